@@ -1,0 +1,30 @@
+package main
+
+import "errors"
+
+// Exit statuses. An error that carries none is taken for bad usage, configuration or input.
+const (
+	exitOK       = 0
+	exitFindings = 1
+	exitUsage    = 2
+	exitRigFault = 3
+)
+
+// exitError gives an error its exit status.
+type exitError struct {
+	status int
+	err    error
+}
+
+func (e *exitError) Error() string { return e.err.Error() }
+func (e *exitError) Unwrap() error { return e.err }
+
+func exitStatus(err error) int {
+	if err == nil {
+		return exitOK
+	}
+	if exit, ok := errors.AsType[*exitError](err); ok {
+		return exit.status
+	}
+	return exitUsage
+}

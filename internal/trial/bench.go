@@ -1,0 +1,42 @@
+package trial
+
+// BusKind names the kind of bus that a result was measured on.
+type BusKind string
+
+// Results come from a SocketCAN interface, the in-process bus, or a person who ran the tests elsewhere.
+const (
+	BusSocketCAN BusKind = "socketcan"
+	BusSim       BusKind = "sim"
+	BusManual    BusKind = "manual"
+)
+
+// Bench names what a result was measured on. A campaign never changes it.
+type Bench struct {
+	Bus       BusKind `json:"bus"`
+	Interface string  `json:"interface,omitempty"`
+	// ECU is the ECU's own identification, as read over UDS.
+	ECU string `json:"ecu"`
+	// Simulated is set for the simulated ECU, embedded or on the other end of an interface.
+	Simulated bool `json:"simulated"`
+}
+
+// BusState is the error state of the CAN controller.
+type BusState string
+
+// The states of a controller, from healthy to gone.
+const (
+	BusActive  BusState = "active"
+	BusWarning BusState = "warning"
+	BusPassive BusState = "passive"
+	BusOff     BusState = "bus_off"
+	BusDown    BusState = "down"
+)
+
+// Health is the rig's latest view of its bus.
+type Health struct {
+	State BusState `json:"state"`
+	// ErrorFrames counts the error frames seen since the rig was opened.
+	ErrorFrames uint64 `json:"error_frames"`
+	// RealTime is set if the sending thread has real-time priority, or needs none.
+	RealTime bool `json:"real_time"`
+}

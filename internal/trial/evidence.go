@@ -1,0 +1,39 @@
+package trial
+
+// Evidence is what a verdict rests on.
+type Evidence struct {
+	// Record is the judged record as the ECU sent it.
+	Record []byte `json:"record,omitempty"`
+	// Stimulus is the acceleration in g as it was sent. Each step holds until the next.
+	Stimulus []Step  `json:"stimulus,omitempty"`
+	Checks   []Check `json:"checks,omitempty"`
+}
+
+// Step is a value from a moment on, in milliseconds relative to the start of the crash pulse.
+type Step struct {
+	Time  float64 `json:"t"`
+	Value float64 `json:"value"`
+}
+
+// Check compares one element of the record with what the stimulus calls for.
+type Check struct {
+	Name string `json:"name"`
+	Unit string `json:"unit,omitempty"`
+	// Reason is the code that the trial gets if this is its first failed check.
+	Reason  Reason   `json:"reason"`
+	Passed  bool     `json:"passed"`
+	Detail  string   `json:"detail,omitempty"`
+	Samples []Sample `json:"samples,omitempty"`
+}
+
+// Sample is one compared value. Time is in milliseconds relative to the record's time zero.
+type Sample struct {
+	Time     float64 `json:"t"`
+	Expected float64 `json:"expected"`
+	// Low and High bound the values that pass.
+	Low  float64 `json:"low"`
+	High float64 `json:"high"`
+	// Recorded is nil where the record holds a fill value.
+	Recorded *float64 `json:"recorded"`
+	Passed   bool     `json:"passed"`
+}

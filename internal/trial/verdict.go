@@ -1,0 +1,101 @@
+package trial
+
+// Verdict is the outcome of one trial.
+type Verdict string
+
+// Pass and Fail speak of the ECU. The others speak of the rig and never reach the search.
+const (
+	Pass         Verdict = "pass"
+	Fail         Verdict = "fail"
+	Inconclusive Verdict = "inconclusive"
+	Error        Verdict = "error"
+)
+
+// Decisive reports whether the verdict says something about the ECU.
+func (v Verdict) Decisive() bool { return v == Pass || v == Fail }
+
+// Reason says why a trial got its verdict. The codes are stored, exported and used as metric labels.
+type Reason string
+
+// Reasons for Pass.
+const (
+	ReasonOK     Reason = "ok"
+	ReasonMerged Reason = "merged"
+)
+
+// Reasons for Fail.
+const (
+	ReasonNoRecord   Reason = "no_record"
+	ReasonIncomplete Reason = "incomplete_record"
+	ReasonTimeZero   Reason = "time_zero"
+	ReasonDeltaV     Reason = "delta_v"
+	ReasonPreCrash   Reason = "pre_crash"
+	ReasonHang       Reason = "ecu_hang"
+	// ReasonReported marks a failure that a person entered.
+	ReasonReported Reason = "reported"
+)
+
+// Reasons for Inconclusive.
+const (
+	ReasonLateFrames    Reason = "late_frames"
+	ReasonStimulusLevel Reason = "stimulus_level"
+)
+
+// Reasons for Error.
+const (
+	ReasonBusOff        Reason = "bus_off"
+	ReasonErrorPassive  Reason = "error_passive"
+	ReasonNoAck         Reason = "no_ack"
+	ReasonQueueFull     Reason = "tx_queue_full"
+	ReasonLinkDown      Reason = "link_down"
+	ReasonOverflow      Reason = "rx_overflow"
+	ReasonClockStep     Reason = "clock_step"
+	ReasonFramesLost    Reason = "frames_lost"
+	ReasonForeignSender Reason = "foreign_sender"
+	ReasonSilent        Reason = "ecu_silent"
+	ReasonDiagnostics   Reason = "diagnostics"
+	ReasonStoreFull     Reason = "store_full"
+	ReasonControlFailed Reason = "control_failed"
+)
+
+// Reasons lists the reason codes that go with the verdict.
+func (v Verdict) Reasons() []Reason {
+	switch v {
+	case Pass:
+		return []Reason{ReasonOK, ReasonMerged}
+	case Fail:
+		return []Reason{
+			ReasonNoRecord, ReasonIncomplete, ReasonTimeZero, ReasonDeltaV, ReasonPreCrash, ReasonHang, ReasonReported,
+		}
+	case Inconclusive:
+		return []Reason{ReasonLateFrames, ReasonStimulusLevel}
+	case Error:
+		return []Reason{
+			ReasonBusOff, ReasonErrorPassive, ReasonNoAck, ReasonQueueFull, ReasonLinkDown, ReasonOverflow,
+			ReasonClockStep, ReasonFramesLost, ReasonForeignSender, ReasonSilent, ReasonDiagnostics,
+			ReasonStoreFull, ReasonControlFailed,
+		}
+	}
+	return nil
+}
+
+// Source says where an entry of the archive came from.
+type Source string
+
+// A tuple was run on the rig, entered by hand as a failure, or passed and was later marked as failed by hand.
+const (
+	SourceRig      Source = "hil"
+	SourceManual   Source = "manual"
+	SourceOverride Source = "override"
+)
+
+// Outcome is one entry of the archive: what the search is told about a point.
+type Outcome struct {
+	Point   Point   `json:"point"`
+	Verdict Verdict `json:"verdict"`
+	Reason  Reason  `json:"reason"`
+	Source  Source  `json:"source"`
+}
+
+// Failed reports whether the point is a known failure.
+func (o Outcome) Failed() bool { return o.Verdict == Fail }
