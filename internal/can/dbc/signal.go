@@ -1,0 +1,232 @@
+package dbc
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"edrbench/internal/can"
+	"edrbench/internal/suggest"
+)
+
+// Signal is one value in a message: physical = raw × Scale + Offset.
+type Signal struct {
+	Name, Unit    string
+	Scale, Offset float64
+	// Min and Max are the declared range, or both zero if there is none.
+	Min, Max float64
+	// Start is the number of the lowest bit, or of the highest if BigEndian.
+	Start, Length            int
+	BigEndian, Signed, Float bool
+	// StartValue is raw.
+	StartValue uint64
+	Names      []ValueName
+	// IsMultiplexer marks a signal that selects others.
+	IsMultiplexer bool
+	// Multiplexer, unless nil, must hold one of MultiplexValues for the signal to be present.
+	Multiplexer     *Signal
+	MultiplexValues []Span
+
+	origin
+	pieces []piece
+	// lowest and highest bound the unscaled value, by the bits and the declared range.
+	lowest, highest float64
+}
+
+// ValueName is the name of one raw value.
+type ValueName struct {
+	Name   string
+	number whole
+}
+
+// Number is the raw value in decimal, as the file gives it.
+func (v ValueName) Number() string {
+	if v.number.negative {
+		return fmt.Sprintf("-%d", v.number.magnitude)
+	}
+	return fmt.Sprint(v.number.magnitude)
+}
+
+func (s *Signal) identity() (string, *origin) { return s.Name, &s.origin }
+
+// limit works out the bounds and reports whether any value lies within them.
+func (s *Signal) limit() bool {
+	// Past 53 bits, the highest raw value is no float64; the one below it is the bound.
+	below := func(power int) float64 { return math.Floor(math.Nextafter(math.Ldexp(1, power), 0)) }
+	switch {
+	case s.Float && s.Length == 32:
+		s.lowest, s.highest = -math.MaxFloat32, math.MaxFloat32
+	case s.Float:
+		s.lowest, s.highest = -math.MaxFloat64, math.MaxFloat64
+	case s.Signed:
+		s.lowest, s.highest = -math.Ldexp(1, s.Length-1), below(s.Length-1)
+	default:
+		s.lowest, s.highest = 0, below(s.Length)
+	}
+	if s.Min != 0 || s.Max != 0 {
+		a, b := s.unscaled(s.Min), s.unscaled(s.Max)
+		s.lowest, s.highest = max(s.lowest, min(a, b)), min(s.highest, max(a, b))
+	}
+	return s.lowest <= s.highest
+}
+
+// unscaled is the nearest number that the signal's type can hold, were it wide enough.
+func (s *Signal) unscaled(value float64) float64 {
+	exact := (value - s.Offset) / s.Scale
+	switch {
+	case !s.Float:
+		return math.Round(exact)
+	case s.Length == 32 && math.Abs(exact) <= math.MaxFloat32:
+		return float64(float32(exact))
+	}
+	return exact
+}
+
+// scaled rounds the product before it adds, so that processors with a fused instruction agree with the rest.
+func (s *Signal) scaled(number float64) float64 { return float64(number*s.Scale) + s.Offset }
+
+func (s *Signal) floatBits(number float64) uint64 {
+	if s.Length == 32 {
+		return uint64(math.Float32bits(float32(number)))
+	}
+	return math.Float64bits(number)
+}
+
+// Range returns the lowest and highest physical value that can be encoded.
+func (s *Signal) Range() (low, high float64) {
+	a, b := s.scaled(s.lowest), s.scaled(s.highest)
+	return max(min(a, b), -math.MaxFloat64), min(max(a, b), math.MaxFloat64)
+}
+
+// Raw rounds a physical value to the nearest step, and refuses it if that step is out of range.
+func (s *Signal) Raw(value float64) (uint64, error) {
+	switch number := s.unscaled(value); {
+	case !(number >= s.lowest && number <= s.highest) || s.defect != "":
+		return 0, s.refuse(value)
+	case s.Float:
+		return s.floatBits(number), nil
+	case s.Signed:
+		return uint64(int64(number)) & lowBits(s.Length), nil
+	default:
+		return uint64(number), nil
+	}
+}
+
+func (s *Signal) refuse(value float64) error {
+	if s.defect != "" {
+		return fmt.Errorf("signal %s (%s) cannot be used: %s", s.Name, s.where(), s.defect)
+	}
+	low, high := s.Range()
+	limits := strings.TrimSpace(fmt.Sprintf("%.12g to %.12g %s", low, high, s.Unit))
+	return fmt.Errorf("%.12g is out of range for signal %s, which holds %s (%s)", value, s.Name, limits, s.where())
+}
+
+// Physical is the value that raw bits stand for, whether or not it is in the declared range.
+func (s *Signal) Physical(raw uint64) float64 {
+	switch {
+	case s.Float && s.Length == 32:
+		return s.scaled(float64(math.Float32frombits(uint32(raw))))
+	case s.Float:
+		return s.scaled(math.Float64frombits(raw))
+	case s.Signed:
+		unused := uint(64 - s.Length)
+		return s.scaled(float64(int64(raw<<unused) >> unused))
+	default:
+		return s.scaled(float64(raw))
+	}
+}
+
+// Encode writes a physical value into the frame, or leaves the frame alone and says why not.
+func (s *Signal) Encode(frame *can.Frame, value float64) error {
+	raw, err := s.Raw(value)
+	if err == nil {
+		s.Put(frame, raw)
+	}
+	return err
+}
+
+// Decode reads the physical value from a frame that carries the signal.
+func (s *Signal) Decode(frame *can.Frame) float64 { return s.Physical(s.Get(frame)) }
+
+// Value reads a physical value from a number or from a value name in any letter case.
+func (s *Signal) Value(text string) (float64, error) {
+	if value, ok := parseValue(text); ok {
+		return value, nil
+	}
+	raw, err := s.named(text)
+	return s.Physical(raw), err
+}
+
+// ParseRaw is Value and then Raw, except that whole numbers keep all 64 bits and that a name may
+// lie outside the declared range, as "not available" usually does.
+func (s *Signal) ParseRaw(text string) (uint64, error) {
+	value, ok := parseValue(text)
+	if !ok {
+		return s.named(text)
+	}
+	if number, ok := parseWhole(strings.TrimSpace(text)); ok && s.holdsExactly(number) {
+		raw, _ := number.bits(s.Length)
+		return raw, nil
+	}
+	return s.Raw(value)
+}
+
+// holdsExactly reports a number that an unscaled integer signal takes as it is.
+func (s *Signal) holdsExactly(number whole) bool {
+	_, fits := number.bits(s.Length)
+	if s.Signed {
+		fits = fits && (number.negative || number.magnitude <= lowBits(s.Length)/2)
+	} else {
+		fits = fits && !number.negative
+	}
+	declared := s.Min == 0 && s.Max == 0 || number.float() >= s.Min && number.float() <= s.Max
+	return fits && declared && s.defect == "" && !s.Float && s.Scale == 1 && s.Offset == 0
+}
+
+func parseValue(text string) (float64, bool) {
+	text = strings.TrimSpace(text)
+	if number, ok := parseWhole(text); ok {
+		return number.float(), true
+	}
+	return parseNumber(text)
+}
+
+// named finds a value name. One in the same letter case wins over the others.
+func (s *Signal) named(text string) (uint64, error) {
+	text = strings.TrimSpace(text)
+	var (
+		same, alike []ValueName
+		all         []string
+	)
+	for _, v := range s.Names {
+		name := strings.TrimSpace(v.Name)
+		if name == text {
+			same = append(same, v)
+		} else if strings.EqualFold(name, text) {
+			alike = append(alike, v)
+		}
+		all = append(all, name)
+	}
+	if len(same) == 0 {
+		same = alike
+	}
+	switch {
+	case len(all) == 0:
+		return 0, fmt.Errorf("%.40q is not a number, and signal %s has no value names", text, s.Name)
+	case len(same) == 0:
+		return 0, fmt.Errorf("signal %s: %w", s.Name, suggest.Unknown("value", text, all))
+	}
+	for _, v := range same {
+		if v.number != same[0].number {
+			return 0, fmt.Errorf("signal %s: %q names both raw value %s and %s; give a number", s.Name, text, same[0].Number(), v.Number())
+		}
+	}
+	if s.Float {
+		return s.floatBits(same[0].number.float()), nil
+	}
+	raw, fits := same[0].number.bits(s.Length)
+	if !fits {
+		return 0, fmt.Errorf("signal %s: %q is raw value %s, which does not fit in %d bits", s.Name, text, same[0].Number(), s.Length)
+	}
+	return raw, nil
+}
