@@ -5,18 +5,20 @@ import (
 	"math/rand/v2"
 
 	"edrbench/internal/search"
+	"edrbench/internal/search/boundary"
 	"edrbench/internal/search/ea"
 	"edrbench/internal/search/random"
 )
 
 // The names of the strategies.
 const (
-	EA     = "ea"
-	Random = "random"
+	EA       = "ea"
+	Boundary = "boundary"
+	Random   = "random"
 )
 
 // Names lists the strategies, the default first.
-func Names() []string { return []string{EA, Random} }
+func Names() []string { return []string{EA, Boundary, Random} }
 
 // DrawSeed returns a fresh seed below 2^53, which every JSON reader keeps exact.
 func DrawSeed() uint64 { return rand.Uint64N(1 << 53) }
@@ -28,6 +30,8 @@ func New(s Settings, seed uint64, resolutionMs int) (search.Strategy, error) {
 		return nil, err
 	}
 	switch s.Strategy {
+	case Boundary:
+		return boundary.New(s.Space, seed, resolutionMs), nil
 	case Random:
 		return random.New(s.Space, seed), nil
 	default:
