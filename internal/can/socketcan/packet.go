@@ -1,0 +1,72 @@
+package socketcan
+
+import (
+	"encoding/binary"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// packet is a frame from the socket with what the kernel says about it. It makes its own system
+// call, because unix.Recvmsg allocates.
+type packet struct {
+	wire  wireFrame
+	size  int
+	echo  bool
+	stamp time.Duration
+	drops uint32
+
+	header  unix.Msghdr
+	vector  unix.Iovec
+	control [12]uint64
+}
+
+func (p *packet) read(socket int) unix.Errno {
+	control := unsafe.Slice((*byte)(unsafe.Pointer(&p.control)), unsafe.Sizeof(p.control))
+	p.vector.Base = &p.wire[0]
+	p.vector.SetLen(len(p.wire))
+	p.header = unix.Msghdr{Iov: &p.vector, Iovlen: 1, Control: &control[0]}
+	p.header.SetControllen(len(control))
+	size, _, errno := unix.RawSyscall(unix.SYS_RECVMSG, uintptr(socket), uintptr(unsafe.Pointer(&p.header)), 0)
+	if errno != 0 {
+		return errno
+	}
+	p.size, p.echo, p.drops = int(size), p.header.Flags&unix.MSG_CONFIRM != 0, 0
+	for control = control[:p.header.Controllen]; len(control) > 0; {
+		header, data, rest, err := unix.ParseOneSocketControlMessage(control)
+		if err != nil {
+			return unix.EBADMSG
+		}
+		switch header.Type {
+		case unix.SO_TIMESTAMPNS:
+			p.stamp = time.Duration((*unix.Timespec)(unsafe.Pointer(&data[0])).Nano())
+		case unix.SO_RXQ_OVFL:
+			p.drops = binary.NativeEndian.Uint32(data)
+		}
+		control = rest
+	}
+	return 0
+}
+
+// socketDrops is the number of frames that the socket had no room for.
+func socketDrops(socket int) uint32 {
+	var info [unix.SK_MEMINFO_VARS]uint32
+	size := uint32(unsafe.Sizeof(info))
+	_, _, _ = unix.RawSyscall6(unix.SYS_GETSOCKOPT, uintptr(socket), unix.SOL_SOCKET, unix.SO_MEMINFO,
+		uintptr(unsafe.Pointer(&info)), uintptr(unsafe.Pointer(&size)), 0)
+	return info[unix.SK_MEMINFO_DROPS]
+}
+
+// rawWrite writes to a descriptor that never blocks, without giving Go's scheduler a chance to step in.
+func rawWrite(fd int, data []byte) unix.Errno {
+	_, _, errno := unix.RawSyscall(unix.SYS_WRITE, uintptr(fd), uintptr(unsafe.Pointer(&data[0])), uintptr(len(data)))
+	return errno
+}
+
+// signalEvent makes an eventfd readable.
+func signalEvent(fd int) {
+	var increment [8]byte
+	binary.NativeEndian.PutUint64(increment[:], 1)
+	_ = rawWrite(fd, increment[:])
+}
