@@ -10,6 +10,8 @@ import (
 	"edrbench/internal/can/isotp"
 )
 
+var errOccupied = fmt.Errorf("%w: it is still busy with an earlier request", ErrSilent)
+
 // backlog is what the ECU may still send for requests that were given up. UDS does not number its
 // requests, so such a reply would pass for the answer to the next one.
 type backlog struct {
@@ -25,7 +27,7 @@ type backlog struct {
 }
 
 // severalServices matches no reply, so that only a fence clears the backlog.
-const severalServices = -1
+const severalServices = 0x100
 
 func (b *backlog) add(service byte, now time.Duration) {
 	if b.owed {
@@ -38,16 +40,20 @@ func (b *backlog) add(service byte, now time.Duration) {
 
 func (c *Client) abandon(service byte, pending bool, cause error) {
 	now, b := c.link.bus.Now(), &c.backlog
-	if errors.Is(cause, isotp.ErrBroken) || errors.Is(cause, isotp.ErrLength) {
+	if droppedTransfer(cause) {
 		c.outwaitTransfer()
 	} else if service != ServiceTesterPresent {
-		b.quietUntil = now + c.settings.LateReply
+		b.quietUntil = max(b.quietUntil, now+c.settings.LateReply)
 	}
 	// A late reply to tester present misleads nobody, and is how a silent ECU is probed.
 	if service != ServiceTesterPresent {
 		b.add(service, now)
 		b.pending = b.pending || pending
 	}
+}
+
+func droppedTransfer(err error) bool {
+	return errors.Is(err, isotp.ErrBroken) || errors.Is(err, isotp.ErrLength)
 }
 
 // outwaitTransfer leaves the ECU time to give up a transfer that we dropped, as it may be deaf until then.
@@ -71,13 +77,12 @@ func (c *Client) settle(ctx context.Context, service byte) error {
 	// An ECU works in order: once it has answered this fence, it is done with what came before.
 	_, err := c.exchange(ctx, []byte{ServiceTesterPresent, 0})
 	_, refused := errors.AsType[*NegativeError](err)
-	busy := IsNegative(err, NRCBusyRepeatRequest)
 	switch {
-	case err == nil, refused && !busy:
+	case b.pending, IsNegative(err, NRCBusyRepeatRequest):
+		return errOccupied
+	case err == nil, refused:
 	case errors.Is(err, ErrSilent) && c.link.bus.Now()-b.since > c.settings.Timeout:
 		// An ECU that ignores tester present must not be shut out for good.
-	case busy:
-		return fmt.Errorf("%w: it is still busy with an earlier request", ErrSilent)
 	default:
 		return fmt.Errorf("checking that an earlier request is over: %w", err)
 	}
@@ -102,7 +107,7 @@ func (c *Client) awaitQuiet(ctx context.Context) error {
 		case !errors.Is(err, can.ErrTimeout):
 			return err
 		case deadline == limit:
-			return fmt.Errorf("%w: it is still busy with an earlier request after %v", ErrSilent, c.settings.Timeout)
+			return errOccupied
 		default:
 			b.pending = false
 			return nil
@@ -122,29 +127,37 @@ func (c *Client) listen(ctx context.Context, duration time.Duration) error {
 	}
 }
 
-// overhear drops the next thing that the ECU sends unasked, and notes what it means for the backlog.
+// overhear drops the next thing that the ECU sends unasked.
 func (c *Client) overhear(ctx context.Context, deadline time.Duration) error {
-	b, heard := &c.backlog, c.link.heard
+	heard := c.link.heard
 	message, err := c.link.poll(ctx, deadline)
 	switch {
-	case errors.Is(err, isotp.ErrBroken), errors.Is(err, isotp.ErrLength):
+	case droppedTransfer(err):
 		c.outwaitTransfer()
 	case err != nil:
 		return err
-	case message == nil:
-		if c.link.heard != heard && !c.link.receiver.Busy() {
-			c.outwaitTransfer()
-		}
+	case message != nil:
+		c.noteUnasked(message)
+	case c.link.heard != heard && !c.link.receiver.Busy():
+		c.outwaitTransfer()
+	}
+	return nil
+}
+
+// noteUnasked updates the backlog from a message that answers no request in flight.
+func (c *Client) noteUnasked(message []byte) {
+	b, service := &c.backlog, int(message[0])-PositiveOffset
+	if message[0] == NegativeResponse && len(message) > 1 {
+		service = int(message[1])
+	}
+	switch {
 	case isPending(message):
-		if !b.owed || b.service != int(message[1]) {
+		if !b.owed || b.service != service {
 			b.add(message[1], c.link.heard)
 		}
 		b.pending, b.quietUntil = true, c.link.heard+c.p2Star()
-	case b.owed && b.service != severalServices:
-		if _, negative := negativeCode(byte(b.service), message); negative || message[0] == byte(b.service)+PositiveOffset {
-			// The wait is over, but the fence stays: this may have been the reply to a still older request.
-			b.pending, b.quietUntil = false, 0
-		}
+	case b.owed && b.service == service:
+		// The wait is over, but the fence stays: this may have been the reply to a still older request.
+		b.pending, b.quietUntil = false, 0
 	}
-	return nil
 }

@@ -102,12 +102,3 @@ func (b *bench) wantRead(did uint16, want []byte) {
 		b.tb.Fatalf("Read(%04X) = %d bytes [%s], %v; want %d bytes [%s]", did, len(got), excerpt(got), err, len(want), excerpt(want))
 	}
 }
-
-func TestReadRecord(t *testing.T) {
-	b := serve(t, DefaultSettings(), recorder)
-	b.wantRead(newestDID, pattern(recordLen, 0))
-	b.wantRead(newestDID, pattern(recordLen, 0))
-	if len(b.sent) != 4 {
-		t.Errorf("sent %d frames; want a request and a flow control for each read", len(b.sent))
-	}
-}

@@ -44,8 +44,8 @@ func (c *Client) Read(ctx context.Context, did uint16) ([]byte, error) {
 // Request sends a request as it is and returns the whole positive reply, or nil if that was suppressed.
 // It repeats one that the ECU was too busy for, and a read whose reply broke off.
 func (c *Client) Request(ctx context.Context, request []byte) ([]byte, error) {
-	if len(request) == 0 {
-		return nil, errors.New("the request is empty")
+	if len(request) == 0 || len(request) > isotp.MaxLength {
+		return nil, fmt.Errorf("%w: a request has 1 to %d bytes, not %d", isotp.ErrLength, isotp.MaxLength, len(request))
 	}
 	for busy, rereads := 0, 0; ; {
 		if err := c.settle(ctx, request[0]); err != nil {

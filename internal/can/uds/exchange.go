@@ -46,7 +46,7 @@ func (x *exchange) run(ctx context.Context) ([]byte, error) {
 		case errors.Is(err, can.ErrTimeout):
 			return nil, x.expire(deadline)
 		case err != nil:
-			x.pending = x.pending && message != nil
+			x.pending = x.pending && !droppedTransfer(err)
 			return nil, err
 		case message == nil:
 		case x.accepts(message):
@@ -75,6 +75,7 @@ func (x *exchange) consider(message []byte) error {
 	switch {
 	case !negative:
 		x.ignored = excerpt(message)
+		x.client.noteUnasked(message)
 		if x.startBy != can.Never {
 			// The ECU could not begin our reply while it was sending this one.
 			x.startBy = max(x.startBy, heard+x.client.p2())

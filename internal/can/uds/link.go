@@ -97,13 +97,22 @@ func (l *link) poll(ctx context.Context, deadline time.Duration) ([]byte, error)
 			}
 		} else if l.response.Payload(frame) != nil {
 			l.heard = at
-			if err := l.sender.Receive(at, frame); err != nil {
-				return nil, err
-			}
-			return l.receiver.Receive(at, frame)
+			return l.take(at, frame)
 		}
 	}
 	return nil, ctx.Err()
+}
+
+func (l *link) take(at time.Duration, frame *can.Frame) ([]byte, error) {
+	if err := l.sender.Receive(at, frame); err != nil {
+		return nil, err
+	}
+	message, err := l.receiver.Receive(at, frame)
+	if errors.Is(err, isotp.ErrLength) {
+		// The caller stops polling, so the overflow notice has to go out now.
+		err = errors.Join(err, l.transmit(l.receiver.Step(l.bus.Now(), &l.frame)))
+	}
+	return message, err
 }
 
 func (l *link) transmit(filled bool, err error) error {

@@ -159,7 +159,9 @@ func (c *Client) awaitRestart(ctx context.Context) error {
 // Forget drops what is known of the ECU's state, as is right after a power cycle. It also excuses a
 // receive queue that overflowed meanwhile.
 func (c *Client) Forget() {
-	c.session, c.backlog = session{}, backlog{}
+	c.session = session{}
+	// The fence stays, in case the power did not really go off.
+	c.backlog.pending, c.backlog.quietUntil = false, 0
 	c.link.receiver.Abort()
 	c.link.unattended = true
 }
