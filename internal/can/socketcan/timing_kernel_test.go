@@ -1,0 +1,160 @@
+//go:build cankernel
+
+package socketcan
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"edrbench/internal/can"
+	"edrbench/internal/can/bustest"
+	"edrbench/internal/can/trace"
+)
+
+const timedFrames = 3000
+
+func BenchmarkKernelPlay(b *testing.B) {
+	conn := open(b, "vcan0")
+	conn.Play(every(time.Millisecond, 1<<30))
+	bustest.Next(b, conn)
+	var event can.Event
+	b.ReportAllocs()
+	for b.Loop() {
+		if err := conn.Receive(can.Never, &event); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+// timing is what a listener saw of a sender, and the share of a core that the sender used.
+type timing struct {
+	p50, p99, worst time.Duration
+	cpu             float64
+}
+
+func (t timing) report(b *testing.B, sender string) {
+	b.ReportMetric(float64(t.p50)/1e3, sender+"-p50-µs")
+	b.ReportMetric(float64(t.p99)/1e3, sender+"-p99-µs")
+	b.ReportMetric(float64(t.worst)/1e3, sender+"-max-µs")
+	b.ReportMetric(100*t.cpu, sender+"-cpu-%")
+}
+
+// measure holds a sender's kernel receive timestamps against the 1 ms grid that fits them best, as
+// canplayer chooses its own start. The listener reads only afterwards, so it disturbs nothing.
+func measure(b *testing.B, who int, send func()) timing {
+	listener := open(b, "vcan0")
+	defer listener.Close()
+	start, used := now(), cpuTime(b, who)
+	send()
+	cpu := float64(cpuTime(b, who)-used) / float64(now()-start)
+	events, faults := bustest.Collect(b, listener, 0)
+	if len(events) != timedFrames || len(faults) > 0 {
+		b.Fatalf("got %d frames and the faults %q", len(events), faults)
+	}
+	errs := make([]time.Duration, len(events))
+	for i, event := range events {
+		errs[i] = event.At - time.Duration(i)*time.Millisecond
+	}
+	slices.Sort(errs)
+	median := errs[len(errs)/2]
+	for i := range errs {
+		errs[i] = (errs[i] - median).Abs()
+	}
+	slices.Sort(errs)
+	return timing{p50: errs[len(errs)/2], p99: errs[len(errs)*99/100], worst: errs[len(errs)-1], cpu: cpu}
+}
+
+func cpuTime(b *testing.B, who int) time.Duration {
+	var usage unix.Rusage
+	if err := unix.Getrusage(who, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+func measurePlay(b *testing.B) timing {
+	conn := open(b, "vcan0")
+	defer conn.Close()
+	return measure(b, unix.RUSAGE_SELF, func() {
+		conn.Play(every(time.Millisecond, timedFrames))
+		time.Sleep((timedFrames + 50) * time.Millisecond)
+	})
+}
+
+func measureCanplayer(b *testing.B) timing {
+	events, source := make([]can.Event, timedFrames), every(time.Millisecond, timedFrames)
+	for i := range events {
+		events[i].At = source.Next(&events[i].Frame) - source.Start
+	}
+	var log bytes.Buffer
+	if err := trace.WriteLog(&log, "vcan0", time.Unix(1, 0), events); err != nil {
+		b.Fatal(err)
+	}
+	// The log goes through a file in memory, so that no pipe has to be fed meanwhile.
+	fd, err := unix.MemfdCreate("log", 0)
+	if err != nil {
+		b.Fatal(err)
+	}
+	file := os.NewFile(uintptr(fd), "log")
+	defer file.Close()
+	if _, err := file.WriteAt(log.Bytes(), 0); err != nil {
+		b.Fatal(err)
+	}
+	return measure(b, unix.RUSAGE_CHILDREN, func() {
+		canplayer := exec.Command("canplayer", "-g", "0")
+		canplayer.Stdin = file
+		if output, err := canplayer.CombinedOutput(); err != nil {
+			b.Fatalf("canplayer: %v\n%s", err, output)
+		}
+	})
+}
+
+func BenchmarkKernelSendTime(b *testing.B) {
+	for b.Loop() {
+		ours, theirs := measurePlay(b), measureCanplayer(b)
+		ours.report(b, "play")
+		theirs.report(b, "canplayer")
+		b.ReportMetric(float64(ours.p99)/float64(theirs.p99), "p99-ratio")
+	}
+}
+
+// BenchmarkKernelSendTimeUnderLoad starts from GOMAXPROCS=1, beside two goroutines that never rest.
+func BenchmarkKernelSendTimeUnderLoad(b *testing.B) {
+	var garbage atomic.Pointer[[]byte]
+	for name, work := range map[string]func(){
+		"computing": func() {},
+		"allocating": func() {
+			block := make([]byte, 256)
+			garbage.Store(&block)
+		},
+	} {
+		b.Run(name, func(b *testing.B) {
+			runtime.GOMAXPROCS(1)
+			var (
+				stop    atomic.Bool
+				workers sync.WaitGroup
+			)
+			for range 2 {
+				workers.Go(func() {
+					for !stop.Load() {
+						work()
+					}
+				})
+			}
+			defer workers.Wait()
+			defer stop.Store(true)
+			for b.Loop() {
+				measurePlay(b).report(b, "play")
+			}
+		})
+	}
+}

@@ -1,0 +1,55 @@
+//go:build peers
+
+package trace_test
+
+import (
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"edrbench/internal/can/trace"
+)
+
+func pipe(t *testing.T, input, program string, arguments ...string) string {
+	t.Helper()
+	command := exec.Command(program, arguments...)
+	var complaints strings.Builder
+	command.Stdin, command.Stderr, command.Env = strings.NewReader(input), &complaints, append(os.Environ(), "TZ=UTC")
+	output, err := command.Output()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", program, err, &complaints)
+	}
+	return string(output)
+}
+
+func TestPythonCANReadsBothFormats(t *testing.T) {
+	log := logOf(t, sample())
+	for kind, text := range map[string]string{"log": log, "asc": ascOf(t, log)} {
+		got := entriesOf(t, pipe(t, text, "/usr/bin/python3", "testdata/relog.py", kind))
+		if diff := cmp.Diff(sampleEntries(), got); diff != "" {
+			t.Errorf("%s: %s", kind, diff)
+		}
+	}
+}
+
+// fromFirst makes times relative, because asc2log replaces the date with today's unless it has the locale en_US.
+func fromFirst(entries []trace.Entry) []trace.Entry {
+	for i := len(entries) - 1; i >= 0; i-- {
+		entries[i].Time = time.Time{}.Add(entries[i].Time.Sub(entries[0].Time))
+	}
+	return entries
+}
+
+func TestCANUtilsReadBothFormats(t *testing.T) {
+	log := logOf(t, sample())
+	for kind, asc := range map[string]string{"log": pipe(t, log, "log2asc", "can0"), "asc": ascOf(t, log)} {
+		got := entriesOf(t, pipe(t, asc, "asc2log"))
+		if diff := cmp.Diff(fromFirst(sampleEntries()), fromFirst(got)); diff != "" {
+			t.Errorf("%s: %s", kind, diff)
+		}
+	}
+}
