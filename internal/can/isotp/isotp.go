@@ -63,7 +63,7 @@ type Config struct {
 	Padding       byte
 	// Echo says that the caller passes its own frames to Sender.Confirm, so that only one is ever queued.
 	Echo bool
-	// Gap is the least time between two frames of a message, whatever the receiver allows.
+	// Gap is added to the peer's STmin. Without echoes, it stands for the time that a frame takes to leave.
 	Gap time.Duration
 	// NAs, NBs and NCr limit the wait for an echo, a flow control and a consecutive frame.
 	NAs, NBs, NCr time.Duration

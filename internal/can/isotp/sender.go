@@ -122,7 +122,7 @@ func (s *Sender) Receive(at time.Duration, frame *can.Frame) error {
 	switch status := payload[0] & lowNibble; status {
 	case flowContinue:
 		s.needFlow, s.waits = false, 0
-		s.blockLeft, s.gap = int(payload[1]), max(decodeSTmin(payload[2]), s.config.Gap)
+		s.blockLeft, s.gap = int(payload[1]), decodeSTmin(payload[2])+s.config.Gap
 	case flowWait:
 		if s.waits++; s.waits > s.config.MaxWaits {
 			return s.fail(fmt.Errorf("%w: told to wait more than %d times in a row", ErrRefused, s.config.MaxWaits))
