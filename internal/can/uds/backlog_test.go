@@ -30,8 +30,9 @@ func (b *bench) readFresh() {
 
 // dropTraffic reads the bus as the rig does between requests.
 func (b *bench) dropTraffic(duration time.Duration) {
-	var event can.Event
-	for end := b.port.Now() + duration; !errors.Is(b.port.Receive(end, &event), can.ErrTimeout); {
+	var err error
+	for end := b.port.Now() + duration; !errors.Is(err, can.ErrTimeout); {
+		err = b.port.Receive(end, &can.Event{})
 	}
 }
 
@@ -75,7 +76,7 @@ func TestPendingReplyOfAnAbandonedRequestIsOutwaited(t *testing.T) {
 				ecu.send(max(done-ecu.now, 0)+ms, fmt.Sprintf("04 62 FA 13 %02X", reads))
 			}
 		})
-		b.link.bus = &faultAt{Bus: b.port, at: 100 * ms, fault: &can.Fault{Kind: can.FaultErrorPassive}}
+		b.Reconnect(&faultAt{Bus: b.port, at: 100 * ms, fault: &can.Fault{Kind: can.FaultErrorPassive}})
 		if _, err := b.Read(t.Context(), newestDID); err == nil {
 			t.Fatal("the fault did not end the read")
 		}
@@ -100,7 +101,7 @@ func TestTransferUnderWayIsNotTheNextAnswer(t *testing.T) {
 			salt++
 			return positive(request, pattern(recordLen, salt)...)
 		})
-		b.link.bus = &faultAt{Bus: b.port, at: 20 * ms, fault: &can.Fault{Kind: can.FaultOverflow}}
+		b.Reconnect(&faultAt{Bus: b.port, at: 20 * ms, fault: &can.Fault{Kind: can.FaultOverflow}})
 		if _, err := b.Read(t.Context(), newestDID); err == nil {
 			t.Fatal("the fault did not end the read")
 		}

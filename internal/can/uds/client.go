@@ -30,6 +30,10 @@ func NewClient(bus can.Bus, s Settings) (*Client, error) {
 	return &Client{settings: s, link: newLink(bus, s)}, nil
 }
 
+// Reconnect moves the Client to a new connection on the same clock. Unlike a new Client, it still knows
+// of replies that are owed and of a key that was refused.
+func (c *Client) Reconnect(bus can.Bus) { c.link.bus = bus }
+
 // Read returns the data of one identifier. It opens the session if need be, and once more if the ECU
 // turns out to have left it.
 func (c *Client) Read(ctx context.Context, did uint16) ([]byte, error) {

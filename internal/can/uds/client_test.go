@@ -107,7 +107,7 @@ func TestFaultsEndARequestButNoticesDoNot(t *testing.T) {
 	for _, kind := range []can.FaultKind{can.FaultNotice, can.FaultBusOff, can.FaultOverflow, can.FaultLinkDown} {
 		for _, at := range []time.Duration{0, 20 * ms} {
 			b := serve(t, DefaultSettings(), recorder)
-			b.link.bus = &faultAt{Bus: b.port, at: at, fault: &can.Fault{Kind: kind}}
+			b.Reconnect(&faultAt{Bus: b.port, at: at, fault: &can.Fault{Kind: kind}})
 			_, err := b.Read(t.Context(), newestDID)
 			if fault, ok := errors.AsType[*can.Fault](err); kind == can.FaultNotice && err != nil ||
 				kind != can.FaultNotice && (!ok || fault.Kind != kind) {
@@ -128,7 +128,7 @@ func (m mute) Send(*can.Frame) error { return m.err }
 func TestFrameThatNeverLeavesIsTheRigsFault(t *testing.T) {
 	for want, sendErr := range map[can.FaultKind]error{can.FaultNoAck: nil, can.FaultQueueFull: &can.Fault{Kind: can.FaultQueueFull}} {
 		b := serve(t, DefaultSettings(), recorder)
-		b.link.bus = mute{b.port, sendErr}
+		b.Reconnect(mute{b.port, sendErr})
 		_, err := b.Read(t.Context(), newestDID)
 		if fault, ok := errors.AsType[*can.Fault](err); !ok || fault.Kind != want || errors.Is(err, ErrSilent) {
 			t.Errorf("got %v; want %s", err, want)
@@ -142,7 +142,7 @@ func TestCancellationIsPrompt(t *testing.T) {
 	})
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	b.link.bus = &faultAt{Bus: b.port, at: time.Second, cancel: cancel}
+	b.Reconnect(&faultAt{Bus: b.port, at: time.Second, cancel: cancel})
 	if _, err := b.Read(ctx, newestDID); !errors.Is(err, context.Canceled) || b.port.Now() > time.Second+can.CancelLatency {
 		t.Errorf("%v at %v", err, b.port.Now())
 	}
@@ -165,7 +165,7 @@ func (s stalling) Send(frame *can.Frame) error {
 func TestHostThatFallsBehindDoesNotBlameTheECU(t *testing.T) {
 	b := serve(t, DefaultSettings(), recorder)
 	b.port.Play(&ticker{})
-	b.link.bus = stalling{b.port, b.network.Open(can.Exactly(can.ID{}))}
+	b.Reconnect(stalling{b.port, b.network.Open(can.Exactly(can.ID{}))})
 	b.wantRead(newestDID, pattern(recordLen, 0))
 	if len(b.requests) != 1 || b.port.Now() < 3*time.Second {
 		t.Errorf("%d requests in %v", len(b.requests), b.port.Now())
