@@ -1,0 +1,174 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"edrbench/internal/search/strategies"
+	"edrbench/internal/trial"
+)
+
+// Mode says where a campaign's verdicts come from.
+type Mode string
+
+// The rig runs the tests, or a person does and enters the verdicts.
+const (
+	ModeRig    Mode = "rig"
+	ModeManual Mode = "manual"
+)
+
+// Origin says what started a campaign.
+type Origin string
+
+// A campaign follows the bench file and flags, or a request to the running daemon.
+const (
+	OriginConfig  Origin = "config"
+	OriginRequest Origin = "request"
+)
+
+// EndReason says why a campaign is finished.
+type EndReason string
+
+// A budget was reached, the search had no candidate left, or a person stopped the campaign.
+const (
+	EndTrials    EndReason = "trials"
+	EndCycles    EndReason = "cycles"
+	EndDuration  EndReason = "duration"
+	EndExhausted EndReason = "no_more_candidates"
+	EndStopped   EndReason = "stopped"
+)
+
+// Budget ends a campaign at the first limit reached. Zero is no limit.
+type Budget struct {
+	Trials   int           `json:"trials"`
+	Cycles   int           `json:"cycles"`
+	Duration time.Duration `json:"duration_ns"`
+}
+
+// Provenance is what a campaign's results were made with.
+type Provenance struct {
+	Version  string    `json:"version"`
+	Files    []File    `json:"files"`
+	Settings []Setting `json:"settings"`
+}
+
+// File is an input file and the hash of its content.
+type File struct {
+	Role   string `json:"role"`
+	Path   string `json:"path"`
+	SHA256 string `json:"sha256"`
+}
+
+// Setting is one key of the bench file with the value in effect.
+type Setting struct {
+	Key   string `json:"key"`
+	Value string `json:"value"`
+}
+
+// Plan is what a campaign was asked to do. Search.Seed is always set.
+type Plan struct {
+	Name         string              `json:"name"`
+	Mode         Mode                `json:"mode"`
+	Origin       Origin              `json:"origin"`
+	Budget       Budget              `json:"budget"`
+	Search       strategies.Settings `json:"search"`
+	ResolutionMs int                 `json:"resolution_ms"`
+	Provenance   Provenance          `json:"provenance"`
+}
+
+// Seed is the seed of the campaign's search.
+func (p Plan) Seed() uint64 {
+	if p.Search.Seed == nil {
+		return 0
+	}
+	return *p.Search.Seed
+}
+
+// Progress is how far a campaign has come.
+type Progress struct {
+	// Cycle is the latest cycle that was proposed, 0 before the first.
+	Cycle int `json:"cycle"`
+	// Tested counts the proposed tests that got a pass or a fail. The trial budget limits it.
+	Tested int `json:"tested"`
+	// Failures counts the tested points that failed or were marked as failed.
+	Failures int `json:"failures"`
+	// Added counts the failures that were entered by hand and never tested.
+	Added int `json:"added"`
+	// LeftOut counts the proposed tests that the rig could not decide.
+	LeftOut int `json:"left_out"`
+	// Running leaves out pauses and the waits of an outage.
+	Running time.Duration `json:"running_ns"`
+}
+
+// Campaign is one search on one bench.
+type Campaign struct {
+	ID int64 `json:"id"`
+	Plan
+	// Bench is zero until the campaign has started.
+	Bench   trial.Bench `json:"bench"`
+	Created time.Time   `json:"created"`
+	Ended   time.Time   `json:"ended,omitzero"`
+	End     EndReason   `json:"end_reason,omitempty"`
+	Paused  bool        `json:"paused"`
+	Progress
+}
+
+// Started reports whether a control trial has passed, which binds the campaign to its bench.
+func (c Campaign) Started() bool { return c.Bench.Bus != "" }
+
+// Finished reports whether the campaign has ended for good.
+func (c Campaign) Finished() bool { return c.End != "" }
+
+const selectCampaigns = `SELECT id, plan, bench, created, ended, end_reason, paused,
+	cycle, tested, failures, added, left_out, running_ns FROM campaigns WHERE NOT deleted `
+
+func campaignColumns(c *Campaign) []any {
+	return []any{
+		&c.ID, asJSON(&c.Plan), asJSON(&c.Bench), timeColumn{&c.Created}, timeColumn{&c.Ended}, &c.End, &c.Paused,
+		&c.Cycle, &c.Tested, &c.Failures, &c.Added, &c.LeftOut, &c.Running,
+	}
+}
+
+// Campaigns lists every campaign, oldest first.
+func (s *Store) Campaigns() ([]Campaign, error) {
+	return collect(s.readers, campaignColumns, selectCampaigns+`ORDER BY id`)
+}
+
+// Campaign returns one campaign, or ErrNotFound.
+func (s *Store) Campaign(id int64) (Campaign, error) {
+	c, err := first(s.readers, campaignColumns, selectCampaigns+`AND id = ?`, id)
+	if err != nil {
+		return c, fmt.Errorf("campaign %d in %s: %w", id, s.dir, err)
+	}
+	return c, nil
+}
+
+// Latest returns the newest campaign that has started, or ErrNoCampaign.
+func (s *Store) Latest() (Campaign, error) {
+	c, err := first(s.readers, campaignColumns, selectCampaigns+`AND bench IS NOT NULL ORDER BY id DESC LIMIT 1`)
+	if errors.Is(err, ErrNotFound) {
+		err = s.noCampaign()
+	}
+	return c, err
+}
+
+// Unfinished returns the campaign that has not ended, if there is one. There are never two.
+func (s *Store) Unfinished() (Campaign, bool, error) { return unfinished(s.readers) }
+
+func unfinished(from querier) (Campaign, bool, error) {
+	c, err := first(from, campaignColumns, selectCampaigns+`AND end_reason = ''`)
+	if errors.Is(err, ErrNotFound) {
+		return c, false, nil
+	}
+	return c, err == nil, err
+}
+
+// FinishedPlan returns the plan of the last finished campaign of OriginConfig, even a cleared one.
+func (s *Store) FinishedPlan() (Plan, bool, error) {
+	plan, err := first(s.readers, func(p *Plan) []any { return []any{asJSON(p)} }, `SELECT plan FROM finished_plan`)
+	if errors.Is(err, ErrNotFound) {
+		return plan, false, nil
+	}
+	return plan, err == nil, err
+}

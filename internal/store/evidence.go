@@ -1,0 +1,103 @@
+package store
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"edrbench/internal/trial"
+)
+
+// ErrNoTrace means that a trial exists but its trace was not kept.
+var ErrNoTrace = errors.New("no trace is kept")
+
+// Packer turns results into entries. It is not safe for concurrent use.
+type Packer struct {
+	store      *Store
+	compressor *gzip.Writer
+}
+
+// NewPacker returns a packer for entries of this store.
+func (s *Store) NewPacker() *Packer {
+	compressor, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // the level is valid
+	return &Packer{store: s, compressor: compressor}
+}
+
+// Pack completes a trial with its result and compresses the evidence, so that the rig may reuse its
+// buffers. It asks for the trace only if that will be kept. The entry is good even if there is an
+// error, and then lacks some evidence.
+func (p *Packer) Pack(run Trial, result trial.Result) (*Entry, error) {
+	run.Time = time.Now().UTC().Truncate(time.Millisecond)
+	run.Verdict, run.Reason, run.Detail = result.Verdict, result.Reason, result.Detail
+	run.Stimulated, run.SlotsFull = result.Stimulated, result.SlotsFull
+	run.Phases, run.SendError = result.Phases, result.SendError
+	entry := &Entry{Trial: run, record: bytes.Clone(result.Evidence.Record)}
+	if p.store.writer == nil || p.store.writer.evidenceCap.Load() == 0 {
+		return entry, nil
+	}
+
+	var err error
+	checks := trial.Evidence{Stimulus: result.Evidence.Stimulus, Checks: result.Evidence.Checks}
+	entry.checks, err = p.compress(func(w io.Writer) error { return json.NewEncoder(w).Encode(checks) })
+	if err != nil || result.Trace == nil {
+		return entry, err
+	}
+	group := groupOf(run)
+	given, err := group.given(p.store.readers)
+	if err == nil && given < group.quota {
+		entry.trace, err = p.compress(result.Trace)
+	}
+	return entry, err
+}
+
+func (p *Packer) compress(write func(io.Writer) error) ([]byte, error) {
+	var packed bytes.Buffer
+	p.compressor.Reset(&packed)
+	if err := errors.Join(write(p.compressor), p.compressor.Close()); err != nil {
+		return nil, err
+	}
+	return packed.Bytes(), nil
+}
+
+// Evidence returns a trial's raw record and, unless the disk cap dropped them, its stimulus and checks.
+func (s *Store) Evidence(id int64) (trial.Evidence, error) {
+	type row struct{ record, checks []byte }
+	kept, err := first(s.readers, func(r *row) []any { return []any{&r.record, &r.checks} },
+		`SELECT record, checks FROM trials LEFT JOIN evidence ON evidence.trial = id WHERE id = ?`, id)
+	evidence := trial.Evidence{Record: kept.record}
+	if err == nil && kept.checks != nil {
+		var text []byte
+		if text, err = decompress(kept.checks); err == nil {
+			err = json.Unmarshal(text, &evidence)
+		}
+	}
+	if err != nil {
+		return trial.Evidence{}, fmt.Errorf("trial %d in %s: %w", id, s.dir, err)
+	}
+	return evidence, nil
+}
+
+// Trace returns a trial's frames as a candump log, or ErrNoTrace, or ErrNotFound.
+func (s *Store) Trace(id int64) ([]byte, error) {
+	packed, err := first(s.readers, scalar[[]byte],
+		`SELECT trace FROM trials LEFT JOIN evidence ON evidence.trial = id WHERE id = ?`, id)
+	if err == nil && packed == nil {
+		err = ErrNoTrace
+	}
+	if err != nil {
+		return nil, fmt.Errorf("trial %d in %s: %w", id, s.dir, err)
+	}
+	return decompress(packed)
+}
+
+func decompress(packed []byte) ([]byte, error) {
+	reader, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(reader)
+}

@@ -1,0 +1,144 @@
+package store
+
+import (
+	"fmt"
+	"math"
+
+	"edrbench/internal/trial"
+)
+
+// MB is the unit of the evidence cap, and DefaultEvidenceMB the cap until SetEvidenceCap is called.
+const (
+	MB                = 1_000_000
+	DefaultEvidenceMB = 256
+)
+
+const (
+	// cellMs is the side of the squares in which failures count as similar.
+	cellMs = 250
+	// Traces kept per square and reason, and for undecided trials per hour and reason.
+	failureTraces, rerunTraces, undecidedTraces = 5, 2, 3
+	// recentTrials keep their evidence whatever it is worth, as long as there is anything else to drop.
+	recentTrials = 100
+	evictionPage = 64
+)
+
+// The classes of evidence, from the first to be dropped to the last.
+const (
+	classPass = iota
+	classUntraced
+	classTraced
+	classFirstExample
+)
+
+// traceGroup is a set of trials so alike that a few traces do for all of them.
+type traceGroup struct {
+	campaign int64
+	name     string
+	quota    int
+}
+
+func groupOf(t Trial) traceGroup {
+	cell := func(ms int) int { return int(math.Floor(float64(ms) / cellMs)) }
+	place := fmt.Sprintf("%s %s %d %d", t.Kind, t.Reason, cell(t.Point.Start), cell(t.Point.End))
+	switch {
+	case t.Verdict == trial.Pass:
+		// A pass has a trace only if the user asked for every trace.
+		return traceGroup{t.Campaign, string(trial.Pass), math.MaxInt}
+	case t.Verdict != trial.Fail || t.Kind == KindControl:
+		hour := fmt.Sprintf("%s %s %s", t.Kind, t.Reason, t.Time.Format("2006-01-02T15"))
+		if t.Reason == trial.ReasonSilent && t.Stimulated && t.Kind == KindSearch {
+			// This may turn out to be a hang, whose trace must not depend on what else the hour saw.
+			return traceGroup{t.Campaign, place, failureTraces}
+		}
+		return traceGroup{t.Campaign, hour, undecidedTraces}
+	case t.Kind == KindRerun:
+		return traceGroup{t.Campaign, place, rerunTraces}
+	}
+	return traceGroup{t.Campaign, place, failureTraces}
+}
+
+// given is how many traces the group has had, including any that were dropped since.
+func (g traceGroup) given(from querier) (int, error) {
+	return first(from, scalar[int],
+		`SELECT coalesce(sum(traces), 0) FROM trace_groups WHERE campaign = ? AND name = ?`, g.campaign, g.name)
+}
+
+func (t *tx) addEvidence(e *Entry) {
+	if e.checks == nil {
+		return
+	}
+	class, trace := classUntraced, []byte(nil)
+	if e.trace != nil {
+		group := groupOf(e.Trial)
+		given, err := group.given(t)
+		if t.fail(err); given < group.quota {
+			t.exec(`INSERT INTO trace_groups VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET traces = traces + 1`,
+				group.campaign, group.name)
+			class, trace = classTraced, e.trace
+		}
+		if given == 0 && e.Kind == KindSearch && e.Verdict == trial.Fail {
+			class = classFirstExample
+		}
+	}
+	if e.Verdict == trial.Pass {
+		class = classPass
+	}
+	size := int64(len(e.checks) + len(trace))
+	t.exec(`INSERT INTO evidence VALUES (?, ?, ?, ?, ?)`, e.ID, worth(class, e.Trial), size, e.checks, trace)
+	t.evidenceBytes += size
+	e.HasChecks, e.HasTrace = true, trace != nil
+}
+
+// worth orders evidence by class, and within a class by age.
+func worth(class int, t Trial) int64 {
+	order := t.ID
+	if class == classFirstExample {
+		// Older campaigns give way first, and within a campaign the later examples.
+		order = t.Campaign<<40 - t.ID
+	}
+	return int64(class)<<60 + order
+}
+
+// enforceCap drops the evidence of least worth until the rest fits.
+func (t *tx) enforceCap(newest int64) {
+	limit := t.writer.evidenceCap.Load()
+	for _, upTo := range []int64{newest - recentTrials, math.MaxInt64} {
+		for t.evidenceBytes > limit {
+			victims, err := collect(t, scalar[int64],
+				`SELECT trial FROM evidence INDEXED BY evidence_by_worth WHERE trial <= ? ORDER BY worth LIMIT ?`,
+				upTo, min(evictionPage, 1+(t.evidenceBytes-limit)>>12))
+			if t.fail(err); len(victims) == 0 {
+				break
+			}
+			for _, id := range victims {
+				if t.evidenceBytes > limit {
+					t.dropEvidence(id)
+				}
+			}
+		}
+	}
+}
+
+func (t *tx) dropEvidence(id int64) {
+	sizes, err := collect(t, scalar[int64], `DELETE FROM evidence WHERE trial = ? RETURNING bytes`, id)
+	t.fail(err)
+	for _, size := range sizes {
+		t.evidenceBytes -= size
+	}
+}
+
+// SetEvidenceCap bounds the bytes of checks, stimuli and traces, from the next commit on.
+func (s *Store) SetEvidenceCap(bytes int64) {
+	if s.writer != nil {
+		s.writer.evidenceCap.Store(bytes)
+	}
+}
+
+// EvidenceBytes is the size of the evidence that counts toward the cap. It is 0 in a read-only store.
+func (s *Store) EvidenceBytes() int64 {
+	if s.writer == nil {
+		return 0
+	}
+	return s.writer.evidenceBytes.Load()
+}
