@@ -1,0 +1,127 @@
+package campaign
+
+import (
+	"errors"
+	"time"
+
+	"go.uber.org/zap"
+
+	"edrbench/internal/search/strategies"
+	"edrbench/internal/store"
+	"edrbench/internal/trial"
+)
+
+// choose decides which campaign Run or Serve begins with. The caller holds mu.
+func (c *Controller) choose() error {
+	wanted := c.setup.plan()
+	stored, found, err := c.store.Unfinished()
+	if err != nil {
+		return err
+	}
+	if found {
+		differences := c.differences(stored, wanted)
+		switch {
+		case len(differences) == 0 && !c.setup.New:
+			return c.resume(stored, wanted)
+		case !stored.Started():
+			err = c.store.Discard(stored)
+		case c.setup.New:
+			c.log.Info("stopping the unfinished campaign", zap.Int64("campaign", stored.ID))
+			err = c.store.Finish(stored.ID, store.EndStopped, time.Now())
+		default:
+			err = &MismatchError{Campaign: stored.ID, Dir: c.store.Dir(), Differences: differences}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if c.serving && !c.setup.New {
+		if done, err := c.ranBefore(wanted); err != nil {
+			return err
+		} else if done {
+			c.log.Info("the configured campaign has finished; change its settings or add --new to run another")
+			return c.showLatest()
+		}
+	}
+	return c.create(wanted, c.serving && c.setup.Paused)
+}
+
+// follows reports whether a stored campaign is the configured one. The daemon resumes a campaign that
+// was started on request with that request's search and budget.
+func (c *Controller) follows(stored store.Campaign) bool {
+	return !c.serving || stored.Origin == store.OriginConfig
+}
+
+func (c *Controller) differences(stored store.Campaign, wanted store.Plan) []Difference {
+	var differences []Difference
+	if c.follows(stored) {
+		differences = searchDifferences(stored.Plan, wanted)
+	}
+	if stored.Mode == store.ModeRig {
+		differences = append(differences, setupDifferences(stored.Plan, wanted)...)
+		if stored.Started() && c.bench != (trial.Bench{}) {
+			differences = append(differences, benchDifferences(stored.Bench, c.bench)...)
+		}
+	}
+	return differences
+}
+
+func (c *Controller) resume(stored store.Campaign, wanted store.Plan) error {
+	if c.follows(stored) && (stored.Name != wanted.Name || stored.Budget != wanted.Budget) {
+		if err := c.store.Amend(stored.ID, wanted.Name, wanted.Budget); err != nil {
+			return err
+		}
+	}
+	if paused := c.serving && (stored.Paused || c.setup.Paused); paused != stored.Paused {
+		if err := c.store.SetPaused(stored.ID, paused); err != nil {
+			return err
+		}
+	}
+	resumed, err := loadCourse(c.store, stored.ID)
+	if err != nil {
+		return err
+	}
+	resumed.resumed = stored.Started()
+	c.current = resumed
+	c.log.Info("resuming the campaign", zap.Int64("campaign", stored.ID), zap.Uint64("seed", stored.Seed()),
+		zap.Int("tested", stored.Tested), zap.Bool("paused", resumed.Paused))
+	return nil
+}
+
+func (c *Controller) ranBefore(wanted store.Plan) (bool, error) {
+	last, found, err := c.store.FinishedPlan()
+	return found && last.Name == wanted.Name && last.Budget == wanted.Budget &&
+		len(searchDifferences(last, wanted))+len(setupDifferences(last, wanted)) == 0, err
+}
+
+func (c *Controller) showLatest() error {
+	latest, err := c.store.Latest()
+	if errors.Is(err, store.ErrNoCampaign) {
+		return nil
+	}
+	if err == nil {
+		c.current, err = loadCourse(c.store, latest.ID)
+	}
+	return err
+}
+
+func (c *Controller) create(plan store.Plan, paused bool) error {
+	if plan.Search.Seed == nil {
+		plan.Search.Seed = new(strategies.DrawSeed())
+	}
+	created, err := c.store.Create(plan, paused)
+	if err != nil {
+		return err
+	}
+	if c.current, err = loadCourse(c.store, created.ID); err != nil {
+		return err
+	}
+	c.log.Info("starting a campaign", zap.Int64("campaign", created.ID),
+		zap.String("strategy", plan.Search.Strategy), zap.Uint64("seed", plan.Seed()))
+	outside, err := c.store.WaitingFailures()
+	if len(outside) > 0 {
+		c.log.Warn("failures that were added lie outside this search space, and wait for a later campaign",
+			zap.Int("failures", len(outside)), zap.Stringer("first", outside[0]))
+	}
+	return err
+}

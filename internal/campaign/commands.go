@@ -1,0 +1,120 @@
+package campaign
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"go.uber.org/zap"
+
+	"edrbench/internal/search/strategies"
+	"edrbench/internal/store"
+	"edrbench/internal/suggest"
+)
+
+// maxStep bounds the cycles of one Step.
+const maxStep = 1_000_000
+
+// Start asks Serve for a new campaign on its bench, and returns before the control trial has run.
+// No campaign may be unfinished. An empty mode is store.ModeRig.
+func (c *Controller) Start(
+	name string, search strategies.Settings, budget store.Budget, mode store.Mode, paused bool,
+) (Status, error) {
+	mode = cmp.Or(mode, store.ModeRig)
+	invalid := errors.Join(validateName(name), search.Validate(), validateBudget(budget))
+	if mode != store.ModeRig && mode != store.ModeManual {
+		invalid = errors.Join(invalid, suggest.Unknown("mode", mode, []store.Mode{store.ModeRig, store.ModeManual}))
+	}
+	if invalid != nil {
+		return c.Status(), &InputError{invalid}
+	}
+	err := c.command(func() error {
+		switch {
+		case !c.driving || !c.serving:
+			return ErrNotServing
+		case c.current != nil && !c.current.Finished():
+			return ErrActive
+		}
+		plan := c.setup.plan()
+		plan.Name, plan.Search, plan.Budget, plan.Mode, plan.Origin = name, search, budget, mode, store.OriginRequest
+		return c.create(plan, paused)
+	})
+	return c.Status(), err
+}
+
+// Step runs to the end of that many cycles, an unfinished one counting as the first, and then pauses.
+func (c *Controller) Step(cycles int) error {
+	if cycles < 1 || cycles > maxStep {
+		return &InputError{fmt.Errorf("cycles (%d) must be from 1 to %d", cycles, maxStep)}
+	}
+	return c.steer(func(current *course) error {
+		if err := c.setPaused(current, true); err != nil {
+			return err
+		}
+		current.stepUntil = current.Cycle + cycles
+		if len(current.Due(current.cycle)) > 0 {
+			current.stepUntil--
+		}
+		return nil
+	})
+}
+
+// Pause holds the campaign once the trial in progress has its verdict. It outlasts a restart of Serve.
+func (c *Controller) Pause() error {
+	return c.steer(func(current *course) error { return c.setPaused(current, true) })
+}
+
+// Resume lets a paused campaign go on after a control trial. In an outage it probes at once.
+func (c *Controller) Resume() error {
+	return c.steer(func(current *course) error {
+		current.unchecked = current.unchecked || current.halted()
+		return c.setPaused(current, false)
+	})
+}
+
+func (c *Controller) setPaused(current *course, paused bool) error {
+	if current.Paused != paused {
+		if err := c.store.SetPaused(current.ID, paused); err != nil {
+			return err
+		}
+	}
+	current.Paused, current.stepUntil = paused, 0
+	return nil
+}
+
+// Stop ends the campaign for good, and breaks off the trial in progress.
+func (c *Controller) Stop() error {
+	return c.steer(func(current *course) error {
+		if err := current.finish(c.store, store.EndStopped); err != nil {
+			return err
+		}
+		current.interrupt()
+		c.log.Info("the campaign was stopped", zap.Int64("campaign", current.ID))
+		return nil
+	})
+}
+
+// ClearHistory removes every campaign but the current one, and returns how many that were.
+func (c *Controller) ClearHistory() (int, error) { return c.store.ClearHistory() }
+
+// steer runs a command that needs an unfinished campaign.
+func (c *Controller) steer(body func(*course) error) error {
+	return c.command(func() error {
+		if !c.driving || c.current == nil || c.current.Finished() {
+			return ErrIdle
+		}
+		return body(c.current)
+	})
+}
+
+// command changes the state and wakes the loop.
+func (c *Controller) command(body func() error) error {
+	if err := c.change(body); err != nil {
+		return err
+	}
+	select {
+	case c.wake <- struct{}{}:
+	default:
+	}
+	return nil
+}

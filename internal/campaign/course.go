@@ -1,0 +1,119 @@
+package campaign
+
+import (
+	"context"
+	"time"
+
+	"edrbench/internal/store"
+	"edrbench/internal/trial"
+)
+
+// course is the part of a campaign that the loop shares with the commands. Controller.mu guards it,
+// and it changes only after the store has.
+type course struct {
+	store.Campaign
+	cycle store.Cycle
+	// told is set from when the search has heard of cycle until the next one is stored.
+	told    bool
+	resumed bool
+	// stepUntil lets a paused campaign run to the end of that cycle.
+	stepUntil int
+	// unchecked asks for a control trial before anything else is played.
+	unchecked bool
+	// activity is StatePaused whenever the loop waits for a command.
+	activity   State
+	problem    *store.Incident
+	largestGap float64
+	lastResult time.Time
+	// interrupt ends the trial in progress.
+	interrupt context.CancelFunc
+}
+
+func loadCourse(from *store.Store, id int64) (*course, error) {
+	c := &course{activity: StateStarting, unchecked: true, interrupt: func() {}}
+	c.ID = id
+	if err := c.reload(from); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *course) reload(from *store.Store) error {
+	campaign, err := from.Campaign(c.ID)
+	if err != nil {
+		return err
+	}
+	cycle, err := from.Cycle(c.ID, campaign.Cycle)
+	if err != nil {
+		return err
+	}
+	campaign.Running = max(campaign.Running, c.Running)
+	c.Campaign, c.cycle = campaign, cycle
+	return nil
+}
+
+// conclude takes in an outcome that has been stored.
+func (c *course) conclude(outcome store.Outcome) {
+	c.cycle.Outcomes = append(c.cycle.Outcomes, outcome)
+	c.Count(outcome.Outcome)
+	if outcome.Verdict.Decisive() {
+		c.lastResult = time.Now().UTC()
+	}
+}
+
+// accepts reports whether a point of the current cycle may still get an outcome.
+func (c *course) accepts(point trial.Point) bool {
+	_, closed := c.cycle.Outcome(point)
+	return !closed && !c.Finished()
+}
+
+func (c *course) halted() bool { return c.Paused && c.stepUntil == 0 }
+
+// budgetReached names the budget that ends the campaign now, if any.
+func (c *course) budgetReached() store.EndReason {
+	switch budget := c.Budget; {
+	case budget.Trials > 0 && c.Tested >= budget.Trials:
+		return store.EndTrials
+	case budget.Cycles > 0 && (c.Cycle > budget.Cycles || c.Cycle == budget.Cycles && len(c.cycle.Open()) == 0):
+		return store.EndCycles
+	case budget.Duration > 0 && c.Running >= budget.Duration:
+		return store.EndDuration
+	}
+	return ""
+}
+
+func (c *course) finish(in *store.Store, reason store.EndReason) error {
+	now := time.Now().UTC()
+	if err := in.Finish(c.ID, reason, now); err != nil {
+		return err
+	}
+	c.End, c.Ended, c.Paused, c.stepUntil, c.problem = reason, now, false, 0, nil
+	return nil
+}
+
+func (c *course) status() Status {
+	status := Status{
+		State: StateFinished, Campaign: c.ID, Name: c.Name, Mode: c.Mode, Strategy: c.Search.Strategy, Seed: c.Seed(),
+		Space: c.Search.Space, Budget: c.Budget, Bench: c.Bench, Progress: c.Progress, End: c.End, Resumed: c.resumed,
+		StepUntil: c.stepUntil, LargestGap: c.largestGap, LastResult: c.lastResult,
+	}
+	if tests := c.cycle.Batch.Tests; len(tests) > 0 && tests[0].Score != nil {
+		status.Sigma = tests[0].Score.Sigma
+	}
+	if c.Finished() {
+		return status
+	}
+	status.Pending, status.Problem, status.State = c.Due(c.cycle), c.problem, c.activity
+	if c.activity != StateRunning && c.activity != StatePaused {
+		return status
+	}
+	switch {
+	case c.Mode == store.ModeManual && len(status.Pending) > 0:
+		status.State = StateAwaitingVerdicts
+	case !c.halted():
+		status.State = StateRunning
+	case c.activity == StateRunning:
+		status.State = StatePausing
+	}
+	return status
+}

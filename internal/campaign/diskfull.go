@@ -1,0 +1,54 @@
+package campaign
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"go.uber.org/zap"
+
+	"edrbench/internal/store"
+)
+
+// write runs body under the lock. While the disk is full it waits and runs body again, so that no
+// result is lost.
+func (l *loop) write(ctx context.Context, body func() error) error {
+	err := l.change(body)
+	if !errors.Is(err, store.ErrDiskFull) {
+		return err
+	}
+	began := time.Now()
+	incident := store.Incident{Campaign: l.id, Kind: store.IncidentDiskFull, Detail: err.Error(), Began: began.UTC()}
+	l.log.Error("the campaign waits, and goes on when there is room", zap.Error(err))
+	var (
+		activity State
+		problem  *store.Incident
+	)
+	l.note(func() { activity, problem = l.course.activity, l.course.problem })
+	l.announce(Event{Incident: new(incident)})
+
+	for waits := 0; errors.Is(err, store.ErrDiskFull); waits++ {
+		l.note(func() { l.course.activity, l.course.problem = StateWaiting, new(incident) })
+		if l.givesUp(began) {
+			return err
+		}
+		if err := l.idle(ctx, time.After(l.backoff(waits, began))); err != nil {
+			return err
+		}
+		l.mu.Lock()
+		l.course.activity, l.course.problem = activity, problem
+		err = body()
+		l.mu.Unlock()
+	}
+	if err != nil {
+		return err
+	}
+	l.log.Info("there is room on the disk again", zap.Duration("after", time.Since(began)))
+	l.note(func() { l.course.unchecked = true })
+	incident.Ended = time.Now()
+	if _, err := l.store.SaveIncident(incident); !errors.Is(err, store.ErrDiskFull) {
+		return err
+	}
+	// The disk has filled up again. The next write waits for it, and records that.
+	return nil
+}

@@ -1,0 +1,87 @@
+package campaign
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"edrbench/internal/trial"
+)
+
+// Errors of the commands that steer a controller: the command does not fit the state.
+var (
+	ErrIdle       = errors.New("no campaign is running")
+	ErrActive     = errors.New("a campaign is unfinished; stop it first")
+	ErrNotServing = errors.New("only `edrbench serve` starts campaigns on request")
+	ErrNotManual  = errors.New("this campaign takes its verdicts from the rig")
+)
+
+// InputError refuses a command for what it was given.
+type InputError struct{ Err error }
+
+func (e *InputError) Error() string { return e.Err.Error() }
+func (e *InputError) Unwrap() error { return e.Err }
+
+// RigError ends Run because the rig does not work. The campaign stays unfinished.
+type RigError struct {
+	// Result is the last trial, with its evidence.
+	Result trial.Result
+	// Trial is the id of a stored trial of this outage, one with a trace if there is any.
+	Trial int64
+	// Opening is set if no control trial passed since Run began.
+	Opening bool
+	// Waited is how long the outage had lasted.
+	Waited time.Duration
+	// LeftOut is set if control trials pass, but this many tests in a row stayed undecided.
+	LeftOut int
+}
+
+func (e *RigError) Error() string {
+	found := fmt.Sprintf("%s (%s): %s", e.Result.Verdict, e.Result.Reason, e.Result.Detail)
+	switch {
+	case e.LeftOut > 0:
+		return fmt.Sprintf("control trials pass, but %d tests in a row stayed undecided; the last was %s", e.LeftOut, found)
+	case e.Opening:
+		return "the control trial, a crash with no trivial event, did not pass, so check the bench; it was " + found
+	}
+	return fmt.Sprintf("the rig did not recover in %v (give_up_after); the last control trial was %s\n"+
+		"The same command resumes the campaign.", e.Waited.Round(time.Second), found)
+}
+
+// Difference is one thing that is not as it was when a campaign started.
+type Difference struct {
+	Key string `json:"key"`
+	Old string `json:"old"`
+	New string `json:"new"`
+}
+
+func (d Difference) String() string {
+	show := func(value string) string {
+		const longest = 120
+		if runes := []rune(value); len(runes) > longest {
+			return string(runes[:longest]) + "..."
+		} else if value == "" {
+			return "not set"
+		}
+		return value
+	}
+	return fmt.Sprintf("%s: was %s, now %s", d.Key, show(d.Old), show(d.New))
+}
+
+// MismatchError refuses to go on with a campaign on another bench or with another search.
+type MismatchError struct {
+	Campaign    int64
+	Dir         string
+	Differences []Difference
+}
+
+func (e *MismatchError) Error() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "campaign %d in %s is unfinished, and cannot be resumed because these differ:\n", e.Campaign, e.Dir)
+	for _, difference := range e.Differences {
+		fmt.Fprintf(&text, "  %v\n", difference)
+	}
+	text.WriteString("Put them back to resume it, add --new to stop it and start another, or choose another folder with --data.")
+	return text.String()
+}

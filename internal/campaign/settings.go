@@ -1,0 +1,128 @@
+package campaign
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"edrbench/internal/search/strategies"
+	"edrbench/internal/store"
+)
+
+const (
+	maxNameLength = 200
+	maxRepeats    = 100
+	maxEvidenceMB = 1 << 30
+)
+
+// Settings says how long a campaign runs, and how it deals with failures and rig faults.
+type Settings struct {
+	Name string `json:"name"`
+	// The first of Trials, Cycles and Duration to be reached ends the campaign. Zero is no limit.
+	Trials   int           `json:"trials"`
+	Cycles   int           `json:"cycles"`
+	Duration time.Duration `json:"duration"`
+	// Reruns is how often a new failure is run again.
+	Reruns int `json:"reruns"`
+	// ControlEvery is the most trials between two control trials. Zero is no limit.
+	ControlEvery int `json:"control_every"`
+	// Retries is how often an undecided trial is repeated before the next step of recovery.
+	Retries int `json:"retries"`
+	// GiveUpAfter is how long Run waits for a rig or a full disk. Zero is for ever, as in Serve.
+	GiveUpAfter time.Duration `json:"give_up_after"`
+	// MaxBackoff is the longest wait between two probes in an outage.
+	MaxBackoff time.Duration `json:"max_backoff"`
+	// StallAfter is how long one trial or remedy may take before the loop counts as wedged.
+	StallAfter time.Duration `json:"stall_after"`
+	// EvidenceMB caps the checks, stimuli and traces in the data folder.
+	EvidenceMB int `json:"evidence_mb"`
+}
+
+// DefaultSettings is a campaign of 240 trials.
+func DefaultSettings() Settings {
+	return Settings{
+		Trials: 240, Reruns: 2, ControlEvery: 50, Retries: 2,
+		GiveUpAfter: 5 * time.Minute, MaxBackoff: time.Minute, StallAfter: 10 * time.Minute,
+		EvidenceMB: store.DefaultEvidenceMB,
+	}
+}
+
+// Budget is the limits that end the campaign.
+func (s Settings) Budget() store.Budget {
+	return store.Budget{Trials: s.Trials, Cycles: s.Cycles, Duration: s.Duration}
+}
+
+// Validate reports every setting that is out of range.
+func (s Settings) Validate() error {
+	return errors.Join(
+		validateName(s.Name),
+		validateBudget(s.Budget()),
+		within("reruns", s.Reruns, maxRepeats),
+		notNegative("control_every", s.ControlEvery),
+		within("retries", s.Retries, maxRepeats),
+		notNegative("give_up_after", s.GiveUpAfter),
+		positive("max_backoff", s.MaxBackoff),
+		positive("stall_after", s.StallAfter),
+		within("evidence_mb", s.EvidenceMB, maxEvidenceMB),
+	)
+}
+
+func validateName(name string) error {
+	switch {
+	case utf8.RuneCountInString(name) > maxNameLength:
+		return fmt.Errorf("name must not be longer than %d characters", maxNameLength)
+	case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
+		return errors.New("name must be one line of UTF-8 text without control characters")
+	}
+	return nil
+}
+
+func validateBudget(b store.Budget) error {
+	return errors.Join(notNegative("trials", b.Trials), notNegative("cycles", b.Cycles), notNegative("duration", b.Duration))
+}
+
+func notNegative[T int | time.Duration](key string, value T) error {
+	if value < 0 {
+		return fmt.Errorf("%s (%v) must not be negative", key, value)
+	}
+	return nil
+}
+
+func positive(key string, value time.Duration) error {
+	if value <= 0 {
+		return fmt.Errorf("%s (%v) must be longer than zero", key, value)
+	}
+	return nil
+}
+
+func within(key string, value, limit int) error {
+	if value < 0 || value > limit {
+		return fmt.Errorf("%s (%d) must be from 0 to %d", key, value, limit)
+	}
+	return nil
+}
+
+// Setup is the configured campaign and the bench that it runs on.
+type Setup struct {
+	Settings Settings
+	Search   strategies.Settings
+	// ResolutionMs is the rig's timing tolerance.
+	ResolutionMs int
+	// Provenance.Settings is compared on resume, so it must hold only what bears on a verdict.
+	Provenance store.Provenance
+	// New stops an unfinished campaign and starts the configured one, whatever the store holds.
+	New bool
+	// Paused makes Serve hold the campaign until it is stepped or resumed.
+	Paused bool
+}
+
+// plan leaves the seed as it is given, which may be not at all.
+func (s Setup) plan() store.Plan {
+	return store.Plan{
+		Name: s.Settings.Name, Mode: store.ModeRig, Origin: store.OriginConfig, Budget: s.Settings.Budget(),
+		Search: s.Search, ResolutionMs: s.ResolutionMs, Provenance: s.Provenance,
+	}
+}

@@ -1,0 +1,151 @@
+package campaign
+
+import (
+	"time"
+
+	"edrbench/internal/store"
+	"edrbench/internal/trial"
+)
+
+// State is what the controller is doing.
+type State string
+
+const (
+	// StateIdle means that there is no campaign, or that the controller has stopped driving it.
+	StateIdle State = "idle"
+	// StateStarting lasts until the stored cycles are read and a control trial has passed.
+	StateStarting State = "starting"
+	// StateRunning is the normal course of trials.
+	StateRunning State = "running"
+	// StatePausing lasts until the trial in progress has its verdict.
+	StatePausing State = "pausing"
+	// StatePaused waits for Step or Resume.
+	StatePaused State = "paused"
+	// StateAwaitingVerdicts waits for a person's verdicts on Status.Pending.
+	StateAwaitingVerdicts State = "awaiting_verdicts"
+	// StateRecovering tries retries and remedies after a control trial that did not pass.
+	StateRecovering State = "recovering"
+	// StateWaiting probes now and then until Status.Problem clears.
+	StateWaiting State = "waiting"
+	// StateFinished is for good.
+	StateFinished State = "finished"
+)
+
+// States lists every state.
+func States() []State {
+	return []State{
+		StateIdle, StateStarting, StateRunning, StatePausing, StatePaused, StateAwaitingVerdicts,
+		StateRecovering, StateWaiting, StateFinished,
+	}
+}
+
+// Status is a snapshot of the controller and its current campaign.
+type Status struct {
+	State State `json:"state"`
+	// Campaign is the id of the current campaign, or 0.
+	Campaign int64        `json:"campaign"`
+	Name     string       `json:"name"`
+	Mode     store.Mode   `json:"mode,omitempty"`
+	Strategy string       `json:"strategy,omitempty"`
+	Seed     uint64       `json:"seed"`
+	Space    trial.Space  `json:"space"`
+	Budget   store.Budget `json:"budget"`
+	// Bench is the campaign's or, until it has started, the one that the rig last identified.
+	Bench trial.Bench `json:"bench"`
+	store.Progress
+	End store.EndReason `json:"end_reason,omitempty"`
+	// Resumed is set if the campaign was started by an earlier process or call.
+	Resumed bool `json:"resumed"`
+	// StepUntil is the cycle after which a step pauses again, or 0.
+	StepUntil int `json:"step_until,omitempty"`
+	// Pending lists the tests of the current cycle that have no verdict yet.
+	Pending []trial.Point `json:"pending,omitempty"`
+	// Sigma is the mutation step of the current cycle in milliseconds, if the strategy has one.
+	Sigma float64 `json:"sigma,omitempty"`
+	// LargestGap is how far the point furthest from every tested one is from them, in milliseconds.
+	LargestGap float64 `json:"largest_gap_ms,omitempty"`
+	// LastResult is the time of the latest pass or fail of a proposed test.
+	LastResult time.Time `json:"last_result,omitzero"`
+	// Problem is the trouble that holds the campaign up.
+	Problem *store.Incident `json:"problem,omitempty"`
+
+	// The rest is read when Controller.Status is called, and is zero in an Event.
+	Health        trial.Health `json:"health"`
+	DiskFreeBytes uint64       `json:"disk_free_bytes"`
+	EvidenceBytes int64        `json:"evidence_bytes"`
+}
+
+// Ready reports whether the controller is past its start and nothing holds it up.
+func (s Status) Ready() bool { return s.State != StateStarting && s.Problem == nil }
+
+// Fraction is the share of the nearest budget that is used, from 0 to 1. It is 0 without a budget.
+func (s Status) Fraction() float64 {
+	if s.State == StateFinished && s.End != store.EndStopped {
+		return 1
+	}
+	share := func(used, limit int64) float64 {
+		if limit == 0 {
+			return 0
+		}
+		return min(1, float64(used)/float64(limit))
+	}
+	cycles := s.Cycle
+	if len(s.Pending) > 0 {
+		cycles--
+	}
+	return max(share(int64(s.Tested), int64(s.Budget.Trials)), share(int64(cycles), int64(s.Budget.Cycles)),
+		share(int64(s.Running), int64(s.Budget.Duration)))
+}
+
+// Event tells an observer of a change. At most one of Trial, Remedy and Incident is set.
+type Event struct {
+	Status Status
+	// Trial has just been committed.
+	Trial *store.Trial
+	// Revised is set if Trial was reported before with an undecided verdict, and is now a hang.
+	Revised bool
+	// Remedy has just been applied, with RemedyErr as the result.
+	Remedy    trial.Remedy
+	RemedyErr error
+	// Incident has just begun.
+	Incident *store.Incident
+}
+
+// Observer hears of every change, one at a time. Observe must return quickly, and of the controller's
+// methods it may call only Status and Alive. An observer that also has a method
+// Watch(status func() Status) is handed Controller.Status when the controller is made.
+type Observer interface {
+	Observe(Event)
+}
+
+// ObserverFunc makes a function an Observer.
+type ObserverFunc func(Event)
+
+// Observe calls f.
+func (f ObserverFunc) Observe(event Event) { f(event) }
+
+// Status returns the latest snapshot, without waiting for the loop.
+func (c *Controller) Status() Status {
+	status := *c.published.Load()
+	status.Health = c.rig.Health()
+	status.EvidenceBytes = c.store.EvidenceBytes()
+	// A folder that cannot be examined reads as full, which is what an alert should see.
+	status.DiskFreeBytes, _ = c.store.FreeBytes()
+	return status
+}
+
+// publish takes a snapshot and tells the observers. The caller holds mu.
+func (c *Controller) publish(event Event) {
+	status := Status{State: StateIdle, Bench: c.bench, Space: c.setup.Search.Space}
+	if c.current != nil {
+		status = c.current.status()
+		if !c.current.Started() {
+			status.Bench = c.bench
+		}
+	}
+	c.published.Store(&status)
+	event.Status = status
+	for _, observer := range c.observers {
+		observer.Observe(event)
+	}
+}
