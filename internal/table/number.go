@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/width"
 )
 
 var (
@@ -27,7 +29,7 @@ type number struct {
 
 // parseNumber reads a cell, which may repeat its unit and start with a spreadsheet's apostrophe.
 func parseNumber(cell, unit string) (number, error) {
-	text := strings.TrimSpace(strings.TrimSuffix(typography.Replace(strings.TrimPrefix(cell, "'")), unit))
+	text := strings.TrimSpace(strings.TrimSuffix(typography.Replace(width.Narrow.String(strings.TrimPrefix(cell, "'"))), unit))
 	var n number
 	if parts := grouped.FindStringSubmatch(text); parts != nil {
 		groups, fraction := parts[2], parts[3]
@@ -45,7 +47,7 @@ func parseNumber(cell, unit string) (number, error) {
 		text = text[:i] + "." + text[i+1:]
 	}
 	// This keeps out NaN, Inf and the hexadecimal that ParseFloat would take.
-	if strings.Trim(text, "0123456789+-.eE") != "" || strings.ContainsAny(text, "xX_") {
+	if strings.Trim(text, "0123456789+-.eE") != "" {
 		return n, errNotNumber
 	}
 	var err error

@@ -63,10 +63,11 @@ func cellAt(cells []string, i int) string {
 	return cells[i]
 }
 
-// isComment wants a space after the #, so that a spreadsheet's #N/A is not taken for one.
+// isComment wants a space after the #, so that a spreadsheet's #N/A is not taken for one. A Markdown
+// fence, which comes along when lines are copied from a ticket, counts too.
 func (r record) isComment() bool {
 	first := cellAt(r.cells, 0)
-	return strings.HasPrefix(first, "# ") || first == "#" && len(r.cells) == 1
+	return strings.HasPrefix(first, "# ") || len(r.cells) == 1 && (first == "#" || strings.HasPrefix(first, "```"))
 }
 
 // numbers counts the cells that are numbers.

@@ -90,6 +90,12 @@ type whole struct {
 // parseWhole reads decimal and hexadecimal numbers, and whole ones written like 1.0 or 1e+09.
 func parseWhole(text string) (whole, bool) {
 	digits, negative := strings.CutPrefix(text, "-")
+	if !negative {
+		digits = strings.TrimPrefix(digits, "+")
+	}
+	if integer, fraction, _ := strings.Cut(digits, "."); strings.Trim(fraction, "0") == "" {
+		digits = integer
+	}
 	base := 10
 	if hex, found := strings.CutPrefix(strings.ToLower(digits), "0x"); found {
 		digits, base = hex, 16

@@ -13,7 +13,7 @@ import (
 	"edrbench/internal/can"
 )
 
-// messageLike matches a message whose keyword is mistyped or commented out.
+// messageLike matches a message whose keyword is mistyped.
 var messageLike = regexp.MustCompile(`^\D*\d?\D*\s\d+\s+\w+\s*:\s*\d+(\s|$)`)
 
 // parser collects definitions and what is said about them; resolve then joins the two.
@@ -25,9 +25,10 @@ type parser struct {
 	// current takes the signals that follow. It is nil where they belong to no message.
 	current *Message
 	// holders are the ids under which orphan signals are kept.
-	holders   map[can.ID]bool
-	inHolder  bool
-	sawHeader bool
+	holders  map[can.ID]bool
+	inHolder bool
+	// isDBC is set by the first statement that no other kind of file would have.
+	isDBC bool
 	notes
 }
 
@@ -46,13 +47,13 @@ func (p *parser) parse(text string) error {
 			return fmt.Errorf("more than the limit of %d messages or %d signals", MaxMessages, MaxSignals)
 		}
 	}
-	if p.sawHeader {
+	if p.isDBC {
 		return nil
 	}
 	if len(p.messages) > 0 {
 		return fmt.Errorf("not a DBC file: line %d: %s", p.messages[0].line, p.messages[0].defect)
 	}
-	return errors.New("not a DBC file: it has no message (BO_) and no header (NS_, BS_ or BU_)")
+	return errors.New("not a DBC file: it has no message (BO_) and no header (VERSION, NS_, BS_ or BU_)")
 }
 
 func (p *parser) statement(st statement) {
@@ -61,7 +62,9 @@ func (p *parser) statement(st statement) {
 	case "":
 		p.strayLine(st.line, st.tokens[0].text)
 	case syntax.KeywordNewSymbols, syntax.KeywordBitTiming, syntax.KeywordNodes:
-		p.sawHeader = true
+		p.isDBC = true
+	case syntax.KeywordVersion:
+		p.isDBC = p.isDBC || c.atText()
 	case syntax.KeywordMessage:
 		p.message(st.line, c)
 	case syntax.KeywordSignal:
@@ -70,6 +73,8 @@ func (p *parser) statement(st statement) {
 		p.note(st.keyword, st.line, c)
 		if c.err != nil {
 			p.warnings.addf(st.line, "%s cannot be read: %v", st.keyword, c.err)
+		} else if st.keyword == syntax.KeywordComment {
+			p.isDBC = true
 		}
 	}
 }
@@ -103,9 +108,9 @@ func (p *parser) message(line int, c *cursor) {
 	if idError != nil {
 		c.err = idError
 	}
-	p.sawHeader = p.sawHeader || c.err == nil
+	p.isDBC = p.isDBC || c.err == nil
 	p.current = nil
-	p.inHolder = m.Name == string(syntax.IndependentSignalsMessageName) || written == syntax.IndependentSignalsMessageID
+	p.inHolder = m.Name == string(syntax.IndependentSignalsMessageName)
 	switch {
 	case p.inHolder:
 		p.holders[m.ID] = true

@@ -91,10 +91,11 @@ func (p *parser) resolveMessage(m *Message) {
 
 func (p *parser) resolveFormat(m *Message, r *remarks) {
 	format := strings.ToUpper(p.attribute(r, attributeFrameFormat).text)
-	// 14 and 15 are the FD entries of Vector's enumeration, for files that leave its definition out.
+	// The numbers are places in Vector's enumeration, for files that leave its definition out.
 	m.FD = strings.HasSuffix(format, "FD") || format == "14" || format == "15"
+	j1939 := strings.HasPrefix(format, "J1939") || format == "3"
 	switch {
-	case m.Length > can.MaxFDLen, m.Length > can.MaxClassicLen && strings.HasPrefix(format, "J1939"):
+	case m.Length > can.MaxFDLen, m.Length > can.MaxClassicLen && j1939:
 		p.reject(m, "its %d bytes need a transport protocol", m.Length)
 	case m.Length > can.MaxClassicLen:
 		if !m.FD && format != "" {
@@ -136,10 +137,13 @@ func (p *parser) resolveSignal(m *Message, s *Signal) {
 	case s.Scale == 0:
 		p.reject(s, "its factor is 0")
 	}
-	if s.defect != "" || s.lastByte() >= can.MaxFDLen {
+	if s.defect != "" {
 		return
 	}
-	s.place()
+	// Only a message that is itself unusable has signals past the longest frame.
+	if s.lastByte() < can.MaxFDLen {
+		s.place()
+	}
 	if !s.limit() {
 		p.reject(s, "no value of its %d bits lies in its range [%g|%g]", s.Length, s.Min, s.Max)
 	}

@@ -164,23 +164,17 @@ func (s *Signal) ParseRaw(text string) (uint64, error) {
 	if !ok {
 		return s.named(text)
 	}
-	if number, ok := parseWhole(strings.TrimSpace(text)); ok && s.holdsExactly(number) {
-		raw, _ := number.bits(s.Length)
-		return raw, nil
+	number, isWhole := parseWhole(strings.TrimSpace(text))
+	if !isWhole || number.magnitude < 1<<53 || s.Float || s.Scale != 1 || s.Offset != 0 {
+		return s.Raw(value)
 	}
-	return s.Raw(value)
-}
-
-// holdsExactly reports a number that an unscaled integer signal takes as it is.
-func (s *Signal) holdsExactly(number whole) bool {
-	_, fits := number.bits(s.Length)
-	if s.Signed {
-		fits = fits && (number.negative || number.magnitude <= lowBits(s.Length)/2)
-	} else {
-		fits = fits && !number.negative
+	raw, fits := number.bits(s.Length)
+	readsAsNegative := s.Signed && raw > lowBits(s.Length)/2
+	declared := s.Min == 0 && s.Max == 0 || value >= min(s.Min, s.Max) && value <= max(s.Min, s.Max)
+	if !fits || readsAsNegative != number.negative || !declared || s.defect != "" {
+		return 0, s.refuse(value)
 	}
-	declared := s.Min == 0 && s.Max == 0 || number.float() >= s.Min && number.float() <= s.Max
-	return fits && declared && s.defect == "" && !s.Float && s.Scale == 1 && s.Offset == 0
+	return raw, nil
 }
 
 func parseValue(text string) (float64, bool) {
