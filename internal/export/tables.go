@@ -1,0 +1,90 @@
+package export
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"edrbench/internal/store"
+)
+
+// sheet is a table whose rows are made as they are written.
+type sheet struct {
+	columns []string
+	rows    int
+	row     func(int) []cell
+}
+
+// cell is text, or else a number or truth value as JSON and CSV both write it. The zero cell is empty.
+type cell struct {
+	content string
+	isText  bool
+}
+
+func text[S ~string](value S) cell        { return cell{content: string(value), isText: true} }
+func integer[I int | int64](value I) cell { return cell{content: strconv.FormatInt(int64(value), 10)} }
+func unsigned(value uint64) cell          { return cell{content: strconv.FormatUint(value, 10)} }
+func decimal(value float64) cell          { return cell{content: strconv.FormatFloat(value, 'f', -1, 64)} }
+func milliseconds(value time.Duration) cell {
+	return decimal(float64(value) / float64(time.Millisecond))
+}
+
+func id(value int64) cell {
+	if value == 0 {
+		return cell{}
+	}
+	return integer(value)
+}
+
+// The bench goes with every row, so that a simulated result cannot be pasted elsewhere as a real one.
+const benchColumns = "bus,ecu,simulated,campaign"
+
+func benchCells(c store.Campaign) []cell {
+	return []cell{text(c.Bench.Bus), text(c.Bench.ECU), {content: strconv.FormatBool(c.Bench.Simulated)}, text(c.Name)}
+}
+
+func archive(from *store.Store, c store.Campaign) (sheet, error) {
+	outcomes, err := from.Archive(c.ID)
+	columns := "t_start,t_end,verdict,cycle,source,reason,trial," + benchColumns + ",reruns,reproduced"
+	return sheet{strings.Split(columns, ","), len(outcomes), func(i int) []cell {
+		o := outcomes[i]
+		row := []cell{
+			integer(o.Point.Start), integer(o.Point.End), text(o.Verdict), integer(o.Cycle), text(o.Source),
+			text(o.Reason), id(o.Trial),
+		}
+		return append(append(row, benchCells(c)...), integer(o.Reruns), integer(o.Reproduced))
+	}}, err
+}
+
+func cycles(from *store.Store, c store.Campaign) (sheet, error) {
+	log, err := from.Log(c)
+	columns := "cycle,t_start,t_end,V1,V2,V3,f,sigma,seed,verdict," + benchColumns
+	return sheet{strings.Split(columns, ","), len(log), func(i int) []cell {
+		entry, score := log[i], make([]cell, 5)
+		if s := entry.Score; s != nil {
+			score = []cell{decimal(s.V1), decimal(s.V2), decimal(s.V3), decimal(s.F), decimal(s.Sigma)}
+		}
+		row := append([]cell{integer(entry.Cycle), integer(entry.Point.Start), integer(entry.Point.End)}, score...)
+		return append(append(row, unsigned(c.Seed()), text(entry.Verdict)), benchCells(c)...)
+	}}, err
+}
+
+func trials(from *store.Store, c store.Campaign) (sheet, error) {
+	runs, err := from.Trials(store.Filter{Campaign: c.ID})
+	columns := "trial,time,kind,cycle,t_start,t_end,verdict,reason,detail,rerun_of,variation," +
+		"prepare_ms,play_ms,readback_ms,send_error_median_ms,send_error_p99_ms,send_error_max_ms,has_trace," + benchColumns
+	return sheet{strings.Split(columns, ","), len(runs), func(i int) []cell {
+		t := runs[i]
+		var start, end cell
+		if t.Kind != store.KindControl {
+			start, end = integer(t.Point.Start), integer(t.Point.End)
+		}
+		return append([]cell{
+			id(t.ID), text(t.Time.Format("2006-01-02T15:04:05.000Z07:00")), text(t.Kind), integer(t.Cycle), start, end,
+			text(t.Verdict), text(t.Reason), text(t.Detail), id(t.RerunOf), unsigned(t.Variation),
+			milliseconds(t.Phases.Prepare), milliseconds(t.Phases.Play), milliseconds(t.Phases.Readback),
+			milliseconds(t.SendError.Median), milliseconds(t.SendError.P99), milliseconds(t.SendError.Max),
+			{content: strconv.FormatBool(t.HasTrace)},
+		}, benchCells(c)...)
+	}}, err
+}
