@@ -10,14 +10,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func readClock(id uintptr) time.Duration {
-	var t unix.Timespec
-	_, _, _ = unix.RawSyscall(unix.SYS_CLOCK_GETTIME, id, uintptr(unsafe.Pointer(&t)), 0)
-	return time.Duration(t.Nano())
-}
-
-func now() time.Duration { return readClock(unix.CLOCK_MONOTONIC) }
-
 func timespec(d time.Duration) unix.Timespec { return unix.NsecToTimespec(int64(d)) }
 
 // offsetRange brackets CLOCK_REALTIME minus CLOCK_MONOTONIC. Preemption widens it, but never moves it.

@@ -117,41 +117,36 @@ func (c *Conn) Send(frame *can.Frame) error {
 	if c.closed {
 		return can.ErrClosed
 	}
-	pause := timespec(retryPause)
+	if err := c.sendable(frame); err != nil {
+		return err
+	}
+	var wire wireFrame
+	data, pause := wire.encode(frame, 0), timespec(retryPause)
 	for deadline := now() + retryLimit; ; _ = unix.Nanosleep(&pause, nil) {
 		// The clock is read first, so that a sender which was held up gets one more try.
 		expired := now() >= deadline
-		if err := c.write(frame, 0); !errors.Is(err, errNoRoom) {
-			return err
-		}
-		if expired {
+		switch errno := rawWrite(c.socket, data); {
+		case errno == 0:
+			return nil
+		case !noRoom(errno):
+			return c.failed("send", errno)
+		case expired:
 			return c.queueFault()
 		}
 	}
 }
 
-var errNoRoom = errors.New("no room in the transmit queue")
+// noRoom reports a full transmit queue (ENOBUFS) or send buffer (EAGAIN).
+func noRoom(errno unix.Errno) bool { return errno == unix.ENOBUFS || errno == unix.EAGAIN }
 
-// write offers the kernel a frame once. Send and the player may call it at the same time.
-func (c *Conn) write(frame *can.Frame, tag uint8) error {
+func (c *Conn) sendable(frame *can.Frame) error {
 	if fault := c.down.Load(); fault != nil {
 		return fault
-	}
-	if err := frame.Validate(); err != nil {
-		return err
 	}
 	if frame.FD && !c.link.FD {
 		return fmt.Errorf("%s is not set up for CAN FD, which frame %s needs", c.link.Name, frame.ID)
 	}
-	var wire wireFrame
-	switch errno := rawWrite(c.socket, wire.encode(frame, tag)); errno {
-	case 0:
-		return nil
-	case unix.ENOBUFS, unix.EAGAIN, unix.EINTR:
-		return errNoRoom
-	default:
-		return c.failed("send", errno)
-	}
+	return frame.Validate()
 }
 
 // Play sends the source's frames from a thread of their own. Once it returns, the source before is
@@ -168,7 +163,7 @@ func (c *Conn) Play(source can.Source) {
 		}
 		c.player = player
 	}
-	c.player.play(source)
+	c.player.obey(order{source: source})
 }
 
 // Close stops playing and releases the socket. It is idempotent.

@@ -24,7 +24,7 @@ type ledger struct {
 	entries [ledgerSize]struct{ written, due atomic.Int64 }
 }
 
-// add notes a frame that is about to be written, and returns its tag.
+// add notes a frame that will be written no sooner than the given time, and returns its tag.
 func (l *ledger) add(written, due time.Duration) uint8 {
 	n := l.count.Load()
 	entry := &l.entries[n%ledgerSize]
@@ -34,7 +34,7 @@ func (l *ledger) add(written, due time.Duration) uint8 {
 	return uint8(n%tagCount) + 1
 }
 
-// retract takes back the last frame, which the kernel refused.
+// retract takes back the last frame, which was not sent.
 func (l *ledger) retract() { l.count.Add(-1) }
 
 // due finds the frame whose echo came at the given time, unless it is too old to be remembered.

@@ -3,6 +3,7 @@
 package socketcan
 
 import (
+	"encoding/binary"
 	"errors"
 	"slices"
 	"strings"
@@ -206,12 +207,18 @@ type stamping struct{ can.Source }
 
 func (s stamping) Next(frame *can.Frame) time.Duration {
 	due := s.Source.Next(frame)
-	frame.SetPayload(payloadOf(due))
+	frame.Len = 8
+	binary.BigEndian.PutUint64(frame.Data[:], uint64(due))
 	return due
 }
 
-func payloadOf(due time.Duration) []byte {
-	return []byte{byte(due), byte(due >> 8), byte(due >> 16), byte(due >> 24), byte(due >> 32), byte(due >> 40)}
+func wantStamps(t *testing.T, events []can.Event) {
+	t.Helper()
+	for _, event := range events {
+		if want := time.Duration(binary.BigEndian.Uint64(event.Frame.Data[:])); !event.Played || event.Due != want {
+			t.Fatalf("an echo has Played %t and Due %v, want %v", event.Played, event.Due, want)
+		}
+	}
 }
 
 func TestKernelVMDueSurvivesLossAndReordering(t *testing.T) {
@@ -224,9 +231,5 @@ func TestKernelVMDueSurvivesLossAndReordering(t *testing.T) {
 	if len(faults) > 0 || len(events) < 700 || len(events) == 1000 || inOrder {
 		t.Fatalf("got %d frames, in order: %t, and the faults %q", len(events), inOrder, faults)
 	}
-	for _, event := range events {
-		if !slices.Equal(event.Frame.Payload(), payloadOf(event.Due)) {
-			t.Fatalf("frame % X has Due %v", event.Frame.Payload(), event.Due)
-		}
-	}
+	wantStamps(t, events)
 }

@@ -58,12 +58,6 @@ func socketDrops(socket int) uint32 {
 	return info[unix.SK_MEMINFO_DROPS]
 }
 
-// rawWrite writes to a descriptor that never blocks, without giving Go's scheduler a chance to step in.
-func rawWrite(fd int, data []byte) unix.Errno {
-	_, _, errno := unix.RawSyscall(unix.SYS_WRITE, uintptr(fd), uintptr(unsafe.Pointer(&data[0])), uintptr(len(data)))
-	return errno
-}
-
 // signalEvent makes an eventfd readable.
 func signalEvent(fd int) {
 	var increment [8]byte

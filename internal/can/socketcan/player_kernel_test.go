@@ -117,18 +117,17 @@ func TestKernelVMDueIsRightAfterALongPause(t *testing.T) {
 			conn := open(t, "vcan0")
 			cycle := every(time.Millisecond, 1<<30)
 			cycle.Frames = slices.Repeat(cycle.Frames, 20)
-			conn.Play(cycle)
+			conn.Play(stamping{cycle})
 			time.Sleep(time.Duration(frames/20) * time.Millisecond)
 			events, faults := bustest.Collect(t, conn, 0)
 			if len(faults) == 0 || len(faults) > 3 || slices.ContainsFunc(faults, func(k can.FaultKind) bool { return k != can.FaultOverflow }) {
 				t.Fatalf("got the faults %q, want an overflow", faults)
 			}
-			for _, event := range events {
-				if (event.At - event.Due).Abs() > 500*time.Microsecond {
-					t.Fatalf("an old echo at %v has Due %v", event.At, event.Due)
-				}
+			wantStamps(t, events)
+			if events, faults = bustest.Collect(t, conn, now()+100*time.Millisecond); len(events) < 1900 || len(faults) > 0 {
+				t.Fatalf("afterwards came %d frames and the faults %q", len(events), faults)
 			}
-			wantPunctual(t, conn, 2000)
+			wantStamps(t, events)
 		})
 	}
 }

@@ -3,7 +3,6 @@ package socketcan
 import (
 	"fmt"
 	"runtime"
-	"syscall"
 	"time"
 	"unsafe"
 
@@ -33,23 +32,6 @@ func realTimePriority() int {
 		result <- priority
 	}()
 	return <-result
-}
-
-//go:nosplit
-func mayUse(priority int) bool { return setPriority(0, priority) && setPriority(0, 0) }
-
-// setPriority puts a thread (0 for the caller) under SCHED_FIFO, or with priority 0 under the ordinary policy.
-//
-//go:nosplit
-//go:norace
-func setPriority(thread, priority int) bool {
-	policy, parameter := uintptr(unix.SCHED_FIFO), int32(priority)
-	if priority == 0 {
-		policy = unix.SCHED_NORMAL
-	}
-	_, _, errno := syscall.RawSyscall6(unix.SYS_SCHED_SETSCHEDULER, uintptr(thread), policy|unix.SCHED_RESET_ON_FORK,
-		uintptr(unsafe.Pointer(&parameter)), 0, 0, 0)
-	return errno == 0
 }
 
 // guard keeps a SCHED_FIFO goroutine from hanging in Go's runtime. The runtime waits for some of its
@@ -105,36 +87,4 @@ func (g *guard) leaveRealTime() {
 func (g *guard) close() {
 	unix.Close(g.timer)
 	unix.Close(g.quit)
-}
-
-// The runtime keeps these two for packages that make system calls of their own.
-
-//go:linkname entersyscall runtime.entersyscall
-func entersyscall()
-
-//go:linkname exitsyscall runtime.exitsyscall
-func exitsyscall()
-
-// watch looks like one long system call to the runtime, so neither the scheduler nor the collector
-// can hold it up. In return it must not grow its stack, allocate or store a pointer.
-//
-//go:nosplit
-//go:norace
-func (g *guard) watch(fds *[2]unix.PollFd, pause *unix.Timespec) {
-	var expiries uint64
-	entersyscall()
-	setPriority(0, g.priority+1)
-	setPriority(g.thread, g.priority)
-	for fds[1].Revents == 0 {
-		_, _, _ = syscall.RawSyscall6(unix.SYS_PPOLL, uintptr(unsafe.Pointer(fds)), uintptr(len(fds)), 0, 0, 0, 0)
-		_, _, errno := syscall.RawSyscall6(unix.SYS_READ, uintptr(g.timer), uintptr(unsafe.Pointer(&expiries)), 8, 0, 0, 0)
-		if errno == 0 {
-			setPriority(g.thread, 0)
-			_, _, _ = syscall.RawSyscall6(unix.SYS_NANOSLEEP, uintptr(unsafe.Pointer(pause)), 0, 0, 0, 0, 0)
-			setPriority(g.thread, g.priority)
-		}
-	}
-	setPriority(g.thread, 0)
-	setPriority(0, 0)
-	exitsyscall()
 }

@@ -42,10 +42,14 @@ type timing struct {
 }
 
 func (t timing) report(b *testing.B, sender string) {
+	t.reportErrors(b, sender)
+	b.ReportMetric(100*t.cpu, sender+"-cpu-%")
+}
+
+func (t timing) reportErrors(b *testing.B, sender string) {
 	b.ReportMetric(float64(t.p50)/1e3, sender+"-p50-µs")
 	b.ReportMetric(float64(t.p99)/1e3, sender+"-p99-µs")
 	b.ReportMetric(float64(t.worst)/1e3, sender+"-max-µs")
-	b.ReportMetric(100*t.cpu, sender+"-cpu-%")
 }
 
 // measure holds a sender's kernel receive timestamps against the 1 ms grid that fits them best, as
@@ -153,7 +157,7 @@ func BenchmarkKernelSendTimeUnderLoad(b *testing.B) {
 			defer workers.Wait()
 			defer stop.Store(true)
 			for b.Loop() {
-				measurePlay(b).report(b, "play")
+				measurePlay(b).reportErrors(b, "play")
 			}
 		})
 	}
