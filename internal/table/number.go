@@ -36,7 +36,7 @@ func parseNumber(cell, unit string) (number, error) {
 		switch separator := groups[:1]; {
 		case strings.HasPrefix(fraction, separator):
 			return n, errNotNumber
-		case len(groups) == len(",000") && fraction == "" && strings.Contains(".,", separator):
+		case len(groups) == len(",000") && fraction == "" && (separator == "." || separator == ","):
 			n.doubtful = true
 		default:
 			text = parts[1] + strings.ReplaceAll(groups, separator, "") + fraction

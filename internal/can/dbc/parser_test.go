@@ -130,10 +130,10 @@ func TestAFlawNeverReachesTheNextStatement(t *testing.T) {
 
 func TestSignalsOfABrokenMessageDoNotJoinTheOneBefore(t *testing.T) {
 	for broken, want := range map[string]string{
-		"B0_ 2 B: 1 N":    "A(X)",
-		"BO_ 2 : 1 N":     "A(X)",
-		"BO_ two B: 1 N":  "A(X) B(Y)",
-		"BO_ 2 B 1":       "A(X) B(Y)",
+		"B0_ 2 B: 1 N":   "A(X)",
+		"BO_ 2 : 1 N":    "A(X)",
+		"BO_ two B: 1 N": "A(X) B(Y)",
+		"BO_ 2 B 1":      "A(X) B(Y)",
 	} {
 		database := parse(t, "BO_ 1 A: 1 N\n SG_ X"+plain+broken+"\n SG_ Y"+plain)
 		if got := outline(database); got != want || len(database.Warnings) == 0 {

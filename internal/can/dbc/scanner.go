@@ -12,10 +12,9 @@ import (
 // maxTokens leaves room for a name for each value of a 16-bit signal.
 const maxTokens = 1 << 18
 
-const (
-	keywordMultiplexValues syntax.Keyword = "SG_MUL_VAL_"
-	punctuation                           = `:;|@()[],`
-)
+const keywordMultiplexValues syntax.Keyword = "SG_MUL_VAL_"
+
+const punctuation = `:;|@()[],`
 
 // ending says what closes a statement.
 type ending int
