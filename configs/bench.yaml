@@ -1,0 +1,107 @@
+# An edrbench bench file. The values are those of the reference bench, and the defaults.
+# Keep what differs on your bench. `edrbench check --config FILE` finds mistakes without hardware.
+# Paths are relative to this file. Times have a unit, but for those of the search, which are in ms.
+
+bus:
+  kind: auto # socketcan never falls back; sim is the in-process bus
+  interface: "" # such as can0. Nothing is sent on a physical interface that is not named here.
+  diagnostics_interface: "" # if the ECU is read on another bus
+  bitrate: 500000 # for the bus load, where the interface does not tell its own
+  data_bitrate: 2000000
+  max_load: 0.8
+
+profile: gb39732 # or cfr563, cfr563-20s, r160, or a file
+layout: "" # a file, or a shipped layout; empty takes the profile's
+dbc: "" # a file; empty takes the reference bench's
+
+ecu:
+  algorithm: continuous # or wake_up, with the next two
+  wake_level: 2 # g
+  reset_time: 100ms
+  time_zero: "" # window_start or threshold_reached; empty follows the profile
+  write_timeout: 750ms # from the end of the crash pulse to a complete record
+  empty_slot_nrcs: [0x31]
+  identification: [0xF187, 0xF189, 0xF18C, 0xF195]
+  power_cycle:
+    command: [] # such as [/usr/local/bin/relay, cycle, "1"]
+    timeout: 30s
+    boot_time: 3s
+
+diagnostics:
+  request_id: 0x7F1
+  response_id: 0x7F9
+  session: 0 # 3 for the extended session
+
+# Diagnostic steps, such as [{session: 3}, {write: {did: 0x4100, data: "01"}}] to erase the simulated ECU.
+steps:
+  before_trial: []
+  after_trial: []
+  erase: [] # run when the record store is full
+
+stimulus:
+  margin: 0.15 # of the trivial event above the activation level
+  waveform: rectangle # or alternating, for ecu.algorithm wake_up
+  half_period: 2ms
+  crash: # a frontal half-sine, or a CSV file of time_ms and acceleration_g
+    delta_v: 15 # km/h
+    duration: 80ms
+    file: ""
+  allow_locking: false
+  timing_tolerance: 1ms # at the trivial event's edges and through the crash
+  max_lateness: 25ms # everywhere else
+
+injection:
+  mode: stream # or parameters, for a rig that plays the pulse itself
+  acceleration:
+    message: CrashSensor
+    signal: AccelX # positive forward; set `invert: true` if not
+    counter: Counter
+    checksum: Checksum
+    algorithm: crc8_j1850
+  parameters:
+    message: PulseRequest
+    t_start: TrivialStart
+    t_end: TrivialEnd
+    trivial_level: TrivialLevel
+    crash_delta_v: CrashDeltaV
+    crash_duration: CrashDuration
+    delay: 5100ms # from that frame to the crash
+
+# Messages that are sent all the time. A signal has a value, a sweep or states. Its `element` is the
+# field of the record that must show it.
+restbus:
+  - message: Wheels
+    counter: Counter
+    checksum: Checksum
+    algorithm: e2e_profile1
+    data_id: 0x100
+    signals:
+      - {name: VehicleSpeed, sweep: [20, 140], period: 24s, element: speed}
+      - {name: BrakeSwitch, states: [Released, Pressed], period: 5300ms, element: service_brake}
+  - message: Engine
+    signals:
+      - {name: EngineSpeed, sweep: [800, 6000], period: 17s, element: engine_speed}
+      - {name: Pedal, sweep: [0, 100], period: 11s, element: pedal}
+      - {name: Throttle, sweep: [5, 95], period: 13s, element: throttle}
+      - {name: Gear, value: Drive, element: gear}
+  - message: Steering
+    signals:
+      - {name: SteeringAngle, sweep: [-120, 120], period: 9s, element: steering_angle}
+      - {name: YawRate, sweep: [-30, 30], period: 7s, element: yaw_rate}
+  - message: Body
+    signals:
+      - {name: Ignition, value: Run}
+      - {name: DriverBelt, states: [Fastened, Open], recorded: [0, 1], period: 19s, element: driver_belt}
+
+search:
+  strategy: ea # or boundary, or random
+  # seed: 1
+  # T_Start: -5000 # follows the profile
+
+campaign:
+  trials: 240
+
+# The simulated ECU, where one is used.
+sim:
+  faults: [default]
+  write_time: 150ms

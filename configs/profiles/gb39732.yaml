@@ -1,0 +1,28 @@
+# From public excerpts, not from the standard's full text. Check the figures against your copy.
+title: GB 39732-2020
+layout: gb39732
+activation: {delta_v: 0.8, window: 20ms}
+recording: {delta_v: 8, window: 150ms}
+locking: {delta_v: 25, window: 150ms}
+# The wording can also be read as threshold_reached, 20 ms later. Set ecu.time_zero to match the ECU.
+time_zero: window_start
+time_zero_tolerance: 5ms
+# The accuracies, but for that of the yaw rate, are those of UN R160.
+crash:
+  span: 250ms
+  max_span: 300ms
+  after_end: 30ms
+  accuracy: 0.1
+  time_of_max_tolerance: 3ms
+pre_crash:
+  window: 5s
+  interval: 500ms
+  early: 1100ms
+  late: 0ms
+  elements:
+    - {name: speed, accuracy: 1}
+    - {name: pedal, accuracy: 5}
+    - {name: throttle, accuracy: 5}
+    - {name: engine_speed, accuracy: 100}
+    - {name: steering_angle, relative: 0.05}
+    - {name: yaw_rate, relative: 0.1}

@@ -1,0 +1,29 @@
+# From public summaries and tables, not from the regulation's full text. Check the figures against your copy.
+title: UN R160
+layout: gb39732
+activation: {delta_v: 0.8, window: 20ms}
+recording: {delta_v: 8, window: 150ms}
+locking: {delta_v: 25, window: 150ms}
+time_zero: window_start
+# No figure of the regulation's own is known; this is that of GB 39732.
+time_zero_tolerance: 5ms
+crash:
+  span: 250ms
+  max_span: 300ms
+  after_end: 30ms
+  accuracy: 0.1
+  time_of_max_tolerance: 3ms
+pre_crash:
+  window: 5s
+  interval: 500ms
+  # The regulation's 100 ms, plus one interval of a sampler that runs free.
+  early: 600ms
+  late: 1s
+  elements:
+    - {name: speed, accuracy: 1}
+    - {name: pedal, accuracy: 5}
+    - {name: throttle, accuracy: 5}
+    - {name: engine_speed, accuracy: 100}
+    - {name: steering_angle, relative: 0.05}
+    # 10 % of the full range of 150 deg/s.
+    - {name: yaw_rate, accuracy: 15}

@@ -1,0 +1,177 @@
+package edr
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"edrbench/internal/strictyaml"
+	"edrbench/internal/suggest"
+)
+
+// Limits of a layout.
+const (
+	MaxRecordSize = 65_000
+	MaxSlots      = 32
+	MaxFields     = 2000
+)
+
+// The fields that the judge finds by name. Only DeltaV is required.
+const (
+	FieldDeltaV    = "delta_v"
+	FieldMaxDeltaV = "max_delta_v"
+	FieldTimeOfMax = "time_of_max_delta_v"
+	FieldComplete  = "complete"
+)
+
+// Layout says where an ECU keeps its records and what their bytes mean.
+type Layout struct {
+	Size      int       `json:"size"`
+	DIDs      []uint16  `json:"dids"`
+	ByteOrder ByteOrder `json:"byte_order"`
+	// CompleteValue is the raw value of the field "complete" once the record is written.
+	CompleteValue uint32  `json:"complete_value"`
+	Fields        []Field `json:"fields"`
+}
+
+// ParseLayout reads and checks a layout file.
+func ParseLayout(name string, data []byte) (*Layout, error) {
+	layout := Layout{ByteOrder: BigEndian, CompleteValue: 1}
+	if err := strictyaml.Decode(name, data, &layout); err != nil {
+		return nil, err
+	}
+	if err := layout.resolve(); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return &layout, nil
+}
+
+func (l *Layout) resolve() error {
+	switch {
+	case l.Size < 1 || l.Size > MaxRecordSize:
+		return fmt.Errorf("size must be from 1 to %d bytes", MaxRecordSize)
+	case len(l.DIDs) < 1 || len(l.DIDs) > MaxSlots:
+		return fmt.Errorf("dids must list 1 to %d record slots, such as [0xFA13, 0xFA14]", MaxSlots)
+	case len(l.Fields) > MaxFields:
+		return fmt.Errorf("more than the limit of %d fields", MaxFields)
+	}
+	owners := make([][8]*Field, l.Size)
+	for i := range l.Fields {
+		field := &l.Fields[i]
+		field.Name = strings.ToLower(field.Name)
+		err := field.resolve(l.Size, l.ByteOrder)
+		if err == nil && l.Find(field.Name) != field {
+			err = errors.New("the name is used twice")
+		}
+		if err == nil {
+			err = field.claim(owners)
+		}
+		if err != nil {
+			return fmt.Errorf("fields[%d] (%s): %w", i, field.Name, err)
+		}
+	}
+	return l.checkJudgedFields()
+}
+
+func (l *Layout) checkJudgedFields() error {
+	series, err := l.Field(FieldDeltaV)
+	if err != nil {
+		return fmt.Errorf("fields: the judge needs the delta-V series: %w", err)
+	}
+	if series.Count < 2 || min(series.Time(0), series.Time(series.Count-1)) < 0 {
+		return fmt.Errorf("fields: %s must be a series from time zero on, with count and interval", FieldDeltaV)
+	}
+	for name, unit := range map[string]string{FieldDeltaV: "km/h", FieldMaxDeltaV: "km/h", FieldTimeOfMax: "ms", FieldComplete: ""} {
+		switch field := l.Find(name); {
+		case field == nil:
+		case field.Type == Text:
+			return fmt.Errorf("fields: %s must be a number, not text", name)
+		case unit != "" && !strings.EqualFold(cmp.Or(field.Unit, unit), unit):
+			return fmt.Errorf("fields: %s must be in %s, not %s; convert it with scale and offset", name, unit, field.Unit)
+		}
+	}
+	return nil
+}
+
+// Find returns the named field, or nil.
+func (l *Layout) Find(name string) *Field {
+	for i := range l.Fields {
+		if strings.EqualFold(l.Fields[i].Name, name) {
+			return &l.Fields[i]
+		}
+	}
+	return nil
+}
+
+// Field returns the named field, or an error that names the nearest.
+func (l *Layout) Field(name string) (*Field, error) {
+	if field := l.Find(name); field != nil {
+		return field, nil
+	}
+	names := make([]string, len(l.Fields))
+	for i := range l.Fields {
+		names[i] = l.Fields[i].Name
+	}
+	return nil, suggest.Unknown("record field", name, names)
+}
+
+// Complete reports whether the ECU has finished writing the record, and if not, why not.
+func (l *Layout) Complete(record []byte) (complete bool, why string) {
+	if len(record) < l.Size {
+		return false, fmt.Sprintf("it has %d bytes, and the layout has %d", len(record), l.Size)
+	}
+	if flag := l.Find(FieldComplete); flag != nil && flag.Raw(record, 0) != l.CompleteValue {
+		return false, fmt.Sprintf("its complete flag is 0x%02X, not 0x%02X", flag.Raw(record, 0), l.CompleteValue)
+	}
+	return true, ""
+}
+
+// Identity is the record without its volatile fields: equal for two readings of the same record.
+func (l *Layout) Identity(record []byte) string {
+	if len(record) < l.Size {
+		return string(record)
+	}
+	stable := slices.Clone(record[:l.Size])
+	for i := range l.Fields {
+		if field := &l.Fields[i]; field.Volatile {
+			field.Clear(stable)
+		}
+	}
+	return string(stable)
+}
+
+// longestEmptyReply is the most bytes that a short "nothing stored" reply is taken to have.
+const longestEmptyReply = 4
+
+// Empty says in what way a positive reply stands for an empty slot, or returns "" for a record.
+func (l *Layout) Empty(reply []byte) string {
+	switch {
+	case len(reply) <= longestEmptyReply && len(reply) < l.Size:
+		return "a short reply"
+	case strings.Trim(string(reply), "\x00") == "":
+		return "all 00"
+	case !slices.ContainsFunc(reply, func(b byte) bool { return b != 0xFF }):
+		return "all FF"
+	}
+	return ""
+}
+
+// PreCrashField returns a field that a signal can be compared with.
+func (l *Layout) PreCrashField(name string, rules PreCrashRules) (*Field, error) {
+	field, err := l.Field(name)
+	if err != nil {
+		return nil, err
+	}
+	earliest := min(field.Time(0), field.Time(field.Count-1))
+	switch {
+	case field.Type == Text || max(field.Time(0), field.Time(field.Count-1)) > 0:
+		return nil, fmt.Errorf("the record field %s is not pre-crash data: its samples must be numbers, at or before time zero", name)
+	case earliest < -Millis(rules.Window):
+		return nil, fmt.Errorf("the record field %s starts at %v, before the profile's window of %v",
+			name, time.Duration(earliest)*time.Millisecond, rules.Window)
+	}
+	return field, nil
+}
