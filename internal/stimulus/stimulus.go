@@ -1,0 +1,151 @@
+package stimulus
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"edrbench/internal/can/busload"
+	"edrbench/internal/edr"
+	"edrbench/internal/trial"
+	"edrbench/internal/wiring"
+)
+
+// Stimulus makes the plans for one bench. It never changes.
+type Stimulus struct {
+	Settings
+	Wiring *wiring.Wiring
+	Pulse  Pulse
+	rules  edr.Rules
+	space  trial.Space
+}
+
+// New proves, before anything is sent, that every point of the space can be encoded and keeps to
+// its levels after the DBC's rounding.
+func New(settings Settings, rules edr.Rules, wires *wiring.Wiring, pulse Pulse, space trial.Space) (*Stimulus, error) {
+	s := &Stimulus{Settings: settings, Wiring: wires, Pulse: pulse, rules: rules, space: space}
+	if settings.Waveform == Alternating && rules.Algorithm.Kind != edr.WakeUp {
+		return nil, errors.New("stimulus.waveform: an alternating wave is for an ECU that wakes on an acceleration level; " +
+			"set ecu.algorithm to wake_up, with its wake_level and reset_time")
+	}
+	if r := wires.Request; r != nil && edr.Millis(r.Delay) <= -space.Low() {
+		return nil, fmt.Errorf("injection.parameters.delay must be longer than the %d ms that t_start reaches back", -space.Low())
+	}
+	if err := s.checkCrash(); err != nil {
+		return nil, fmt.Errorf("stimulus.crash: %w", err)
+	}
+	// From the trigger window on, the level stays the same; from the recording window on, so does its effect.
+	_, window, _ := rules.Trigger()
+	span := space.High() - space.Low()
+	for duration := space.MinDuration; ; duration++ {
+		if duration > window+2*edr.Millis(settings.HalfPeriod) {
+			duration = span
+		}
+		if err := s.checkTrivial(min(duration, span)); err != nil {
+			return nil, err
+		}
+		if duration >= span {
+			return s, nil
+		}
+	}
+}
+
+// Level is the trivial event's acceleration in g, without sign.
+func (s *Stimulus) Level(duration int) float64 {
+	deltaV, window, _ := s.rules.Trigger()
+	return deltaV * (1 + s.Margin) / float64(min(duration, window)) / edr.SpeedPerG
+}
+
+// trivial pushes in the crash's direction, where it can do most harm.
+func (s *Stimulus) trivial(duration int) []float64 {
+	level, half := math.Copysign(s.Level(duration), s.Pulse.DeltaV()), edr.Millis(s.HalfPeriod)
+	samples := make([]float64, duration)
+	for i := range samples {
+		if samples[i] = level; s.Waveform == Alternating && i/half%2 == 1 {
+			samples[i] = -level
+		}
+	}
+	return samples
+}
+
+// rounded is the motion that the DBC's resolution leaves of some accelerations.
+func (s *Stimulus) rounded(first int, samples []float64) (edr.Motion, error) {
+	if signal := s.Wiring.Acceleration; signal != nil {
+		raws, err := s.encode(samples)
+		if err != nil {
+			return edr.Motion{}, err
+		}
+		samples = make([]float64, len(raws))
+		for i, raw := range raws {
+			samples[i] = signal.G(raw)
+		}
+	}
+	return edr.Integrate(first, samples), nil
+}
+
+func (s *Stimulus) checkCrash() error {
+	motion, err := s.rounded(0, s.Pulse)
+	if err != nil {
+		return err
+	}
+	recording := s.rules.Recording
+	if peak := motion.Peak(edr.Millis(recording.Window), math.MaxInt); peak < recording.DeltaV*(1+leastMargin) {
+		return fmt.Errorf("the pulse reaches %.1f km/h in %v, and must be %.0f %% above the recording level of %v",
+			peak, recording.Window, 100*leastMargin, recording)
+	}
+	if level, window, _ := s.rules.Trigger(); motion.Peak(window, math.MaxInt) < level*(1+leastMargin) {
+		return errors.New("the pulse is too gentle to wake the ECU")
+	}
+	return nil
+}
+
+func (s *Stimulus) checkTrivial(duration int) error {
+	motion, err := s.rounded(0, s.trivial(duration))
+	if err != nil {
+		return fmt.Errorf("a trivial event of %d ms needs %.1f g; raise search.d_min, or use a wider signal: %w",
+			duration, s.Level(duration), err)
+	}
+	level, window, _ := s.rules.Trigger()
+	if motion.Peak(window, math.MaxInt) < level*(1+leastMargin*0.9) {
+		return fmt.Errorf("stimulus.margin: the signal's resolution rounds a trivial event of %d ms down to the activation level; "+
+			"raise the margin", duration)
+	}
+	recording := s.rules.Recording
+	if peak := motion.Peak(edr.Millis(recording.Window), math.MaxInt); peak > recording.DeltaV*(1-leastMargin) {
+		return fmt.Errorf("stimulus.margin: a trivial event of %d ms reaches %.1f km/h, too near the recording level of %v; "+
+			"lower the margin or, for an ECU that wakes on acceleration, set stimulus.waveform to alternating", duration, peak, recording)
+	}
+	return s.checkOverlaps(duration)
+}
+
+// checkOverlaps tries the trivial event at the start of the space and wherever it meets the crash.
+func (s *Stimulus) checkOverlaps(duration int) error {
+	earliest := s.space.Low() + duration
+	ends := []int{earliest, s.space.High()}
+	for end := max(earliest, 0); end < min(s.space.High(), len(s.Pulse)+duration); end++ {
+		ends = append(ends, end)
+	}
+	for _, end := range ends {
+		point := trial.Point{Start: end - duration, End: end}
+		plan, err := s.Plan(trial.Request{Point: point}, 0, time.Millisecond)
+		if err != nil {
+			return fmt.Errorf("the point %v cannot be sent: %w", point, err)
+		}
+		locking := s.rules.Locking
+		if peak := plan.motion().Peak(edr.Millis(locking.Window), math.MaxInt); peak >= locking.DeltaV-1e-6 && !s.AllowLocking {
+			return fmt.Errorf("stimulus.crash: with the trivial event, the pulse reaches %.1f km/h, and the locking level is %v. "+
+				"A locked record is never overwritten. To do this anyway, set stimulus.allow_locking to true", peak, locking)
+		}
+	}
+	return nil
+}
+
+// Load is the share of a bus that the cyclic frames take at worst.
+func (s *Stimulus) Load(bitrate, dataBitrate int) float64 {
+	load := 0.0
+	for _, message := range s.Wiring.Cyclic {
+		load += float64(busload.FrameTime(&message.Template, bitrate, dataBitrate)) / float64(message.Cycle)
+	}
+	return load
+}

@@ -1,0 +1,138 @@
+package stimulus
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"edrbench/internal/can"
+	"edrbench/internal/trial"
+)
+
+// Timing is how well the bus kept to a plan.
+type Timing struct {
+	// SendError is measured from Latency, the median delay, which moves the whole trial and harms nothing.
+	Latency   time.Duration
+	SendError trial.Spread
+	// Reason is empty if the stimulus was sent whole and in time.
+	Reason trial.Reason
+	Detail string
+}
+
+// Timing measures the echoes of a plan that has been played to its end.
+func (p *Plan) Timing(events []can.Event) Timing {
+	// The last frames may still be on their way, and carry nothing that the record needs.
+	until := p.End - p.stimulus.MaxLateness
+	counted := func(e *can.Event) bool { return e.Played && e.Due >= p.Begin && e.Due < until }
+	latency, spread, echoed := SendError(events, counted)
+	if !echoed {
+		return Timing{Reason: trial.ReasonFramesLost, Detail: "none of the stimulus frames came back from the bus"}
+	}
+	timing := Timing{Latency: latency, SendError: spread}
+	if timing.Detail = p.missing(events, counted, until); timing.Detail != "" {
+		timing.Reason = trial.ReasonFramesLost
+	} else if timing.Detail = p.late(events, counted, timing); timing.Detail != "" {
+		timing.Reason = trial.ReasonLateFrames
+	}
+	return timing
+}
+
+// SendError is the median delay of the counted echoes and their spread around it, if there are any.
+func SendError(events []can.Event, counted func(*can.Event) bool) (latency time.Duration, spread trial.Spread, echoed bool) {
+	delays := make([]time.Duration, 0, len(events))
+	for i := range events {
+		if e := &events[i]; counted(e) {
+			delays = append(delays, e.At-e.Due)
+		}
+	}
+	n := len(delays)
+	if n == 0 {
+		return 0, spread, false
+	}
+	slices.Sort(delays)
+	latency = delays[n/2]
+	for i := range delays {
+		delays[i] = (delays[i] - latency).Abs()
+	}
+	slices.Sort(delays)
+	return latency, trial.Spread{Median: delays[n/2], P99: delays[n*99/100], Max: delays[n-1]}, true
+}
+
+// missing names the first frame that has no echo.
+func (p *Plan) missing(events []can.Event, counted func(*can.Event) bool, until time.Duration) string {
+	cyclic := p.stimulus.Wiring.Cyclic
+	previous, index := make([]time.Duration, len(cyclic)), make(map[can.ID]int, len(cyclic))
+	for i, message := range cyclic {
+		previous[i], index[message.ID] = p.Begin-1, i
+	}
+	gap := func(i int, due time.Duration) string {
+		if due-previous[i] <= cyclic[i].Cycle {
+			return ""
+		}
+		return fmt.Sprintf("frames of %s were not seen on the bus from %.0f to %.0f ms", cyclic[i].Name, p.millis(previous[i]), p.millis(due))
+	}
+	ordered := p.stimulus.Wiring.Request == nil
+	for k := range events {
+		e := &events[k]
+		if !counted(e) {
+			continue
+		}
+		// Most frames are those of the first message, which spares the map.
+		i, isCyclic := 0, e.Frame.ID == cyclic[0].ID
+		if !isCyclic {
+			i, isCyclic = index[e.Frame.ID]
+		}
+		if !isCyclic {
+			ordered = true
+		} else if lost := gap(i, e.Due); lost != "" {
+			return lost
+		} else {
+			previous[i] = max(previous[i], e.Due)
+		}
+	}
+	for i := range cyclic {
+		if lost := gap(i, until); lost != "" {
+			return lost
+		}
+	}
+	if !ordered {
+		return "the frame with the trial's parameters was not seen on the bus"
+	}
+	return ""
+}
+
+// late names the first frame that missed its tolerance.
+func (p *Plan) late(events []can.Event, counted func(*can.Event) bool, timing Timing) string {
+	s := p.stimulus
+	if timing.Latency > s.MaxLateness {
+		return fmt.Sprintf("frames left %v late as a rule; at most %v is allowed", timing.Latency, s.MaxLateness)
+	}
+	if timing.SendError.Max <= s.TimingTolerance {
+		return ""
+	}
+	for i := range events {
+		e, limit := &events[i], s.MaxLateness
+		if p.critical(e) {
+			limit = s.TimingTolerance
+		}
+		if off := (e.At - e.Due - timing.Latency).Abs(); counted(e) && off > limit {
+			return fmt.Sprintf("the frame %v due at %.0f ms was %v off its time; at most %v is allowed there",
+				e.Frame.ID, p.millis(e.Due), off.Round(time.Microsecond), limit)
+		}
+	}
+	return ""
+}
+
+// critical reports whether a frame's time shapes the stimulus: an edge of the trivial event, or the crash.
+func (p *Plan) critical(e *can.Event) bool {
+	wires := p.stimulus.Wiring
+	if wires.Request != nil {
+		return e.Frame.ID == wires.Request.Message.ID
+	}
+	if e.Frame.ID != wires.Acceleration.Message.ID {
+		return false
+	}
+	t, point := int(math.Round(p.millis(e.Due))), p.request.Point
+	return t >= 0 && t <= len(p.stimulus.Pulse) || !p.request.Control && (t == point.Start || t == point.End)
+}

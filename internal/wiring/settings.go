@@ -1,0 +1,83 @@
+// Package wiring ties the bench file's names to the messages of a DBC and the fields of a record.
+// It says which signal means what, and nothing about when it is sent.
+package wiring
+
+import (
+	"time"
+
+	"edrbench/internal/can/protect"
+)
+
+// Mode is how the acceleration reaches the ECU.
+type Mode string
+
+// The bench streams the acceleration itself, or asks another rig to play it.
+const (
+	Stream     Mode = "stream"
+	Parameters Mode = "parameters"
+)
+
+// InjectionSettings says how the trivial event and the crash are delivered.
+type InjectionSettings struct {
+	Mode         Mode                 `json:"mode"`
+	Acceleration AccelerationSettings `json:"acceleration"`
+	Parameters   ParameterSettings    `json:"parameters"`
+}
+
+// AccelerationSettings names the signal that carries the longitudinal acceleration at 1 kHz.
+type AccelerationSettings struct {
+	MessageSettings
+	Signal string `json:"signal"`
+	// Unit is g or m/s2. It defaults to the DBC's.
+	Unit string `json:"unit"`
+	// Invert is for a signal that is positive in a frontal crash.
+	Invert bool `json:"invert"`
+}
+
+// ParameterSettings names the signals of the one frame that asks a rig for a trial. Times are in
+// milliseconds, the level in g and the delta-V in km/h, the last two without sign.
+type ParameterSettings struct {
+	MessageSettings
+	Start         string `json:"t_start"`
+	End           string `json:"t_end"`
+	TrivialLevel  string `json:"trivial_level"`
+	CrashDeltaV   string `json:"crash_delta_v"`
+	CrashDuration string `json:"crash_duration"`
+	// Delay is the time from that frame to the start of the crash pulse, as the rig is programmed.
+	Delay time.Duration `json:"delay"`
+}
+
+// MessageSettings names a message and what goes into it. Other signals keep their start values.
+type MessageSettings struct {
+	Message string `json:"message"`
+	// FD and BitRateSwitch are for a DBC that does not say so itself.
+	FD            bool `json:"fd"`
+	BitRateSwitch bool `json:"bit_rate_switch"`
+	protect.Settings
+	Signals []SignalSettings `json:"signals"`
+}
+
+// CyclicSettings is a message of the restbus.
+type CyclicSettings struct {
+	MessageSettings
+	// Cycle defaults to the DBC's cycle time.
+	Cycle time.Duration `json:"cycle"`
+}
+
+// SignalSettings gives a signal one of: a value, a range to sweep, or states to step through.
+type SignalSettings struct {
+	Name   string    `json:"name"`
+	Value  string    `json:"value"`
+	Sweep  []float64 `json:"sweep"`
+	States []string  `json:"states"`
+	// Period is the time of one sweep up and down, or one round of the states.
+	Period time.Duration `json:"period"`
+	// Element is the record field that the ECU fills from this signal.
+	Element string `json:"element"`
+	// Factor converts the signal's unit into the field's.
+	Factor float64 `json:"factor"`
+	// Recorded lists the field's value for each state, or for the one value.
+	Recorded []float64 `json:"recorded"`
+	// Accuracy replaces the profile's, in the field's unit.
+	Accuracy *float64 `json:"accuracy"`
+}

@@ -1,0 +1,185 @@
+package wiring
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"edrbench/internal/can"
+	"edrbench/internal/can/dbc"
+	"edrbench/internal/can/protect"
+	"edrbench/internal/edr"
+	"edrbench/internal/suggest"
+)
+
+// Limits of the restbus.
+const (
+	MaxMessages  = 500
+	LongestCycle = 10 * time.Second
+)
+
+// Wiring is everything that the bench sends, but for diagnostics. One of Acceleration and Request is set.
+type Wiring struct {
+	// Cyclic holds the restbus, after the acceleration's message if that is streamed.
+	Cyclic       []*Message
+	Acceleration *Acceleration
+	Request      *Request
+}
+
+// Message is a checked message of the DBC.
+type Message struct {
+	*dbc.Message
+	// Template has every signal that does not change.
+	Template   can.Frame
+	Cycle      time.Duration
+	Protection *protect.Scheme
+	Drives     []*Drive
+}
+
+// Sources are the files that the names refer to.
+type Sources struct {
+	Database *dbc.Database
+	Layout   *edr.Layout
+	Profile  *edr.Profile
+}
+
+// New resolves the settings. Its errors name the key of the bench file.
+func New(sources Sources, injection InjectionSettings, restbus []CyclicSettings) (*Wiring, error) {
+	var (
+		w   Wiring
+		err error
+	)
+	switch injection.Mode {
+	case Stream:
+		if w.Acceleration, err = sources.acceleration(injection.Acceleration); err != nil {
+			return nil, fmt.Errorf("injection.acceleration: %w", err)
+		}
+		w.Cyclic = append(w.Cyclic, w.Acceleration.Message)
+	case Parameters:
+		if w.Request, err = sources.request(injection.Parameters); err != nil {
+			return nil, fmt.Errorf("injection.parameters: %w", err)
+		}
+	default:
+		return nil, fmt.Errorf("injection.mode: %w", suggest.Unknown("mode", injection.Mode, []Mode{Stream, Parameters}))
+	}
+	if len(restbus) > MaxMessages {
+		return nil, fmt.Errorf("restbus: more than the limit of %d messages", MaxMessages)
+	}
+	for i, settings := range restbus {
+		message, err := sources.message(settings.MessageSettings, settings.Cycle)
+		if err == nil && message.Cycle == 0 {
+			err = fmt.Errorf("the DBC gives %s no cycle time; set cycle", message.Name)
+		}
+		if err == nil {
+			err = edr.Between("cycle", message.Cycle, time.Millisecond, LongestCycle)
+		}
+		if err == nil && slices.Contains(w.IDs(), message.ID) {
+			err = fmt.Errorf("the bench already sends id %v; list all signals of %s in one place", message.ID, message.Name)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("restbus[%d]: %w", i, err)
+		}
+		w.Cyclic = append(w.Cyclic, message)
+	}
+	return &w, w.checkElements()
+}
+
+// message resolves a message whose reserved signals the caller fills in.
+func (s Sources) message(settings MessageSettings, cycle time.Duration, reserved ...string) (*Message, error) {
+	definition, err := s.Database.Message(settings.Message)
+	if err != nil {
+		return nil, fmt.Errorf("message: %w", err)
+	}
+	m := &Message{Message: definition, Cycle: cmp.Or(cycle, definition.CycleTime)}
+	if m.Protection, err = protect.New(definition, settings.Settings); err != nil {
+		return nil, err
+	}
+	used := slices.Clone(m.Protection.Signals())
+	for _, name := range reserved {
+		signal, err := definition.Signal(name)
+		if err != nil {
+			return nil, err
+		}
+		used = append(used, signal)
+	}
+	for i, signal := range settings.Signals {
+		drive, err := s.drive(m, signal)
+		if err != nil {
+			return nil, fmt.Errorf("signals[%d]: %w", i, err)
+		}
+		m.Drives, used = append(m.Drives, drive), append(used, drive.Signal)
+	}
+	for i, signal := range used {
+		if slices.Contains(used[:i], signal) {
+			return nil, fmt.Errorf("the signal %s is given two jobs", signal.Name)
+		}
+	}
+	if err := definition.Check(used...); err != nil {
+		return nil, err
+	}
+	m.Template = definition.NewFrame(used...)
+	m.Template.FD = m.Template.FD || settings.FD || settings.BitRateSwitch
+	m.Template.BitRateSwitch = m.Template.BitRateSwitch || settings.BitRateSwitch
+	return m, m.fillTemplate(used)
+}
+
+// fillTemplate puts in the set values, and checks that no value of a multiplexer hides a used signal.
+func (m *Message) fillTemplate(used []*dbc.Signal) error {
+	for _, drive := range m.Drives {
+		for _, position := range drive.positions() {
+			drive.Put(&m.Template, position)
+			if i := slices.IndexFunc(used, func(s *dbc.Signal) bool { return !m.Carries(&m.Template, s) }); i >= 0 {
+				return fmt.Errorf("the value of %s takes %s out of the frame; leave the multiplexer out", drive.Signal.Name, used[i].Name)
+			}
+		}
+	}
+	return nil
+}
+
+func (w *Wiring) checkElements() error {
+	var fields []*edr.Field
+	varies := false
+	for _, drive := range w.Elements() {
+		if slices.Contains(fields, drive.Element.Field) {
+			return fmt.Errorf("restbus: two signals name the element %s", drive.Element.Field.Name)
+		}
+		fields, varies = append(fields, drive.Element.Field), varies || drive.Period > 0
+	}
+	if !varies {
+		return errors.New("restbus: give at least one signal an element and a sweep or states, " +
+			"or an old record could pass for a new one")
+	}
+	return nil
+}
+
+// Messages lists every message that the bench sends.
+func (w *Wiring) Messages() []*Message {
+	if w.Request == nil {
+		return w.Cyclic
+	}
+	return append(slices.Clone(w.Cyclic), w.Request.Message)
+}
+
+// IDs lists the ids of Messages.
+func (w *Wiring) IDs() []can.ID {
+	var ids []can.ID
+	for _, message := range w.Messages() {
+		ids = append(ids, message.ID)
+	}
+	return ids
+}
+
+// Elements lists the cyclic signals that the record must hold.
+func (w *Wiring) Elements() []*Drive {
+	var drives []*Drive
+	for _, message := range w.Cyclic {
+		for _, drive := range message.Drives {
+			if drive.Element != nil {
+				drives = append(drives, drive)
+			}
+		}
+	}
+	return drives
+}
