@@ -1,0 +1,130 @@
+package sim
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"edrbench/internal/suggest"
+)
+
+// effect is what a defect does to the capture of a crash.
+type effect string
+
+const (
+	loseRecord   effect = "no_record"
+	stopWriting  effect = "incomplete_record"
+	keepTimeZero effect = "time_zero"
+	halveDeltaV  effect = "delta_v"
+	keepPreCrash effect = "pre_crash"
+	hang         effect = "ecu_hang"
+)
+
+// span is a range of milliseconds with both ends included.
+type span struct{ low, high int }
+
+var always = span{math.MinInt, math.MaxInt}
+
+func (s span) holds(t int) bool { return t >= s.low && t <= s.high }
+
+// Defect is a flaw of the firmware that a trivial event brings out. Its times are those that the ECU
+// measured itself, from the onset of the crash.
+type Defect struct {
+	name                 string
+	start, end, duration span
+	effect               effect
+}
+
+func (d Defect) String() string { return d.name }
+
+func (d Defect) strikes(start, end int) bool {
+	return d.start.holds(start) && d.end.holds(end) && d.duration.holds(end-start)
+}
+
+// namedDefects are the defects that --fault knows by name.
+func namedDefects() map[string]Defect {
+	const counterRange = 1 << 12
+	return map[string]Defect{
+		// The recorder re-arms for a while after an event that came to nothing, and is deaf meanwhile.
+		"dead-time": {start: always, end: span{-88, -21}, duration: always, effect: loseRecord},
+		// The event's 12-bit duration counter wraps, so it is never closed and the crash is filed under it.
+		"duration-wrap": {start: always, end: always, duration: span{counterRange, math.MaxInt}, effect: keepTimeZero},
+		// The timer that thaws the pre-crash buffer starts only once the event has lasted 150 ms.
+		"frozen-buffer": {start: always, end: always, duration: span{0, 149}, effect: keepPreCrash},
+		// A short event starts a clean-up of the flash, which later collides with the crash's write.
+		"incomplete-write": {start: span{-2300, -2000}, end: always, duration: span{0, 600}, effect: stopWriting},
+		"window":           {start: span{-4150, -3850}, end: span{-380, -220}, duration: always, effect: halveDeltaV},
+		"hang":             {start: span{-1500, -1000}, end: span{-700, -400}, duration: always, effect: hang},
+	}
+}
+
+var customWindow = regexp.MustCompile(`^window:(-?\d{1,6})\.\.(-?\d{1,6}):(-?\d{1,6})\.\.(-?\d{1,6})(?::(\w+))?$`)
+
+// ParseDefects reads the values of --fault. None given means the default set.
+func ParseDefects(names []string) ([]Defect, error) {
+	if len(names) == 0 {
+		names = []string{"default"}
+	}
+	var defects []Defect
+	named := namedDefects()
+	for _, name := range names {
+		name = strings.ToLower(name)
+		defect, known := named[strings.ReplaceAll(name, "_", "-")]
+		var err error
+		switch {
+		case name == "none" && len(names) > 1:
+			err = errors.New(`the fault "none" stands alone`)
+		case name == "none":
+		case name == "default":
+			set, _ := ParseDefects([]string{"dead-time", "incomplete-write", "window"})
+			defects = append(defects, set...)
+		case known:
+			defect.name = strings.ReplaceAll(name, "_", "-")
+			defects = append(defects, defect)
+		case strings.HasPrefix(name, "window:"):
+			defect, err = parseWindow(name)
+			defects = append(defects, defect)
+		default:
+			err = suggest.Unknown("fault", name, DefectNames())
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	slices.SortFunc(defects, func(a, b Defect) int { return strings.Compare(a.name, b.name) })
+	return slices.Compact(defects), nil
+}
+
+// DefectNames lists the names that ParseDefects takes, besides custom windows.
+func DefectNames() []string {
+	return append([]string{"default", "none"}, slices.Sorted(maps.Keys(namedDefects()))...)
+}
+
+func parseWindow(text string) (Defect, error) {
+	parts := customWindow.FindStringSubmatch(text)
+	if parts == nil {
+		return Defect{}, fmt.Errorf("the fault %.80q is not of the form window:-4150..-3850:-380..-220[:REASON]", text)
+	}
+	var bounds [4]int
+	for i := range bounds {
+		bounds[i], _ = strconv.Atoi(parts[i+1])
+	}
+	defect := Defect{
+		name: text, start: span{bounds[0], bounds[1]}, end: span{bounds[2], bounds[3]}, duration: always, effect: loseRecord,
+	}
+	if bounds[0] > bounds[1] || bounds[2] > bounds[3] {
+		return Defect{}, fmt.Errorf("the fault %q has a range that runs backwards", text)
+	}
+	if parts[5] != "" {
+		defect.effect = effect(parts[5])
+	}
+	if effects := []effect{loseRecord, stopWriting, keepTimeZero, halveDeltaV, keepPreCrash, hang}; !slices.Contains(effects, defect.effect) {
+		return Defect{}, suggest.Unknown("reason", defect.effect, effects)
+	}
+	return defect, nil
+}

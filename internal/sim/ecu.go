@@ -1,0 +1,153 @@
+// Package sim is a model of a recorder's firmware. It sees only timestamped frames, never the tuple,
+// and shares no event logic with the judge.
+package sim
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"edrbench/internal/can"
+	"edrbench/internal/can/protect"
+	"edrbench/internal/can/uds"
+	"edrbench/internal/edr"
+	"edrbench/internal/wiring"
+)
+
+// Marker starts every identification that the simulated ECU gives, so that it cannot pass for a real one.
+const Marker = "edrbench simulated ECU"
+
+// Settings are the simulated ECU's part of the bench file.
+type Settings struct {
+	Faults    []string      `json:"faults"`
+	WriteTime time.Duration `json:"write_time"`
+}
+
+// Validate reports an unknown fault or an absurd write time.
+func (s Settings) Validate() error {
+	if _, err := ParseDefects(s.Faults); err != nil {
+		return fmt.Errorf("faults: %w", err)
+	}
+	return edr.Between("write_time", s.WriteTime, 0, time.Minute)
+}
+
+// Build is what a supplier would compile into the firmware.
+type Build struct {
+	Settings
+	Rules       edr.Rules
+	Layout      *edr.Layout
+	Wiring      *wiring.Wiring
+	Diagnostics uds.Settings
+	// Shaker stands in for the rig that plays the acceleration, where the wiring sends parameters.
+	Shaker Shaker
+}
+
+// ECU is the simulated recorder as a can.Node. It does its 1 ms task lazily, when a frame arrives.
+type ECU struct {
+	*uds.Server
+	build    Build
+	identity string
+	inputs   []input
+	sensor   sensor
+	recorder recorder
+	store    store
+	// badFrames counts frames with a wrong counter or checksum.
+	badFrames uint32
+	// tick is the time, in milliseconds, up to which the task has run.
+	tick    int
+	session session
+}
+
+// input is a message that the ECU listens to.
+type input struct {
+	message *wiring.Message
+	checker *protect.Checker
+	// channel is the place of the message's first element in the pre-crash buffer.
+	channel int
+}
+
+// New returns an ECU with an empty store.
+func New(build Build) (*ECU, error) {
+	defects, err := ParseDefects(build.Faults)
+	if err != nil {
+		return nil, err
+	}
+	e := &ECU{build: build, identity: identity(defects), store: store{slots: len(build.Layout.DIDs), powerCycles: 1}}
+	e.recorder = newRecorder(build, defects, e.write)
+	channel := 0
+	for _, message := range build.Wiring.Messages() {
+		e.inputs = append(e.inputs, input{message: message, checker: message.Protection.NewChecker(), channel: channel})
+		for _, drive := range message.Drives {
+			if drive.Element != nil {
+				channel++
+			}
+		}
+	}
+	e.Server, err = uds.NewServer(build.Diagnostics, e)
+	return e, err
+}
+
+func identity(defects []Defect) string {
+	names := []string{"none"}
+	for i, defect := range defects {
+		names = append(names[:i], defect.name)
+	}
+	return fmt.Sprintf("%s (faults: %s)", Marker, strings.Join(names, " "))
+}
+
+// Identity is what the ECU answers when it is asked who it is.
+func (e *ECU) Identity() string { return e.identity }
+
+// Receive takes any frame of the bus.
+func (e *ECU) Receive(at time.Duration, frame *can.Frame) {
+	if !e.listen(at, frame) {
+		e.Server.Receive(at, frame)
+	}
+}
+
+// listen takes a frame of the stimulus, and reports whether it was one.
+func (e *ECU) listen(at time.Duration, frame *can.Frame) bool {
+	for i := range e.inputs {
+		if in := &e.inputs[i]; in.message.ID == frame.ID {
+			e.advance(at)
+			e.accept(at, in, frame)
+			return true
+		}
+	}
+	return false
+}
+
+func (e *ECU) accept(at time.Duration, in *input, frame *can.Frame) {
+	if int(frame.Len) < in.message.Length || in.checker.Check(frame) != nil {
+		e.badFrames++
+		return
+	}
+	wires := e.build.Wiring
+	switch {
+	case wires.Acceleration != nil && in.message == wires.Acceleration.Message:
+		e.sensor.hold(at, wires.Acceleration.Read(frame))
+	case wires.Request != nil && in.message == wires.Request.Message:
+		e.sensor.shake(at+wires.Request.Delay, e.build.Shaker.samples(wires.Request, frame))
+	}
+	channel := in.channel
+	for _, drive := range in.message.Drives {
+		if drive.Element != nil {
+			e.recorder.buffer.update(channel, e.tick, drive.Recorded(frame))
+			channel++
+		}
+	}
+}
+
+// advance runs the task for every millisecond that has ended by now.
+func (e *ECU) advance(now time.Duration) {
+	until := int(now / time.Millisecond)
+	// After a long silence nothing is left of the time before, so it need not be worked through.
+	if memory := 2 * edr.Millis(e.build.Rules.PreCrash.Window+time.Minute); until-e.tick > memory {
+		e.recorder.restart()
+		e.tick = until - memory
+	}
+	for e.tick < until {
+		e.tick++
+		e.recorder.task(e.tick, e.sensor.read(e.tick))
+	}
+}

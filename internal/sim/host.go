@@ -1,0 +1,53 @@
+package sim
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"edrbench/internal/can"
+)
+
+// Host runs the ECU in real time until the context ends or a link goes down. The two buses may be the same.
+func (e *ECU) Host(ctx context.Context, stimulus, diagnostics can.Bus) error {
+	if stimulus == diagnostics {
+		return can.Host(ctx, stimulus, e)
+	}
+	var lock sync.Mutex
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return can.Host(ctx, stimulus, &controller{ecu: e, lock: &lock}) })
+	group.Go(func() error { return can.Host(ctx, diagnostics, &controller{ecu: e, lock: &lock, diagnostic: true}) })
+	return group.Wait()
+}
+
+// controller is one of the two CAN controllers of an ECU that is wired to two buses.
+type controller struct {
+	ecu        *ECU
+	lock       *sync.Mutex
+	diagnostic bool
+}
+
+func (c *controller) Receive(at time.Duration, frame *can.Frame) {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	if c.diagnostic {
+		c.ecu.Server.Receive(at, frame)
+	} else {
+		c.ecu.listen(at, frame)
+	}
+}
+
+func (c *controller) Due() time.Duration {
+	if !c.diagnostic {
+		return can.Never
+	}
+	return c.ecu.Due()
+}
+
+func (c *controller) Step(now time.Duration, frame *can.Frame) bool {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	return c.ecu.Step(now, frame)
+}
