@@ -1,0 +1,114 @@
+// Package bench assembles a rig from the settings and the files that they name.
+package bench
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"edrbench/internal/campaign"
+	"edrbench/internal/can/dbc"
+	"edrbench/internal/config"
+	"edrbench/internal/edr"
+	"edrbench/internal/sim"
+	"edrbench/internal/stimulus"
+	"edrbench/internal/store"
+	"edrbench/internal/strictyaml"
+	"edrbench/internal/wiring"
+)
+
+// Bench is a description of a bench that has passed every check that needs no hardware.
+type Bench struct {
+	Config   *config.Config
+	Files    []config.File
+	Database *dbc.Database
+	Judge    edr.Judge
+	Stimulus *stimulus.Stimulus
+}
+
+// Compile reads the files and checks that they fit together.
+func Compile(c *config.Config) (*Bench, error) {
+	profile, profileFile, err := c.ReadProfile()
+	if err != nil {
+		return nil, err
+	}
+	layout, layoutFile, err := c.ReadLayout()
+	if err != nil {
+		return nil, err
+	}
+	database, dbcFile, err := c.ReadDBC()
+	if err != nil {
+		return nil, err
+	}
+	pulse, pulseFile, err := c.ReadPulse()
+	if err != nil {
+		return nil, err
+	}
+	b := &Bench{Config: c, Files: []config.File{c.Source, profileFile, layoutFile, dbcFile}, Database: database}
+	if pulseFile != nil {
+		b.Files = append(b.Files, *pulseFile)
+	}
+	b.Judge = edr.Judge{Rules: edr.Rules{Profile: profile, Algorithm: c.ECU.Algorithm}, Layout: layout, Timing: c.Stimulus.TimingTolerance}
+	return b, c.Blame(b.wire(pulse))
+}
+
+func (b *Bench) wire(pulse stimulus.Pulse) error {
+	c := b.Config
+	sources := wiring.Sources{Database: b.Database, Layout: b.Judge.Layout, Profile: b.Judge.Rules.Profile}
+	wires, err := wiring.New(sources, c.Injection, c.Restbus)
+	if err != nil {
+		return err
+	}
+	for _, message := range wires.Messages() {
+		shared := c.Bus.DiagnosticsInterface == "" || c.Bus.DiagnosticsInterface == c.Bus.Interface
+		if id := message.ID; shared && (id == c.Diagnostics.RequestCANID() || id == c.Diagnostics.ResponseCANID()) {
+			return fmt.Errorf("diagnostics: the id %v is also that of the message %s", id, message.Name)
+		}
+	}
+	b.Stimulus, err = stimulus.New(c.Stimulus, b.Judge.Rules, wires, pulse, c.Search.Space)
+	return err
+}
+
+// CheckLoad refuses cyclic frames that leave too little of a bus at these bitrates.
+func (b *Bench) CheckLoad(bitrate, dataBitrate int) error {
+	if load, limit := b.Stimulus.Load(bitrate, dataBitrate), b.Config.Bus.MaxLoad; load > limit {
+		return b.Config.Blame(fmt.Errorf("the cyclic frames need %.0f %% of a bus at %d kbit/s, and bus.max_load allows %.0f %%; "+
+			"send fewer restbus messages, give them longer cycles, or raise the bitrate", 100*load, bitrate/1000, 100*limit))
+	}
+	return nil
+}
+
+// NewECU builds the simulated ECU for this bench.
+func (b *Bench) NewECU() (*sim.ECU, error) {
+	shaker := sim.Shaker{Crash: b.Stimulus.Pulse, Level: b.Stimulus.Level}
+	if b.Stimulus.Waveform == stimulus.Alternating {
+		shaker.HalfPeriod = edr.Millis(b.Stimulus.HalfPeriod)
+	}
+	return sim.New(sim.Build{
+		Settings: b.Config.Sim, Rules: b.Judge.Rules, Layout: b.Judge.Layout, Wiring: b.Stimulus.Wiring,
+		Diagnostics: b.Config.Diagnostics, Shaker: shaker,
+	})
+}
+
+// Setup is the configured campaign with the provenance of its results.
+func (b *Bench) Setup(version string) campaign.Setup {
+	provenance := store.Provenance{Version: version}
+	for _, file := range b.Files {
+		provenance.Files = append(provenance.Files, store.File{Role: file.Role, Path: file.Name, SHA256: fmt.Sprintf("%x", sha256.Sum256(file.Data))})
+	}
+	// Files are compared by their hashes and the bus by what was opened. The rest is for recovery,
+	// which a user must be able to mend while a campaign waits.
+	elsewhere := []string{
+		"profile", "layout", "dbc", "stimulus.crash.file", "bus.kind", "bus.interface", "bus.max_load", "ecu.power_cycle.", "steps.erase",
+	}
+	for _, entry := range strictyaml.Flatten(b.Config.Bench) {
+		if !slices.ContainsFunc(elsewhere, func(prefix string) bool { return strings.HasPrefix(entry.Key, prefix) }) {
+			provenance.Settings = append(provenance.Settings, store.Setting{Key: entry.Key, Value: entry.Value})
+		}
+	}
+	return campaign.Setup{
+		Settings: b.Config.Campaign, Search: b.Config.Search,
+		ResolutionMs: edr.Millis(b.Config.Stimulus.TimingTolerance), Provenance: provenance,
+	}
+}

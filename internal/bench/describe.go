@@ -1,0 +1,61 @@
+package bench
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"edrbench/internal/edr"
+	"edrbench/internal/trial"
+)
+
+// Describe says what the bench would send and judge, so that a setting that is valid but not meant stands out.
+func (b *Bench) Describe(out io.Writer) {
+	c, s, layout := b.Config, b.Stimulus, b.Judge.Layout
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for _, file := range b.Files {
+		if file.Shipped {
+			file.Name += " (shipped)"
+		}
+		fmt.Fprintf(w, "%s\t%s\n", file.Role, file.Name)
+	}
+	fmt.Fprintf(w, "regulation\t%s\n", b.Judge.Rules.Title)
+	fmt.Fprintf(w, "search space\t%d to %d ms\n", c.Search.Low(), c.Search.High())
+	fmt.Fprintf(w, "trivial event\t%s of %.2f g, and up to %.1f g when short\n", s.Waveform, s.Level(math.MaxInt), s.Level(c.Search.MinDuration))
+	fmt.Fprintf(w, "crash pulse\t%+.1f km/h in %d ms\n", s.Pulse.DeltaV(), len(s.Pulse))
+	for _, message := range s.Wiring.Messages() {
+		cycle := "once a trial"
+		if s.Wiring.Request == nil || message != s.Wiring.Request.Message {
+			cycle = "every " + message.Cycle.String()
+		}
+		fmt.Fprintf(w, "sends\t%v %s, %s\n", message.ID, message.Name, cycle)
+	}
+	fmt.Fprintf(w, "bus load\t%.0f %% at %d kbit/s\n", 100*s.Load(c.Bus.Bitrate, c.Bus.DataBitrate), c.Bus.Bitrate/1000)
+	fmt.Fprintf(w, "reads\t%d bytes from %04X, on ids %v and %v\n", layout.Size, layout.DIDs, c.Diagnostics.RequestCANID(), c.Diagnostics.ResponseCANID())
+	var judged []string
+	for _, name := range []string{edr.FieldComplete, edr.FieldDeltaV, edr.FieldMaxDeltaV, edr.FieldTimeOfMax} {
+		if layout.Find(name) != nil {
+			judged = append(judged, name)
+		} else {
+			fmt.Fprintf(w, "warning\tthe layout has no field %s, so that is not judged\n", name)
+		}
+	}
+	for _, drive := range s.Wiring.Elements() {
+		judged = append(judged, drive.Element.Field.Name)
+	}
+	fmt.Fprintf(w, "judges\t%s\n", strings.Join(judged, ", "))
+	if plan, err := s.Plan(trial.Request{Control: true}, 0, time.Millisecond); err == nil {
+		fmt.Fprintf(w, "one trial\tat least %.1f s\n", (plan.End - plan.Begin).Seconds())
+	}
+	for _, problem := range c.Search.Problems() {
+		fmt.Fprintf(w, "warning\tsearch: %s\n", problem.Message)
+	}
+	if n := len(b.Database.Warnings); n > 0 {
+		fmt.Fprintf(w, "warning\tthe DBC has flaws (%d) in parts that the bench does not use; `edrbench dbc` lists them\n", n)
+	}
+	w.Flush()
+	fmt.Fprintln(out, "The bench is valid.")
+}

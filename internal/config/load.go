@@ -1,0 +1,163 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+	"github.com/spf13/viper"
+
+	"edrbench/configs"
+	"edrbench/internal/edr"
+	"edrbench/internal/strictyaml"
+	"edrbench/internal/suggest"
+	"edrbench/internal/userfile"
+)
+
+const (
+	envPrefix = "EDRBENCH_"
+	// EnvFile names the bench file, and EnvToken holds the API's token, which no file or flag should.
+	EnvFile  = envPrefix + "CONFIG"
+	EnvToken = envPrefix + "TOKEN"
+)
+
+// flagKeys gives the key that each flag sets. EDRBENCH_ and the flag's name sets it too.
+func flagKeys() map[string]string {
+	return map[string]string{
+		"data": "data", "listen": "listen", "log-level": "log.level", "log-format": "log.format",
+		"bus": "bus.kind", "interface": "bus.interface", "diagnostics-interface": "bus.diagnostics_interface",
+		"profile": "profile", "strategy": "search.strategy", "seed": "search.seed", "fault": "sim.faults",
+		"name": "campaign.name", "trials": "campaign.trials", "cycles": "campaign.cycles", "duration": "campaign.duration",
+	}
+}
+
+// Load reads the settings. The path may be empty. Of the flags, only those that were given count.
+func Load(path string, flags []*pflag.Flag) (*Config, error) {
+	path = cmp.Or(path, os.Getenv(EnvFile))
+	c := base()
+	c.Source = File{Role: RoleBench, Name: "bench.yaml", Data: configs.Bench, Shipped: true}
+	defaults, err := strictyaml.Parse[Config](c.Source.Name, c.Source.Data)
+	if err != nil {
+		return nil, err
+	}
+	given := viper.New()
+	if path != "" {
+		if c.Source, err = readBenchFile(path, given); err != nil {
+			return nil, err
+		}
+	}
+	if err := bindOverrides(given, flags); err != nil {
+		return nil, err
+	}
+	if err := c.merge(defaults, given); err != nil {
+		return nil, err
+	}
+	if err := c.validate(); err != nil {
+		return nil, c.Blame(err)
+	}
+	return &c, nil
+}
+
+// Blame names the bench file in an error about the settings.
+func (c *Config) Blame(err error) error {
+	if err == nil || c.Source.Shipped {
+		return err
+	}
+	return fmt.Errorf("%s: %w", c.Source.Name, err)
+}
+
+func readBenchFile(path string, into *viper.Viper) (File, error) {
+	data, err := userfile.Read(path, strictyaml.MaxFileSize)
+	if err != nil {
+		return File{}, err
+	}
+	tree, err := strictyaml.Parse[Config](path, data)
+	if err != nil {
+		return File{}, err
+	}
+	if err := into.MergeConfigMap(tree); err != nil {
+		return File{}, err
+	}
+	for key, shippedIn := range map[string]string{"data": "", "dbc": "", "stimulus.crash.file": "", "profile": profiles, "layout": layouts} {
+		if name := into.GetString(key); name != "" && !filepath.IsAbs(name) && !slices.Contains(Shipped(shippedIn), strings.ToLower(name)) {
+			// Set would outrank the variables and flags.
+			if err := into.MergeConfigMap(nest(key, filepath.Join(filepath.Dir(path), name))); err != nil {
+				return File{}, err
+			}
+		}
+	}
+	return File{Role: RoleBench, Name: path, Data: data}, nil
+}
+
+func nest(key, value string) strictyaml.Tree {
+	if head, rest, nested := strings.Cut(key, "."); nested {
+		return strictyaml.Tree{head: nest(rest, value)}
+	}
+	return strictyaml.Tree{key: value}
+}
+
+func bindOverrides(v *viper.Viper, flags []*pflag.Flag) error {
+	variable := strings.NewReplacer(".", "_", "-", "_")
+	keys := map[string]string{EnvFile: "", EnvToken: ""}
+	for _, entry := range strictyaml.Flatten(Config{}) {
+		keys[envPrefix+strings.ToUpper(variable.Replace(entry.Key))] = entry.Key
+	}
+	for flag, key := range flagKeys() {
+		keys[envPrefix+strings.ToUpper(variable.Replace(flag))] = key
+	}
+	for _, assignment := range slices.Sorted(slices.Values(os.Environ())) {
+		name, _, _ := strings.Cut(assignment, "=")
+		switch key, known := keys[name]; {
+		case !known && strings.HasPrefix(name, envPrefix):
+			return suggest.Unknown("environment variable", name, slices.Sorted(maps.Keys(keys)))
+		case key != "":
+			if err := v.BindEnv(key, name); err != nil {
+				return err
+			}
+		}
+	}
+	for _, flag := range flags {
+		if key := flagKeys()[flag.Name]; key != "" && flag.Changed {
+			if err := v.BindPFlag(key, flag); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// merge lays what the user gave over the defaults, and fills in the defaults that depend on other settings.
+func (c *Config) merge(defaults strictyaml.Tree, given *viper.Viper) error {
+	merged := viper.New()
+	// The reference bench's counter and checksum must not end up in a message of the user's own.
+	injection, _ := defaults["injection"].(strictyaml.Tree)
+	for _, section := range []string{"acceleration", "parameters"} {
+		if given.InConfig("injection." + section + ".message") {
+			delete(injection, section)
+		}
+	}
+	if err := cmp.Or(merged.MergeConfigMap(defaults), merged.MergeConfigMap(given.AllSettings())); err != nil {
+		return err
+	}
+	if err := merged.Unmarshal(c, strictyaml.Configure); err != nil {
+		return fmt.Errorf("a flag or an %s* variable: %w", envPrefix, err)
+	}
+	// Someone who asks for a weekend does not mean 240 trials of it.
+	if !given.IsSet("campaign.trials") && (c.Campaign.Cycles > 0 || c.Campaign.Duration > 0) {
+		c.Campaign.Trials = 0
+	}
+	profile, _, err := c.ReadProfile()
+	if err != nil {
+		return err
+	}
+	if !given.IsSet("search.T_Start") {
+		c.Search.From = c.Search.To - edr.Millis(profile.PreCrash.Window)
+	}
+	c.Layout = cmp.Or(c.Layout, profile.Layout)
+	return nil
+}

@@ -1,0 +1,61 @@
+package rig
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"edrbench/internal/can"
+	"edrbench/internal/stimulus"
+	"edrbench/internal/trial"
+)
+
+// attemptsAlone is how often a trial outside a campaign is tried while its stimulus misses the tolerance.
+const attemptsAlone = 3
+
+// RunAlone plays a trial outside a campaign. A failure counts only if the crash alone then passes, so
+// the control trial that follows one is returned too.
+func (r *Rig) RunAlone(ctx context.Context, request trial.Request) (result trial.Result, control *trial.Result, err error) {
+	if result, err = r.runFairly(ctx, request); err != nil || request.Control || result.Verdict != trial.Fail {
+		return result, nil, err
+	}
+	before := r.writeTimeout()
+	witness, err := r.runFairly(ctx, trial.Request{Control: true, Variation: request.Variation + attemptsAlone})
+	switch {
+	case err != nil:
+	case witness.Verdict != trial.Pass:
+		result.Verdict, result.Reason = trial.Error, trial.ReasonControlFailed
+		result.Detail = fmt.Sprintf("%s; but the crash alone does not pass either (%s), so the bench is wrong", result.Detail, witness.Detail)
+	case r.writeTimeout() > before:
+		// The control trial showed that the ECU had not been given the time to write.
+		request.Variation += 2 * attemptsAlone
+		return r.RunAlone(ctx, request)
+	}
+	return result, &witness, err
+}
+
+func (r *Rig) runFairly(ctx context.Context, request trial.Request) (trial.Result, error) {
+	for attempt := 1; ; attempt++ {
+		result, err := r.Run(ctx, request)
+		if err != nil || result.Verdict != trial.Inconclusive || attempt == attemptsAlone {
+			return result, err
+		}
+		request.Variation++
+	}
+}
+
+// Jitter plays the restbus alone for a while, and measures how well its frames keep their times.
+func (r *Rig) Jitter(ctx context.Context, duration time.Duration) (trial.Spread, error) {
+	if err := r.ready(ctx); err != nil {
+		return trial.Spread{}, err
+	}
+	tap := r.tap
+	tap.events, tap.recording = tap.events[:0], true
+	err := r.note(tap.wait(ctx, tap.Now()+duration))
+	tap.recording = false
+	_, spread, echoed := stimulus.SendError(tap.events, func(e *can.Event) bool { return e.Played })
+	if err == nil && !echoed {
+		err = &can.Fault{Kind: can.FaultNoAck, Detail: "no frame that was sent came back from the bus"}
+	}
+	return spread, err
+}

@@ -1,0 +1,239 @@
+// Package rig runs one trial at a time: prepare, play, read back, judge. It waits only on the bus's
+// clock, so the same code runs in real and in virtual time.
+package rig
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"edrbench/internal/can"
+	"edrbench/internal/can/uds"
+	"edrbench/internal/edr"
+	"edrbench/internal/hook"
+	"edrbench/internal/stimulus"
+	"edrbench/internal/trial"
+)
+
+// Transport is the way to the ECU.
+type Transport interface {
+	Connect() (Connection, error)
+	// State looks at the controllers, and restarts one that is bus-off if it may.
+	State() trial.BusState
+}
+
+// Connection is an open pair of buses, which may be one and the same.
+type Connection struct {
+	Stimulus, Diagnostics can.Bus
+	// Listen is how long to make sure that nobody else sends our ids.
+	Listen   time.Duration
+	RealTime bool
+}
+
+// Options describe a bench.
+type Options struct {
+	Transport   Transport
+	Stimulus    *stimulus.Stimulus
+	Judge       edr.Judge
+	ECU         ECUSettings
+	Diagnostics uds.Settings
+	Steps       Steps
+	// Bench is completed by Identify. An ECU whose identification holds SimulatedMarker is a simulated one.
+	Bench           trial.Bench
+	SimulatedMarker string
+	// Every crash starts at a multiple of Grid on the bus's clock.
+	Grid time.Duration
+	// Salt is added to each variation, so that records from an earlier process do not look like ours.
+	Salt uint64
+	// ReadOnly sends nothing but diagnostics. Such a rig cannot run trials.
+	ReadOnly bool
+	// TracePasses keeps the trace of a passing trial too.
+	TracePasses bool
+	Log         *zap.Logger
+}
+
+// Rig drives one ECU. Only Health may be called while another method runs.
+type Rig struct {
+	Options
+	tap    *tap
+	client *uds.Client
+	player *stimulus.Player
+	// quietUntil is when a crash that was not read back has surely been written.
+	quietUntil time.Duration
+	// slowestWrite is the longest that a right record was seen to be missing.
+	slowestWrite time.Duration
+
+	mutex  sync.Mutex
+	health trial.Health
+}
+
+// New returns a rig that connects when it is first used.
+func New(options Options) *Rig {
+	return &Rig{Options: options, health: trial.Health{State: trial.BusDown}}
+}
+
+// Health is the latest view of the bus.
+func (r *Rig) Health() trial.Health {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.health
+}
+
+func (r *Rig) updateHealth(change func(*trial.Health)) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	change(&r.health)
+}
+
+// ready leaves the rig connected, with the restbus running and nothing stale in its queues.
+func (r *Rig) ready(ctx context.Context) error {
+	if r.tap != nil {
+		// A link that went down and came back since the last trial only needs a new connection.
+		if err := r.note(r.tap.discard()); err != nil && !isFault(err, can.FaultLinkDown) {
+			return err
+		}
+	}
+	state := r.Transport.State()
+	r.updateHealth(func(h *trial.Health) { h.State = state })
+	if state == trial.BusOff {
+		return &can.Fault{Kind: can.FaultBusOff, Detail: "check the wiring and the bitrate, and set restart-ms on the interface"}
+	}
+	if r.tap != nil {
+		return nil
+	}
+	return r.note(r.connect(ctx))
+}
+
+func (r *Rig) connect(ctx context.Context) error {
+	connection, err := r.Transport.Connect()
+	if err != nil {
+		return err
+	}
+	r.tap = &tap{
+		Connection: connection, requestID: r.Diagnostics.RequestCANID(),
+		onErrorFrame: func() { r.updateHealth(func(h *trial.Health) { h.ErrorFrames++ }) },
+	}
+	if !r.ReadOnly {
+		r.tap.stimulusIDs = r.Stimulus.Wiring.IDs()
+	}
+	if r.client == nil {
+		r.client, err = uds.NewClient(r.tap, r.Diagnostics)
+	} else {
+		// The client outlives a connection, since it remembers owed replies and a refused key.
+		r.client.Reconnect(r.tap)
+	}
+	if err == nil {
+		err = r.tap.wait(ctx, r.tap.Now()+connection.Listen)
+	}
+	if err != nil {
+		r.disconnect()
+		return err
+	}
+	r.updateHealth(func(h *trial.Health) { h.RealTime = connection.RealTime })
+	if !r.ReadOnly {
+		r.player = r.Stimulus.NewPlayer(r.tap.Now())
+		r.tap.Play(r.player)
+	}
+	return nil
+}
+
+// note hands an error on, after dropping a connection that is dead or that must fall silent.
+func (r *Rig) note(err error) error {
+	_, foreign := errors.AsType[*ForeignSenderError](err)
+	if down := isFault(err, can.FaultLinkDown); down || foreign {
+		r.disconnect()
+		if down {
+			r.updateHealth(func(h *trial.Health) { h.State = trial.BusDown })
+		}
+	}
+	return err
+}
+
+func (r *Rig) disconnect() {
+	if r.tap != nil {
+		r.tap.Close()
+	}
+	r.tap, r.player = nil, nil
+}
+
+// Close leaves the ECU with no acceleration, and then stops the restbus.
+func (r *Rig) Close() error {
+	const restingTime = 50 * time.Millisecond
+	if r.player != nil {
+		r.player.Arm(nil)
+		// On a broken bus there is nothing more to be done for the ECU.
+		_ = r.tap.wait(context.Background(), r.tap.Now()+restingTime)
+	}
+	r.disconnect()
+	return nil
+}
+
+// Identify asks the ECU who it is.
+func (r *Rig) Identify(ctx context.Context) (trial.Bench, error) {
+	bench := r.Bench
+	if err := r.ready(ctx); err != nil {
+		return bench, err
+	}
+	var parts []string
+	for _, did := range r.ECU.Identification {
+		data, err := r.read(ctx, did)
+		if uds.IsNegative(err, uds.NRCRequestOutOfRange, uds.NRCSecurityAccessDenied, uds.NRCServiceNotSupportedInSession) {
+			continue
+		} else if err != nil {
+			return bench, r.note(fmt.Errorf("reading the ECU's identification %04X: %w", did, err))
+		}
+		if part := identification(data); part != "" && !slices.Contains(parts, part) {
+			parts = append(parts, part)
+		}
+	}
+	if bench.ECU = strings.Join(parts, ", "); bench.ECU == "" {
+		bench.ECU = "unidentified"
+	}
+	bench.Simulated = bench.Simulated || strings.Contains(bench.ECU, r.SimulatedMarker)
+	return bench, nil
+}
+
+// identification is a DID's data as text, or in hex if it is none.
+func identification(data []byte) string {
+	const longest = 256
+	data = data[:min(len(data), longest)]
+	if text := edr.Printable(data); text == string(data[:len(text)]) {
+		return text
+	}
+	return fmt.Sprintf("%X", data)
+}
+
+// Apply tries to bring the ECU back.
+func (r *Rig) Apply(ctx context.Context, remedy trial.Remedy) error {
+	switch {
+	case remedy == trial.RemedyPowerCycle && len(r.ECU.PowerCycle.Command) > 0:
+		return r.note(r.powerCycle(ctx))
+	case remedy == trial.RemedyPowerCycle, remedy == trial.RemedyErase && len(r.Steps.Erase) == 0:
+		return trial.ErrNoRemedy
+	}
+	if err := r.ready(ctx); err != nil {
+		return err
+	}
+	if remedy == trial.RemedyErase {
+		return r.note(r.client.Run(ctx, r.Steps.Erase))
+	}
+	return r.note(r.client.Reset(ctx))
+}
+
+// powerCycle needs no working bus, since the command may be what brings the adapter back.
+func (r *Rig) powerCycle(ctx context.Context) error {
+	if _, err := hook.Run(ctx, r.ECU.PowerCycle.Command, r.ECU.PowerCycle.Timeout); err != nil {
+		return err
+	}
+	if err := r.ready(ctx); err != nil {
+		return err
+	}
+	r.client.Forget()
+	return r.tap.rideOut(ctx, r.tap.Now()+r.ECU.PowerCycle.BootTime)
+}

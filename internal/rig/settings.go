@@ -1,0 +1,63 @@
+package rig
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"edrbench/internal/can/uds"
+	"edrbench/internal/edr"
+)
+
+// ECUSettings is what the supplier has to tell about the ECU.
+type ECUSettings struct {
+	edr.Algorithm
+	// WriteTimeout is how long after the crash pulse a complete record may take to appear.
+	WriteTimeout time.Duration `json:"write_timeout"`
+	// EmptySlotNRCs are the refusals that mean "no record here".
+	EmptySlotNRCs []uint8 `json:"empty_slot_nrcs"`
+	// Identification lists the DIDs that tell this ECU and its firmware from another.
+	Identification []uint16   `json:"identification"`
+	PowerCycle     PowerCycle `json:"power_cycle"`
+}
+
+// PowerCycle is the user's command that switches the ECU off and on again.
+type PowerCycle struct {
+	Command []string      `json:"command"`
+	Timeout time.Duration `json:"timeout"`
+	// BootTime is the wait after the command has ended.
+	BootTime time.Duration `json:"boot_time"`
+}
+
+// Validate reports a setting that is out of range.
+func (s ECUSettings) Validate() error {
+	if len(s.Identification) == 0 || len(s.Identification) > 16 {
+		return errors.New("identification must list 1 to 16 DIDs")
+	}
+	return cmp.Or(
+		s.Algorithm.Validate(),
+		edr.Between("write_timeout", s.WriteTimeout, 10*time.Millisecond, time.Minute),
+		edr.Between("power_cycle.timeout", s.PowerCycle.Timeout, time.Second, 2*time.Minute),
+		edr.Between("power_cycle.boot_time", s.PowerCycle.BootTime, 0, time.Minute),
+	)
+}
+
+// Steps are the user's diagnostic sequences.
+type Steps struct {
+	BeforeTrial []uds.Step `json:"before_trial"`
+	AfterTrial  []uds.Step `json:"after_trial"`
+	// Erase empties a record store that is full.
+	Erase []uds.Step `json:"erase"`
+}
+
+// Validate reports a malformed step, or one that the diagnostic settings cannot carry out.
+func (s Steps) Validate(diagnostics uds.Settings) error {
+	check := func(key string, steps []uds.Step) error {
+		if err := diagnostics.ValidateSteps(steps); err != nil {
+			return fmt.Errorf("%s: %w", key, err)
+		}
+		return nil
+	}
+	return cmp.Or(check("before_trial", s.BeforeTrial), check("after_trial", s.AfterTrial), check("erase", s.Erase))
+}

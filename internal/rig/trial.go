@@ -1,0 +1,183 @@
+package rig
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"go.uber.org/zap"
+
+	"edrbench/internal/can"
+	"edrbench/internal/can/trace"
+	"edrbench/internal/can/uds"
+	"edrbench/internal/stimulus"
+	"edrbench/internal/trial"
+)
+
+// Run plays one trial. Whatever goes wrong is in the result; the error is that of the context.
+func (r *Rig) Run(ctx context.Context, request trial.Request) (trial.Result, error) {
+	var result trial.Result
+	err := r.ready(ctx)
+	if err == nil {
+		err = r.perform(ctx, request, &result)
+	}
+	if ctx.Err() != nil {
+		return trial.Result{}, ctx.Err()
+	}
+	if err != nil {
+		result.Verdict, result.Reason = Classify(err)
+		result.Detail = err.Error()
+	}
+	return result, nil
+}
+
+func (r *Rig) perform(ctx context.Context, request trial.Request, result *trial.Result) error {
+	tap, player := r.tap, r.player
+	mark := tap.Now()
+	lap := func(phase *time.Duration) {
+		now := tap.Now()
+		*phase, mark = *phase+now-mark, now
+	}
+
+	known, err := r.prepare(ctx, result)
+	lap(&result.Phases.Prepare)
+	if err != nil {
+		return r.note(err)
+	}
+	request.Variation += r.Salt
+	plan, err := r.Stimulus.Plan(request, tap.Now(), r.Grid)
+	if err != nil {
+		return &unfairError{trial.ReasonStimulusLevel, fmt.Sprintf("the point %v cannot be sent: %v", request.Point, err)}
+	}
+
+	tap.events, tap.recording = tap.events[:0], true
+	player.Arm(plan)
+	err = tap.wait(ctx, plan.Begin)
+	lap(&result.Phases.Prepare)
+	var timing stimulus.Timing
+	if err == nil {
+		timing, err = r.play(ctx, plan, result)
+	}
+	player.Arm(nil)
+	lap(&result.Phases.Play)
+	if err == nil {
+		err = r.readBack(ctx, readback{plan: plan, latency: timing.Latency, known: known, control: request.Control}, result)
+	}
+	tap.recording = false
+	if err != nil || result.Verdict != trial.Pass || r.TracePasses {
+		result.Trace = r.traceOf(tap)
+	}
+	if err != nil {
+		r.quietUntil = tap.Now() + r.writeTimeout()
+	}
+	if r.note(err); r.tap != nil && ctx.Err() == nil {
+		r.tearDown(ctx)
+	}
+	lap(&result.Phases.Readback)
+	return err
+}
+
+// prepare runs the user's steps and returns the records that the ECU holds already.
+func (r *Rig) prepare(ctx context.Context, result *trial.Result) ([]string, error) {
+	if err := r.tap.wait(ctx, r.quietUntil); err != nil {
+		return nil, err
+	}
+	if err := r.client.Run(ctx, r.Steps.BeforeTrial); err != nil {
+		return nil, fmt.Errorf("steps.before_trial: %w", err)
+	}
+	slots, err := r.readSlots(ctx)
+	var known []string
+	for _, slot := range slots {
+		if slot.Empty == "" {
+			known = append(known, r.Judge.Layout.Identity(slot.Data))
+		}
+	}
+	result.SlotsFull = len(known) == len(r.Judge.Layout.DIDs)
+	return known, err
+}
+
+func (r *Rig) play(ctx context.Context, plan *stimulus.Plan, result *trial.Result) (stimulus.Timing, error) {
+	for now := r.tap.Now(); now < plan.End; now = r.tap.Now() {
+		// A keep-alive near the crash would only compete with it for the bus.
+		if now < plan.Origin-2*can.CancelLatency {
+			if err := r.client.KeepAlive(ctx); err != nil {
+				return stimulus.Timing{}, err
+			}
+		}
+		if err := r.tap.wait(ctx, min(now+can.CancelLatency, plan.End)); err != nil {
+			return stimulus.Timing{}, err
+		}
+	}
+	// The loop may have been held up past the end, with echoes still queued.
+	if err := r.tap.wait(ctx, r.tap.Now()); err != nil {
+		return stimulus.Timing{}, err
+	}
+	timing := plan.Timing(r.tap.events)
+	if result.SendError = timing.SendError; timing.Reason != "" {
+		return timing, &unfairError{timing.Reason, timing.Detail}
+	}
+	result.Stimulated = true
+	return timing, nil
+}
+
+// tearDown runs the steps after a trial. Their failure cannot undo a verdict that has been reached.
+func (r *Rig) tearDown(ctx context.Context) {
+	if len(r.Steps.AfterTrial) == 0 {
+		return
+	}
+	err := r.tap.rideOut(ctx, r.quietUntil)
+	if err == nil {
+		err = r.client.Run(ctx, r.Steps.AfterTrial)
+	}
+	if r.note(err) != nil && ctx.Err() == nil {
+		r.Log.Warn("steps.after_trial failed", zap.Error(err))
+	}
+}
+
+func (r *Rig) traceOf(t *tap) func(io.Writer) error {
+	events, epoch := slices.Clone(t.events), time.Now().Add(-t.Now())
+	channel := cmp.Or(r.Bench.Interface, "sim0")
+	return func(w io.Writer) error {
+		slices.SortStableFunc(events, func(a, b can.Event) int { return cmp.Compare(a.At, b.At) })
+		return trace.WriteLog(w, channel, epoch, events)
+	}
+}
+
+// unfairError means that the stimulus on the wire was not the one asked for.
+type unfairError struct {
+	reason trial.Reason
+	detail string
+}
+
+func (e *unfairError) Error() string { return e.detail }
+
+// Classify turns an error into a verdict, which is never one about the ECU.
+func Classify(err error) (trial.Verdict, trial.Reason) {
+	if unfair, ok := errors.AsType[*unfairError](err); ok {
+		if slices.Contains(trial.Inconclusive.Reasons(), unfair.reason) {
+			return trial.Inconclusive, unfair.reason
+		}
+		return trial.Error, unfair.reason
+	}
+	if _, ok := errors.AsType[*ForeignSenderError](err); ok {
+		return trial.Error, trial.ReasonForeignSender
+	}
+	if fault, ok := errors.AsType[*can.Fault](err); ok {
+		return trial.Error, cmp.Or(map[can.FaultKind]trial.Reason{
+			can.FaultBusOff:       trial.ReasonBusOff,
+			can.FaultErrorPassive: trial.ReasonErrorPassive,
+			can.FaultNoAck:        trial.ReasonNoAck,
+			can.FaultQueueFull:    trial.ReasonQueueFull,
+			can.FaultOverflow:     trial.ReasonOverflow,
+			can.FaultClockStep:    trial.ReasonClockStep,
+		}[fault.Kind], trial.ReasonLinkDown)
+	}
+	if errors.Is(err, uds.ErrSilent) {
+		return trial.Error, trial.ReasonSilent
+	}
+	return trial.Error, trial.ReasonDiagnostics
+}
