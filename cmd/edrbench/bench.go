@@ -3,12 +3,10 @@ package main
 import (
 	"encoding/json"
 	"io"
-	"os"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"edrbench/internal/search/benchmark"
 )
@@ -34,12 +32,13 @@ Strategies are compared at equal numbers of tests: a cycle counts as the ea's po
 	flags.IntVar(&options.Cycles, "cycles", options.Cycles, "cycles in a run")
 	flags.IntVar(&options.Workers, "workers", 0, "runs in progress at once (default: one for each core)")
 	flags.BoolVar(&asJSON, "json", false, "write JSON, with the series by cycle, instead of a table")
+	addConfigFlag(cmd)
 	completeStrategyFlag(cmd)
 	return cmd
 }
 
 func runBenchmark(cmd *cobra.Command, options benchmark.Options, asJSON bool) (err error) {
-	if options.Search, err = loadSearchSettings(cmd); err != nil {
+	if options.Search, err = loadSearchSettings(cmd, "strategy", "cycles"); err != nil {
 		return err
 	}
 	warnAboutSearch(cmd, options.Search)
@@ -55,7 +54,7 @@ func runBenchmark(cmd *cobra.Command, options benchmark.Options, asJSON bool) (e
 
 // benchmarkProgress draws a bar if out is a terminal, and is nil otherwise.
 func benchmarkProgress(out io.Writer) func(done, total int) {
-	if file, ok := out.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+	if !isTerminal(out) {
 		return nil
 	}
 	var bar *progressbar.ProgressBar

@@ -5,22 +5,24 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"edrbench/internal/config"
 	"edrbench/internal/store"
 )
 
-const defaultDataDir = "edrbench-data"
-
 func addDataFlag(cmd *cobra.Command) {
-	cmd.Flags().String("data", defaultDataDir, "the data `folder` that holds the campaigns")
+	cmd.Flags().String("data", config.DefaultData, "the data `folder` that holds the campaigns")
 	cobra.CheckErr(cmd.MarkFlagDirname("data"))
+	if cmd.Flags().Lookup("config") == nil {
+		addConfigFlag(cmd)
+	}
 }
 
 func dataDir(cmd *cobra.Command) (string, error) {
-	dir, err := cmd.Flags().GetString("data")
-	if err == nil && dir == "" {
-		err = errors.New("--data needs a folder")
+	settings, err := loadConfig(cmd)
+	if err != nil {
+		return "", err
 	}
-	return dir, err
+	return settings.Data, nil
 }
 
 // readStore runs body on the command's data folder, which a daemon may be writing to.

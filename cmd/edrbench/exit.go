@@ -8,6 +8,8 @@ const (
 	exitFindings = 1
 	exitUsage    = 2
 	exitRigFault = 3
+	// exitInterrupted is what a shell reports for a program that Ctrl-C ended.
+	exitInterrupted = 130
 )
 
 // exitError gives an error its exit status.

@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"edrbench/internal/version"
 )
 
 func main() {
@@ -37,9 +39,22 @@ func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "edrbench",
 		Short:         "Hunt for timing faults in an Event Data Recorder over CAN",
+		Version:       version.String(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand()
+	root.SetVersionTemplate("edrbench {{.Version}}\n")
+	addGroup := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
+	}
+	addGroup("Set up a bench", newInitCommand(), newCheckCommand(), newDoctorCommand(), newReadCommand(), newDBCCommand(), newSimCommand())
+	addGroup("Run", newRunCommand(), newServeCommand(), newReplayCommand())
+	addGroup("Read the results", newExportCommand(), newTraceCommand())
+	addGroup("Use the search alone", newProposeCommand(), newBenchCommand())
+	root.AddCommand(newVersionCommand())
 	return root
 }

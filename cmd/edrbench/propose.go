@@ -34,6 +34,7 @@ result yet. A bad request gets {"error": "..."} and changes nothing.`,
 	}
 	cmd.Flags().String("strategy", strategies.DefaultSettings().Strategy, "search strategy: "+strategyChoices())
 	cmd.Flags().Uint64("seed", 0, "seed of the search (default: drawn, and shown on standard error)")
+	addConfigFlag(cmd)
 	completeStrategyFlag(cmd)
 	return cmd
 }

@@ -9,17 +9,13 @@ import (
 	"edrbench/internal/search/strategies"
 )
 
-// loadSearchSettings returns the defaults, changed by the command's --seed and its --strategy if
-// that takes a single name.
-func loadSearchSettings(cmd *cobra.Command) (strategies.Settings, error) {
-	settings, flags := strategies.DefaultSettings(), cmd.Flags()
-	if name, err := flags.GetString("strategy"); err == nil && flags.Changed("strategy") {
-		settings.Strategy = name
+// loadSearchSettings returns the bench file's search. The flags named in own mean something else in this command.
+func loadSearchSettings(cmd *cobra.Command, own ...string) (strategies.Settings, error) {
+	settings, err := loadConfig(cmd, own...)
+	if err != nil {
+		return strategies.Settings{}, err
 	}
-	if seed, err := flags.GetUint64("seed"); err == nil && flags.Changed("seed") {
-		settings.Seed = &seed
-	}
-	return settings, settings.Validate()
+	return settings.Search, nil
 }
 
 // warnAboutSearch prints the warnings about valid settings.
@@ -31,7 +27,4 @@ func warnAboutSearch(cmd *cobra.Command, settings strategies.Settings) {
 
 func strategyChoices() string { return strings.Join(strategies.Names(), ", ") }
 
-func completeStrategyFlag(cmd *cobra.Command) {
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("strategy",
-		cobra.FixedCompletions(strategies.Names(), cobra.ShellCompDirectiveNoFileComp)))
-}
+func completeStrategyFlag(cmd *cobra.Command) { complete(cmd, "strategy", strategies.Names()...) }

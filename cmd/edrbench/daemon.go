@@ -1,0 +1,68 @@
+package main
+
+import (
+	"errors"
+	"sync"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/zap"
+
+	"edrbench/internal/bench"
+	"edrbench/internal/campaign"
+	"edrbench/internal/metrics"
+	"edrbench/internal/store"
+	"edrbench/internal/version"
+)
+
+// daemon is what run and serve have in common: a store, a rig and the controller between them.
+type daemon struct {
+	*workbench
+	store      *store.Store
+	rig        *bench.Opened
+	metrics    *metrics.Metrics
+	controller *campaign.Controller
+	setup      campaign.Setup
+}
+
+func openDaemon(cmd *cobra.Command) (*daemon, error) {
+	w, err := loadWorkbench(cmd)
+	if err != nil {
+		return nil, err
+	}
+	for _, problem := range w.Config.Search.Problems() {
+		w.log.Warn(problem.Message)
+	}
+	d := &daemon{workbench: w, metrics: metrics.New(version.String()), setup: w.Setup(version.String())}
+	d.setup.New, _ = cmd.Flags().GetBool("new")
+	if d.store, err = store.Open(w.Config.Data); err != nil {
+		return nil, err
+	}
+	if d.rig, err = w.open(cmd, bench.Use{}); err != nil {
+		return nil, errors.Join(err, d.store.Close())
+	}
+	d.controller = campaign.NewController(d.store, d.rig, w.log, d.metrics, w.stderr, d.realTimeWarning())
+	return d, nil
+}
+
+// realTimeWarning says once, when the rig has connected, what it costs to have no real-time priority.
+func (d *daemon) realTimeWarning() campaign.Observer {
+	warn := sync.OnceFunc(func() {
+		d.log.Warn("no real-time priority: on a busy machine frames leave late, and such trials are inconclusive and "+
+			"run again, which costs rig time but no verdict", zap.String("remedy", "LimitRTPRIO in the unit, or rtprio in limits.conf"))
+	})
+	return campaign.ObserverFunc(func(event campaign.Event) {
+		if event.Trial != nil && event.Trial.Phases.Play > 0 && !d.rig.Health().RealTime {
+			warn()
+		}
+	})
+}
+
+func (d *daemon) close() error { return errors.Join(d.rig.Close(), d.store.Close()) }
+
+// findingsError gives the exit status that --fail-on-finding asks for.
+func findingsError(cmd *cobra.Command, status campaign.Status) error {
+	if wanted, _ := cmd.Flags().GetBool("fail-on-finding"); wanted && status.Failures > 0 {
+		return &exitError{status: exitFindings, err: errors.New("failures were found")}
+	}
+	return nil
+}

@@ -1,0 +1,42 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/zap"
+
+	"edrbench/internal/can"
+)
+
+func newSimCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "sim",
+		Short: "Run the simulated ECU alone on an interface, until it is interrupted",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			w, err := loadWorkbench(cmd)
+			if err != nil {
+				return err
+			}
+			bus := w.Config.Bus
+			if bus.Interface == "" {
+				return errors.New("give the interface to run on, such as --interface vcan0")
+			}
+			host, err := w.NewHost(bus.Interface, cmp.Or(bus.DiagnosticsInterface, bus.Interface), w.log)
+			if _, isFault := errors.AsType[*can.Fault](err); isFault {
+				return rigFault("%w", err)
+			} else if err != nil {
+				return err
+			}
+			host.Start(cmd.Context())
+			w.log.Info(fmt.Sprintf("a SIMULATED ECU is listening on %s", bus.Interface), zap.String("ecu", host.ECU.Identity()))
+			<-cmd.Context().Done()
+			return host.Close()
+		},
+	}
+	addECUFlags(cmd)
+	return cmd
+}

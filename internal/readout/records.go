@@ -1,0 +1,114 @@
+package readout
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"edrbench/internal/edr"
+	"edrbench/internal/rig"
+	"edrbench/internal/trial"
+)
+
+// Records is an ECU's record store, decoded.
+type Records struct {
+	Bench   trial.Bench `json:"bench"`
+	Records []Record    `json:"records"`
+}
+
+// Record is one slot. One that is empty, or too short for the layout, has no fields.
+type Record struct {
+	DID string `json:"did"`
+	// Empty says how the ECU told that the slot is empty, and Incomplete why the record is not complete.
+	Empty      string  `json:"empty,omitempty"`
+	Incomplete string  `json:"incomplete,omitempty"`
+	Raw        string  `json:"raw,omitempty"`
+	Fields     []Field `json:"fields,omitempty"`
+}
+
+// Field has a text, or one value for each time. A fill value is nil.
+type Field struct {
+	Name   string     `json:"name"`
+	Unit   string     `json:"unit,omitempty"`
+	Text   string     `json:"text,omitempty"`
+	Times  []int      `json:"times_ms,omitempty"`
+	Values []*float64 `json:"values,omitempty"`
+}
+
+// Decode reads the slots by the layout.
+func Decode(bench trial.Bench, layout *edr.Layout, slots []rig.Slot) Records {
+	all := Records{Bench: bench}
+	for _, slot := range slots {
+		record := Record{DID: fmt.Sprintf("%04X", slot.DID), Empty: slot.Empty}
+		if slot.Empty == "" {
+			record.Raw = fmt.Sprintf("%X", slot.Data)
+			_, record.Incomplete = layout.Complete(slot.Data)
+		}
+		for i := 0; slot.Empty == "" && len(slot.Data) >= layout.Size && i < len(layout.Fields); i++ {
+			record.Fields = append(record.Fields, decodeField(&layout.Fields[i], slot.Data))
+		}
+		all.Records = append(all.Records, record)
+	}
+	return all
+}
+
+func decodeField(field *edr.Field, data []byte) Field {
+	decoded := Field{Name: field.Name, Unit: field.Unit}
+	if field.Type == edr.Text {
+		decoded.Text = field.Text(data)
+		return decoded
+	}
+	for i := range field.Count {
+		decoded.Times, decoded.Values = append(decoded.Times, field.Time(i)), append(decoded.Values, field.Value(data, i))
+	}
+	return decoded
+}
+
+// WriteText lists the fields that hold something, and counts the others.
+func (r Records) WriteText(out io.Writer) {
+	fmt.Fprintf(out, "Bench: %s\n", Bench(r.Bench))
+	for _, record := range r.Records {
+		switch {
+		case record.Empty != "":
+			fmt.Fprintf(out, "\n%s: empty (%s)\n", record.DID, record.Empty)
+		case record.Incomplete != "":
+			fmt.Fprintf(out, "\n%s: not complete: %s\n", record.DID, record.Incomplete)
+		default:
+			fmt.Fprintf(out, "\n%s: complete\n", record.DID)
+		}
+		w, unused := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0), 0
+		for _, field := range record.Fields {
+			if text := field.text(); text != "" {
+				fmt.Fprintf(w, "  %s\t%s\n", field.Name, text)
+			} else {
+				unused++
+			}
+		}
+		w.Flush()
+		if unused > 0 {
+			fmt.Fprintf(out, "  %d more fields hold no value\n", unused)
+		}
+	}
+}
+
+func (f Field) text() string {
+	if !slices.ContainsFunc(f.Values, func(value *float64) bool { return value != nil }) {
+		return f.Text
+	}
+	var words []string
+	for _, value := range f.Values {
+		if value == nil {
+			words = append(words, "-")
+		} else {
+			words = append(words, strconv.FormatFloat(*value, 'f', -1, 64))
+		}
+	}
+	text := strings.TrimSpace(strings.Join(words, " ") + " " + f.Unit)
+	if len(f.Times) > 1 {
+		text += fmt.Sprintf(" (from %d to %d ms)", f.Times[0], f.Times[len(f.Times)-1])
+	}
+	return text
+}

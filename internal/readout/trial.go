@@ -1,0 +1,113 @@
+// Package readout shows trials and records on a terminal.
+package readout
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"edrbench/internal/edr"
+	"edrbench/internal/store"
+	"edrbench/internal/trial"
+)
+
+// Replay is one trial that was run by hand.
+type Replay struct {
+	// Point is nil for the crash alone.
+	*trial.Point
+	Bench trial.Bench `json:"bench"`
+	trial.Result
+	// Control is the control trial that followed a failure, and Stored the trial that was played again.
+	Control *trial.Result `json:"control,omitempty"`
+	Stored  *store.Trial  `json:"stored,omitempty"`
+}
+
+// WriteText shows the verdict and its checks; with all, every sample.
+func (r Replay) WriteText(out io.Writer, all bool) {
+	if r.Point == nil {
+		fmt.Fprintln(out, "Control trial: the crash alone")
+	} else {
+		fmt.Fprintf(out, "Trivial event from %d to %d ms, then the crash at 0\n", r.Start, r.End)
+	}
+	fmt.Fprintf(out, "Bench: %s\n", Bench(r.Bench))
+	if r.Bench.Bus == trial.BusSocketCAN {
+		fmt.Fprintf(out, "Send-time error: %s\n", Spread(r.SendError))
+	}
+	WriteChecks(out, r.Evidence.Checks, all)
+	fmt.Fprintf(out, "\nVerdict: %s (%s): %s\n", r.Verdict, r.Reason, r.Detail)
+	if r.Stored != nil {
+		fmt.Fprintf(out, "Stored trial %d had: %s (%s)\n", r.Stored.ID, r.Stored.Verdict, r.Stored.Reason)
+	}
+	if r.Control != nil && r.Control.Verdict == trial.Pass {
+		fmt.Fprintln(out, "The crash alone was then recorded correctly, so the bench is sound.")
+	}
+}
+
+// Bench names a bus and an ECU in one line.
+func Bench(bench trial.Bench) string {
+	text := map[trial.BusKind]string{
+		trial.BusSocketCAN: "SocketCAN on " + bench.Interface, trial.BusSim: "in-process bus", trial.BusManual: "verdicts entered by hand",
+	}[bench.Bus]
+	switch {
+	case bench.Simulated:
+		return fmt.Sprintf("%s, SIMULATED: %s", text, bench.ECU)
+	case bench.ECU != "":
+		return fmt.Sprintf("%s, ECU %s", text, bench.ECU)
+	}
+	return text
+}
+
+// Spread words a send-time error.
+func Spread(s trial.Spread) string {
+	const step = time.Microsecond
+	return fmt.Sprintf("median %v, p99 %v, worst %v", s.Median.Round(step), s.P99.Round(step), s.Max.Round(step))
+}
+
+// WriteChecks shows expected against recorded. Of a pre-crash series that passed it shows only the
+// last sample, unless all is set.
+func WriteChecks(out io.Writer, checks []trial.Check, all bool) {
+	if len(checks) == 0 {
+		return
+	}
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(w, "\ncheck\tt (ms)\texpected\tallowed\trecorded\tresult")
+	for _, check := range checks {
+		name, samples := check.Name, check.Samples
+		if check.Unit != "" {
+			name += " (" + check.Unit + ")"
+		}
+		if len(samples) == 0 {
+			fmt.Fprintf(w, "%s\t\t\t\t\t%s\n", name, strings.TrimSuffix(mark(check.Passed)+": "+check.Detail, ": "))
+		}
+		rest := ""
+		if check.Passed && !all && check.Name != edr.FieldDeltaV && len(samples) > 1 {
+			samples, rest = samples[len(samples)-1:], fmt.Sprintf(", as are the other %d", len(samples)-1)
+		}
+		for _, sample := range samples {
+			fmt.Fprintf(w, "%s\t%g\t%s\t%s to %s\t%s\t%s%s\n", name, sample.Time, number(&sample.Expected),
+				number(&sample.Low), number(&sample.High), number(sample.Recorded), mark(sample.Passed), rest)
+			name = ""
+		}
+	}
+	w.Flush()
+}
+
+func mark(passed bool) string {
+	if passed {
+		return "ok"
+	}
+	return "WRONG"
+}
+
+func number(value *float64) string {
+	if value == nil {
+		return "-"
+	}
+	text := strings.TrimSuffix(fmt.Sprintf("%.1f", *value), ".0")
+	if text == "-0" {
+		return "0"
+	}
+	return text
+}

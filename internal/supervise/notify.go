@@ -1,0 +1,63 @@
+// Package supervise tells systemd how the daemon is doing.
+package supervise
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/coreos/go-systemd/v22/daemon"
+	"go.uber.org/zap"
+
+	"edrbench/internal/campaign"
+)
+
+// statusInterval is the longest time between two messages.
+const statusInterval = 5 * time.Second
+
+// Loop is the campaign's loop, as far as a supervisor cares.
+type Loop interface {
+	Opened() <-chan struct{}
+	Alive() bool
+	Status() campaign.Status
+}
+
+// Notify reports readiness and then feeds the watchdog while the loop is alive, until the context
+// ends. Outside systemd it does nothing.
+func Notify(ctx context.Context, loop Loop, log *zap.Logger) {
+	send := func(message string) bool {
+		sent, err := daemon.SdNotify(false, message)
+		if err != nil {
+			log.Warn("cannot notify systemd", zap.Error(err))
+		}
+		return sent || err != nil
+	}
+	select {
+	case <-ctx.Done():
+		return
+	case <-loop.Opened():
+	}
+	if !send(daemon.SdNotifyReady) {
+		return
+	}
+	defer send(daemon.SdNotifyStopping)
+	interval := statusInterval
+	if watchdog, _ := daemon.SdWatchdogEnabled(false); watchdog > 0 {
+		interval = min(interval, watchdog/3)
+	}
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+	for {
+		status := loop.Status()
+		message := fmt.Sprintf("STATUS=%s: %d trials, %d failures", status.State, status.Tested, status.Failures)
+		if loop.Alive() {
+			message += "\n" + daemon.SdNotifyWatchdog
+		}
+		send(message)
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+	}
+}
