@@ -1,7 +1,6 @@
 package campaign
 
 import (
-	"errors"
 	"time"
 
 	"go.uber.org/zap"
@@ -95,12 +94,9 @@ func (c *Controller) ranBefore(wanted store.Plan) (bool, error) {
 }
 
 func (c *Controller) showLatest() error {
-	latest, err := c.store.Latest()
-	if errors.Is(err, store.ErrNoCampaign) {
-		return nil
-	}
-	if err == nil {
-		c.current, err = loadCourse(c.store, latest.ID)
+	all, err := c.store.Campaigns()
+	if len(all) > 0 {
+		c.current, err = loadCourse(c.store, all[len(all)-1].ID)
 	}
 	return err
 }

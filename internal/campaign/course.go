@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"edrbench/internal/store"
@@ -35,7 +36,13 @@ func loadCourse(from *store.Store, id int64) (*course, error) {
 	if err := c.reload(from); err != nil {
 		return nil, err
 	}
-	return c, nil
+	recent, err := from.Trials(store.Filter{
+		Campaign: id, Kind: store.KindSearch, NewestFirst: true, Limit: 2 * maxAttempts * maxLeftOutInRow,
+	})
+	if i := slices.IndexFunc(recent, func(t store.Trial) bool { return t.Verdict.Decisive() }); i >= 0 {
+		c.lastResult = recent[i].Time
+	}
+	return c, err
 }
 
 func (c *course) reload(from *store.Store) error {

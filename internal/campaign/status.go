@@ -100,7 +100,7 @@ func (s Status) Fraction() float64 {
 // Event tells an observer of a change. At most one of Trial, Remedy and Incident is set.
 type Event struct {
 	Status Status
-	// Trial has just been committed.
+	// Trial has just been committed. Its id is 0 for a late probe of a long outage, which is only counted.
 	Trial *store.Trial
 	// Revised is set if Trial was reported before with an undecided verdict, and is now a hang.
 	Revised bool

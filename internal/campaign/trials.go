@@ -16,6 +16,9 @@ const (
 	maxUnwitnessed = 4
 	// rerunRadiusMs is how close a failure must be to one that was rerun to count as the same.
 	rerunRadiusMs = 250
+	// errorsWithoutReruns is the number of errors after which a failure is no longer rerun. It may be
+	// the reruns that upset the ECU, and the failure would never be confirmed.
+	errorsWithoutReruns = 3
 )
 
 // test takes one step toward the outcome of a proposed point.
@@ -35,12 +38,12 @@ func (l *loop) test(ctx context.Context, point trial.Point) error {
 	switch entry.Verdict {
 	case trial.Pass:
 	case trial.Fail:
-		if err := l.rerunIfNew(ctx, entry, tried.count); err != nil {
+		if err := l.rerunIfNew(ctx, entry, tried); err != nil {
 			return err
 		}
 	default:
 		l.noteAttempt(&entry.Trial)
-		if hung(entry.Trial) || entry.Reason == trial.ReasonStoreFull || (tried.count+1)%(l.settings.Retries+1) == 0 {
+		if entry.Reason == trial.ReasonStoreFull || (tried.count+1)%(l.settings.Retries+1) == 0 {
 			l.demandControl()
 		}
 	}
@@ -67,7 +70,10 @@ func (l *loop) demandControl() {
 	l.course.unchecked, l.doubted = true, true
 }
 
-func (l *loop) rerunIfNew(ctx context.Context, failure *store.Entry, attempt int) error {
+func (l *loop) rerunIfNew(ctx context.Context, failure *store.Entry, tried attempts) error {
+	if tried.errors >= errorsWithoutReruns {
+		return nil
+	}
 	alike := func(o trial.Outcome) bool {
 		start, end := o.Point.Start-failure.Point.Start, o.Point.End-failure.Point.End
 		return o.Reason == failure.Reason && max(start, -start, end, -end) <= rerunRadiusMs
@@ -78,7 +84,7 @@ func (l *loop) rerunIfNew(ctx context.Context, failure *store.Entry, attempt int
 	}
 	counts, tries := &failure.Reproduction, l.settings.Reruns+l.settings.Retries
 	for try := 0; try < tries && counts.Reruns < l.settings.Reruns && !l.doubted; try++ {
-		rerun, err := l.playPoint(ctx, store.KindRerun, failure.Point, variation(l.seed, l.position, forRerun, attempt*tries+try))
+		rerun, err := l.playPoint(ctx, store.KindRerun, failure.Point, variation(l.seed, l.position, forRerun, tried.count*tries+try))
 		if err != nil {
 			return err
 		}
@@ -87,9 +93,6 @@ func (l *loop) rerunIfNew(ctx context.Context, failure *store.Entry, attempt int
 		}
 		if rerun.Verdict == trial.Fail {
 			counts.Reproduced++
-		}
-		if hung(rerun.Trial) {
-			l.demandControl()
 		}
 	}
 	return nil
@@ -108,11 +111,15 @@ func (l *loop) playPoint(ctx context.Context, kind store.Kind, point trial.Point
 	if !entry.Verdict.Decisive() {
 		l.log.Warn("a trial was not decided", trialFields(entry.Trial)...)
 	}
-	if entry.Verdict == trial.Error {
-		// Whatever broke the trial may have been someone plugging in another ECU.
-		if bench, err := l.rig.Identify(ctx); err != nil || bench != l.boundTo {
-			l.demandControl()
-		}
+	if entry.Verdict != trial.Error {
+		return entry, nil
+	}
+	// An ECU that lost power or was swapped may have failed for that reason just before, and a pass
+	// after it is back proves nothing.
+	bench, err := l.rig.Identify(ctx)
+	if ctx.Err() == nil && (err != nil || bench != l.boundTo || entry.Reason == trial.ReasonSilent) {
+		l.voidHeld("the ECU was lost before a pass could confirm that")
+		l.demandControl()
 	}
 	return entry, ctx.Err()
 }

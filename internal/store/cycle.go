@@ -45,6 +45,9 @@ func (c Cycle) Outcome(point trial.Point) (Outcome, bool) {
 
 // Open lists the tests that have no outcome yet, in the order proposed.
 func (c Cycle) Open() []trial.Point {
+	if len(c.Batch.Tests) == 0 {
+		return nil
+	}
 	closed := make(map[trial.Point]bool, len(c.Outcomes))
 	for _, outcome := range c.Outcomes {
 		closed[outcome.Point] = true

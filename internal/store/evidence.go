@@ -40,18 +40,21 @@ func (p *Packer) Pack(run Trial, result trial.Result) (*Entry, error) {
 		return entry, nil
 	}
 
-	var err error
+	var checksErr, traceErr error
 	checks := trial.Evidence{Stimulus: result.Evidence.Stimulus, Checks: result.Evidence.Checks}
-	entry.checks, err = p.compress(func(w io.Writer) error { return json.NewEncoder(w).Encode(checks) })
-	if err != nil || result.Trace == nil {
-		return entry, err
+	entry.checks, checksErr = p.compress(func(w io.Writer) error { return json.NewEncoder(w).Encode(checks) })
+	if result.Trace != nil {
+		entry.trace, traceErr = p.packTrace(groupOf(run), result.Trace)
 	}
-	group := groupOf(run)
+	return entry, errors.Join(checksErr, traceErr)
+}
+
+func (p *Packer) packTrace(group traceGroup, write func(io.Writer) error) ([]byte, error) {
 	given, err := group.given(p.store.readers)
-	if err == nil && given < group.quota {
-		entry.trace, err = p.compress(result.Trace)
+	if err != nil || given >= group.quota {
+		return nil, err
 	}
-	return entry, err
+	return p.compress(write)
 }
 
 func (p *Packer) compress(write func(io.Writer) error) ([]byte, error) {

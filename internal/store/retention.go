@@ -18,9 +18,8 @@ const (
 	cellMs = 250
 	// Traces kept per square and reason, and for undecided trials per hour and reason.
 	failureTraces, rerunTraces, undecidedTraces = 5, 2, 3
-	// recentTrials keep their evidence whatever it is worth, as long as there is anything else to drop.
+	// recentTrials keep their evidence whatever it is worth, as long as they take under half of the cap.
 	recentTrials = 100
-	evictionPage = 64
 )
 
 // The classes of evidence, from the first to be dropped to the last.
@@ -65,7 +64,7 @@ func (g traceGroup) given(from querier) (int, error) {
 }
 
 func (t *tx) addEvidence(e *Entry) {
-	if e.checks == nil {
+	if e.checks == nil && e.trace == nil {
 		return
 	}
 	class, trace := classUntraced, []byte(nil)
@@ -87,7 +86,7 @@ func (t *tx) addEvidence(e *Entry) {
 	size := int64(len(e.checks) + len(trace))
 	t.exec(`INSERT INTO evidence VALUES (?, ?, ?, ?, ?)`, e.ID, worth(class, e.Trial), size, e.checks, trace)
 	t.evidenceBytes += size
-	e.HasChecks, e.HasTrace = true, trace != nil
+	e.HasChecks, e.HasTrace = e.checks != nil, trace != nil
 }
 
 // worth orders evidence by class, and within a class by age.
@@ -103,20 +102,19 @@ func worth(class int, t Trial) int64 {
 // enforceCap drops the evidence of least worth until the rest fits.
 func (t *tx) enforceCap(newest int64) {
 	limit := t.writer.evidenceCap.Load()
-	for _, upTo := range []int64{newest - recentTrials, math.MaxInt64} {
-		for t.evidenceBytes > limit {
-			victims, err := collect(t, scalar[int64],
-				`SELECT trial FROM evidence INDEXED BY evidence_by_worth WHERE trial <= ? ORDER BY worth LIMIT ?`,
-				upTo, min(evictionPage, 1+(t.evidenceBytes-limit)>>12))
-			if t.fail(err); len(victims) == 0 {
-				break
-			}
-			for _, id := range victims {
-				if t.evidenceBytes > limit {
-					t.dropEvidence(id)
-				}
-			}
-		}
+	if t.evidenceBytes <= limit {
+		return
+	}
+	spared := newest - recentTrials
+	recent, err := first(t, scalar[int64], `SELECT coalesce(sum(bytes), 0) FROM evidence WHERE trial > ?`, spared)
+	if t.fail(err); recent > limit/2 {
+		spared = math.MaxInt64
+	}
+	for t.evidenceBytes > limit && t.err == nil {
+		id, err := first(t, scalar[int64],
+			`SELECT trial FROM evidence INDEXED BY evidence_by_worth WHERE trial <= ? ORDER BY worth LIMIT 1`, spared)
+		t.fail(err)
+		t.dropEvidence(id)
 	}
 }
 

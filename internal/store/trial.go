@@ -53,7 +53,7 @@ func (t Trial) Request() trial.Request {
 
 const selectTrials = `SELECT id, campaign, cycle, kind, point, rerun_of, variation, time, verdict, reason, detail,
 	stimulated, slots_full, prepare_ns, play_ns, readback_ns, median_ns, p99_ns, max_ns,
-	evidence.trial IS NOT NULL, length(trace) IS NOT NULL
+	length(checks) IS NOT NULL, length(trace) IS NOT NULL
 	FROM trials LEFT JOIN evidence ON evidence.trial = id `
 
 func trialColumns(t *Trial) []any {

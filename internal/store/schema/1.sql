@@ -83,7 +83,7 @@ CREATE TABLE evidence (
     trial  INTEGER PRIMARY KEY,
     worth  INTEGER NOT NULL, -- the lowest is dropped first
     bytes  INTEGER NOT NULL,
-    checks BLOB NOT NULL,    -- gzip of JSON: stimulus and checks
+    checks BLOB,             -- gzip of JSON: stimulus and checks
     trace  BLOB              -- gzip of a candump log
 ) STRICT;
 CREATE INDEX evidence_by_worth ON evidence (worth, bytes);

@@ -1,0 +1,65 @@
+package store
+
+import (
+	"math"
+	"testing"
+
+	"edrbench/internal/trial"
+)
+
+func TestSimilarFailuresShareAFewTraces(t *testing.T) {
+	f := newFixture(t)
+	for i := range 100 {
+		f.test(at(-1001-i, -1), trial.Fail)
+	}
+	equal(t, "traces written", f.traced, failureTraces)
+	equal(t, "a failure elsewhere has one", must(f.Trial(f.test(at(-2000, -1), trial.Fail))).HasTrace, true)
+}
+
+func TestTheCapDropsTheLeastValuableFirst(t *testing.T) {
+	f := newFixture(t)
+	example, second := f.test(at(-1001, -1), trial.Fail), f.test(at(-1002, -1), trial.Fail)
+	later := f.test(at(-2001, -1), trial.Fail)
+	three := f.EvidenceBytes()
+	limit := three * recentTrials
+	f.SetEvidenceCap(limit)
+	kept := func(id int64) bool { return must(f.Trial(id)).HasChecks }
+
+	var last int64
+	for i := range 1000 {
+		if last = f.test(at(-3000-i, -1), trial.Pass); f.EvidenceBytes() > limit {
+			t.Fatalf("%d bytes pass the cap of %d", f.EvidenceBytes(), limit)
+		}
+	}
+	equal(t, "failures, an old pass, recent passes",
+		[]bool{kept(example), kept(second), kept(later), kept(later + 1), kept(last - recentTrials), kept(last)},
+		[]bool{true, true, true, false, true, true})
+	equal(t, "the old pass's record", must(f.Evidence(later+1)), trial.Evidence{Record: []byte{1, 2, 3}})
+	equal(t, "stored bytes", must(first(f.readers, scalar[int64], `SELECT sum(bytes) FROM evidence`)), f.EvidenceBytes())
+
+	for _, want := range [][]bool{{true, false, true}, {true, false, false}} {
+		three -= three / 3
+		f.SetEvidenceCap(min(three, limit))
+		f.test(at(-10, -1), trial.Pass)
+		equal(t, "under a tight cap", []bool{kept(example), kept(second), kept(later)}, want)
+	}
+}
+
+func TestACapOfZeroKeepsOnlyRecords(t *testing.T) {
+	f := newFixture(t)
+	f.SetEvidenceCap(0)
+	equal(t, "evidence", must(f.Evidence(f.test(at(-9, -1), trial.Fail))), trial.Evidence{Record: []byte{1, 2, 3}})
+	equal(t, "traces written", f.traced, 0)
+}
+
+func TestChecksThatCannotBeStoredCostNothingElse(t *testing.T) {
+	f := newFixture(t)
+	result := f.result(trial.Fail)
+	result.Evidence.Stimulus[0].Value = math.NaN()
+	entry, err := f.packer.Pack(Trial{Campaign: f.id, Kind: KindSearch}, result)
+	if err == nil {
+		t.Error("the loss was not reported")
+	}
+	ok(t, f.Commit(f.id, 0, []*Entry{entry}))
+	equal(t, "trace", string(must(f.Trace(entry.ID))), testTrace)
+}
