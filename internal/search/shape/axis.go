@@ -90,3 +90,8 @@ func (e *Extent) Gap(other *Extent) float64 {
 	}
 	return gap
 }
+
+// Middle is halfway along t_start and t_end.
+func (e Extent) Middle() Vec {
+	return Vec{e.Lo[Start] + e.Hi[Start], e.Lo[End] + e.Hi[End]}.Scale(0.5)
+}

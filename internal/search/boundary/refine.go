@@ -1,0 +1,217 @@
+package boundary
+
+import (
+	"math"
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+
+	"edrbench/internal/search/region"
+	"edrbench/internal/search/shape"
+	"edrbench/internal/trial"
+)
+
+// probe is a point on which a region's shapes disagree. It stands for some of the area in doubt, and is a possible test.
+type probe struct {
+	point trial.Point
+	votes region.Votes
+	// doubt is that area as a share of the region's, weighted by the variance of the votes.
+	doubt float64
+}
+
+// survey is the doubt that is left about one region's edge.
+type survey struct {
+	fit *region.Fit
+	// hiding are the regions whose failures would hide this one's.
+	hiding []*region.Fit
+	probes []probe
+	// gains holds the first result of gain for each probe.
+	gains []float64
+	// core is a test of whether the region is solid.
+	core scored
+}
+
+// newSurvey draws probes just inside the edge of one shape and outside another. Edges that lie
+// closer together than the resolution give none.
+func (s *Strategy) newSurvey(r *region.Region, hiding []*region.Fit) *survey {
+	const wanted, attempts = 96, 400
+	v := &survey{fit: r.Fit, hiding: hiding}
+	if len(r.Shapes) == 0 {
+		return v
+	}
+	rng := rand.New(rand.NewPCG(s.seed, math.Float64bits(r.Reach.Lo[shape.Sum]+r.Reach.Hi[shape.Duration])))
+	// Without a floor, the smaller a region might be, the more tests it would get.
+	floor := 0.001 * s.explorer.area
+	drawn := 0
+	for ; drawn < attempts && len(v.probes) < wanted; drawn++ {
+		i, j := drawn%len(r.Shapes), rng.IntN(region.Draws)
+		outline := r.Outlines[i]
+		at, inward, perimeter := onEdge(outline, rng)
+		if perimeter == 0 {
+			continue
+		}
+		area := outline.Area()
+		halfWidth := area / perimeter
+		// An outline cuts the corners of a curved edge. The rim of the space is no edge, and moves nothing.
+		if depth := r.Shapes[i].Depth(at); math.Abs(depth) < 0.2*halfWidth {
+			at = at.Sub(inward.Scale(depth))
+		}
+		apart := halfWidth
+		if j < len(r.Shapes) {
+			apart = -r.Shapes[j].Depth(at)
+		}
+		if apart < s.resolution/2 {
+			continue
+		}
+		apart = min(apart, halfWidth)
+		p := at.Add(inward.Scale(apart * rng.Float64())).Point()
+		votes := r.Votes(shape.At(p))
+		if s.space.Contains(p) && votes != 0 && ^votes != 0 && chanceIn(hiding, shape.At(p)) < 0.5 {
+			v.probes = append(v.probes, probe{p, votes, perimeter * apart / (area + floor)})
+		}
+	}
+	for i := range v.probes {
+		v.probes[i].doubt *= float64(len(r.Shapes)) / region.Draws / float64(drawn)
+	}
+	v.core = coreTest(r, r.Best.Outline(shape.Triangle(s.space)), rng)
+	for _, p := range v.probes {
+		v.gains = append(v.gains, v.gain(p.votes, []region.Votes{^region.Votes(0)}))
+	}
+	return v
+}
+
+// coreTest finds the place in a region that is furthest from its failures. All shapes agree there,
+// but they may all be wrong: it could be a hole, or the gap between two regions.
+func coreTest(r *region.Region, outline shape.Polygon, rng *rand.Rand) scored {
+	const draws, solid, enough = 40, 0.02, 150
+	var best scored
+	if len(outline) < 3 || len(r.Failures) < 4 || len(r.Failures) > enough {
+		return best
+	}
+	spread := shape.SpreadOf(outline)
+	area := outline.Area() / (spread.Along * spread.Across)
+	for range draws {
+		from, _, _ := onEdge(outline, rng)
+		to, _, _ := onEdge(outline, rng)
+		p := from.Add(to.Sub(from).Scale(0.3 + 0.4*rng.Float64())).Point()
+		clearance := math.Inf(1)
+		for _, failure := range r.Failures {
+			d := spread.Whiten(shape.At(p)).Sub(spread.Whiten(failure))
+			clearance = min(clearance, d.Dot(d)/area)
+		}
+		if worth := coreWorth * min(clearance*clearance, 0.04); clearance > solid && worth > best.worth && r.Votes(shape.At(p)).Share() > 0.8 {
+			best = scored{p, worth}
+		}
+	}
+	return best
+}
+
+// onEdge draws a position on an outline, evenly by length.
+func onEdge(outline shape.Polygon, rng *rand.Rand) (at, inward shape.Vec, perimeter float64) {
+	for i := range outline {
+		_, step := outline.Edge(i)
+		perimeter += step.Length()
+	}
+	left := rng.Float64() * perimeter
+	for i := range outline {
+		from, step := outline.Edge(i)
+		length := step.Length()
+		if left < length {
+			return from.Add(step.Scale(left / length)), step.Left().Scale(1 / length), perimeter
+		}
+		left -= length
+	}
+	return at, inward, 0
+}
+
+// chanceIn is the probability that v is in one of the regions.
+func chanceIn(fits []*region.Fit, v shape.Vec) float64 {
+	outside := 1.0
+	for _, fit := range fits {
+		outside *= 1 - fit.Votes(v).Share()
+	}
+	return 1 - outside
+}
+
+func count(votes region.Votes) float64 { return float64(bits.OnesCount64(uint64(votes))) }
+
+// gain is the doubt that a test with these votes is expected to remove, once the planned tests have
+// told which of the groups of shapes is right.
+func (v *survey) gain(test region.Votes, groups []region.Votes) float64 {
+	gain := 0.0
+	for _, group := range groups {
+		size, failing := count(group), count(group&test)
+		if failing == 0 || failing == size {
+			continue
+		}
+		explained := 0.0
+		for _, p := range v.probes {
+			covariance := count(group&test&p.votes) - failing*count(group&p.votes)/size
+			holding := count(p.votes)
+			explained += p.doubt * covariance * covariance / (holding * (region.Draws - holding))
+		}
+		gain += explained * region.Draws * size / (failing * (size - failing))
+	}
+	return gain
+}
+
+// groups divides the shapes by what they say of the planned tests.
+func (v *survey) groups(planned []trial.Point) []region.Votes {
+	groups := []region.Votes{^region.Votes(0)}
+	for _, p := range planned {
+		votes := v.fit.Votes(shape.At(p))
+		for i, group := range groups {
+			if group&votes != 0 && group&^votes != 0 {
+				groups = append(groups, group&^votes)
+				groups[i] = group & votes
+			}
+		}
+	}
+	return groups
+}
+
+// shortlist returns the open probes that would remove the most doubt, given the planned tests.
+func (v *survey) shortlist(planned []trial.Point, open func(trial.Point) bool) []scored {
+	const kept = 16
+	groups := v.groups(planned)
+	var list []scored
+	for i, p := range v.probes {
+		if !open(p.point) {
+			continue
+		}
+		gain := v.gains[i]
+		if len(groups) > 1 {
+			gain = v.gain(p.votes, groups)
+		}
+		if gain > 0 {
+			list = append(list, scored{p.point, gain})
+		}
+	}
+	if v.core.worth > 0 && open(v.core.point) {
+		list = append(list, v.core)
+	}
+	slices.SortStableFunc(list, bestFirst)
+	return list[:min(kept, len(list))]
+}
+
+// surveysOf returns a survey of each region. Those of the last call are reused where nothing
+// they depend on has changed.
+func (s *Strategy) surveysOf(m *region.Map) []*survey {
+	var surveys []*survey
+	for _, r := range m.Regions() {
+		var hiding []*region.Fit
+		for _, other := range m.Regions() {
+			if other != r && other.Reason == r.Reason && r.Reach.Gap(&other.Reach) < 0 {
+				hiding = append(hiding, other.Fit)
+			}
+		}
+		i := slices.IndexFunc(s.cache.surveys, func(v *survey) bool { return v.fit == r.Fit && slices.Equal(v.hiding, hiding) })
+		if i >= 0 {
+			surveys = append(surveys, s.cache.surveys[i])
+		} else {
+			surveys = append(surveys, s.newSurvey(r, hiding))
+		}
+	}
+	s.cache.surveys = surveys
+	return surveys
+}

@@ -1,0 +1,142 @@
+package region
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"edrbench/internal/search/shape"
+)
+
+// divide proposes two parts of r's failures, the larger first. The smaller is empty if it has no idea.
+func (u *update) divide(r *Region) (large, small []shape.Vec) {
+	const looked = 64
+	e := u.gather(r, nil, nil)
+	some := shape.Thin(r.Failures, looked)
+	passes := e.concave.blockers[:e.concave.foreign]
+	var first func(shape.Vec) bool
+	switch choice := u.rng.Float64(); {
+	case choice < 0.55:
+		first = u.carve(some, passes)
+	case choice < 0.75 && e.concave.sampled > 0:
+		// A pass amid the failures marks a bend or a notch.
+		notch := passes[u.rng.IntN(e.concave.sampled)]
+		normal := shape.Heading(e.spread.Angle + 0.5*u.rng.NormFloat64())
+		first = func(v shape.Vec) bool { return normal.Dot(v.Sub(notch)) > 0 }
+	}
+	if first == nil {
+		first = splitAtWidestGap(some)
+	}
+	for _, v := range r.Failures {
+		if first(v) {
+			large = append(large, v)
+		} else {
+			small = append(small, v)
+		}
+	}
+	u.work += 20*len(some)*len(passes) + 100*len(r.Failures)
+	if len(large) < len(small) {
+		return small, large
+	}
+	return large, small
+}
+
+// carve grows bands and boxes from random failures until passes stop them, and returns the one
+// that holds most. It returns nil if one holds them all.
+func (u *update) carve(failures, passes []shape.Vec) func(shape.Vec) bool {
+	var best []limit
+	most := math.Inf(-1)
+	for _, f := range u.families {
+		if f.form != Band && f.form != Box || f.weight < 0.02 {
+			continue
+		}
+		for range 2 {
+			limits, held := u.grow(f.axes, failures, passes)
+			if held == len(failures) {
+				return nil
+			}
+			if score := float64(held) * (1 + 0.3*u.rng.Float64()) / math.Sqrt(float64(len(limits))); score > most {
+				best, most = limits, score
+			}
+		}
+	}
+	return func(v shape.Vec) bool { return within(best, v) }
+}
+
+// limit bounds one axis.
+type limit struct {
+	normal shape.Vec
+	lo, hi float64
+}
+
+func within(limits []limit, v shape.Vec) bool {
+	for _, l := range limits {
+		if value := l.normal.Dot(v); value < l.lo || value > l.hi {
+			return false
+		}
+	}
+	return true
+}
+
+// grow takes in failures, nearest to a random one first, unless they bring more passes than flakiness explains.
+func (u *update) grow(axes []shape.Axis, failures, passes []shape.Vec) (limits []limit, held int) {
+	seed := failures[u.rng.IntN(len(failures))]
+	for _, axis := range axes {
+		limits = append(limits, limit{axis.Normal(), axis.Normal().Dot(seed), axis.Normal().Dot(seed)})
+	}
+	distance := func(v shape.Vec) (sum float64) {
+		for _, l := range limits {
+			sum += math.Abs(l.normal.Dot(v.Sub(seed)))
+		}
+		return sum
+	}
+	order := slices.Clone(failures)
+	slices.SortFunc(order, func(a, b shape.Vec) int { return cmp.Compare(distance(a), distance(b)) })
+	wider, tolerance := make([]limit, len(limits)), 2*u.flakiness.mean()
+	for _, v := range order {
+		if !within(limits, v) {
+			for i, l := range limits {
+				wider[i] = limit{l.normal, min(l.lo, l.normal.Dot(v)), max(l.hi, l.normal.Dot(v))}
+			}
+			inside := 0
+			for _, pass := range passes {
+				inside += int(bit(within(wider, pass)))
+			}
+			if float64(inside) > tolerance*float64(held+4) {
+				continue
+			}
+			copy(limits, wider)
+		}
+		held++
+	}
+	return limits, held
+}
+
+// splitAtWidestGap cuts the longest edge of the points' minimum spanning tree.
+func splitAtWidestGap(points []shape.Vec) func(shape.Vec) bool {
+	// Prim's algorithm takes in one side whole before it crosses the longest edge.
+	order := slices.Clone(points)
+	distances := slices.Repeat([]float64{math.Inf(1)}, len(order))
+	cut, widest := 0, -1.0
+	for n := 1; n < len(order); n++ {
+		next := n
+		for i := n; i < len(order); i++ {
+			if distances[i] = min(distances[i], order[i].Sub(order[n-1]).Length()); distances[i] < distances[next] {
+				next = i
+			}
+		}
+		if distances[next] > widest {
+			cut, widest = n, distances[next]
+		}
+		order[n], order[next], distances[next] = order[next], order[n], distances[n]
+	}
+	return func(v shape.Vec) bool {
+		nearest, least := 0, math.Inf(1)
+		for i, other := range order {
+			if d := other.Sub(v); d.Dot(d) < least {
+				nearest, least = i, d.Dot(d)
+			}
+		}
+		return nearest < cut
+	}
+}

@@ -1,0 +1,125 @@
+package region
+
+import (
+	"math"
+	"slices"
+
+	"edrbench/internal/search/shape"
+)
+
+// view is the few verdicts that decide a family's shapes, however long the archive is.
+type view struct {
+	failures []shape.Vec
+	// blockers are passes and then, from index foreign on, failures with another reason.
+	blockers []shape.Vec
+	foreign  int
+	// Each of the first sampled blockers stands for weight passes.
+	sampled int
+	weight  float64
+	// enclosed counts the passes that no shape can avoid, which are not among the blockers.
+	enclosed int
+}
+
+// evidence is what a fit looks at.
+type evidence struct {
+	span     float64
+	centre   shape.Vec
+	failures int
+	hull     shape.Polygon
+	extent   shape.Extent
+	// spread is that of the hull's corners.
+	spread shape.Spread
+	// convex serves the families that hold the whole hull, concave the others.
+	convex, concave view
+}
+
+// gather picks the evidence about a region. The guide is the last best shape, or nil, and the
+// witnesses are passes to include.
+func (u *update) gather(r *Region, guide shape.Shape, witnesses []shape.Vec) *evidence {
+	// The first tests are spread over the whole space, and rule out large shapes.
+	const background, sampledInside, sampledFailures = 600, 48, 64
+	e := &evidence{span: u.archive.span, failures: len(r.Failures), hull: shape.Hull(r.Failures)}
+	e.centre = shape.ExtentOf(u.archive.bounds).Middle()
+	e.extent = shape.ExtentOf(e.hull)
+	e.spread = shape.SpreadOf(e.hull)
+	reach := 4 * e.span / math.Sqrt(float64(u.seen))
+	masked := u.maskedBy(r, e.hull)
+	passes, foreign, holes := newPicker(e, guide), newPicker(e, nil), newPicker(e, guide)
+	var inside []shape.Vec
+	looked := 0
+	for i, other := range u.archive.entries[:u.seen] {
+		picker := passes
+		if other.label != passed {
+			if other.label == overridden || other.label.joins(r.label) {
+				continue
+			}
+			if !slices.Contains(masked, other.label) {
+				picker = foreign
+			}
+		}
+		switch {
+		case i >= background && !e.extent.Near(other.at, reach):
+			picker.offerDistant(other.at, reach/32)
+			continue
+		case picker == passes && e.extent.Near(other.at, 0) && e.hull.Encloses(other.at):
+			inside = append(inside, other.at)
+		default:
+			picker.offer(other.at)
+		}
+		looked++
+	}
+	u.work += 8*u.seen + 90*looked + 40*len(r.Failures)
+
+	outside, others := passes.picked(), foreign.picked()
+	for _, v := range witnesses {
+		if failed, _ := u.archive.Verdict(v.Point()); !failed && !e.hull.Encloses(v) && !slices.Contains(outside, v) {
+			outside = append(outside, v)
+		}
+	}
+	e.convex = view{failures: e.hull, blockers: slices.Concat(outside, others), foreign: len(outside), enclosed: len(inside)}
+	sample := shape.Thin(inside, sampledInside)
+	e.concave = view{
+		failures: slices.Concat(shape.Thin(r.Failures, sampledFailures), holes.outermost(r.Failures, sampledFailures, 1)),
+		blockers: slices.Concat(sample, holes.outermost(inside, sampledInside, -1), e.convex.blockers),
+		sampled:  len(sample),
+		weight:   float64(len(inside)) / float64(max(len(sample), 1)),
+	}
+	e.concave.foreign = len(e.concave.blockers) - len(others)
+	return e
+}
+
+// overlooked returns some passes that lie in the shapes and are not among the evidence.
+func (u *update) overlooked(e *evidence, shapes []shape.Shape) []shape.Vec {
+	const perShape = 12
+	var found []shape.Vec
+	for _, s := range shapes {
+		var inside []shape.Vec
+		for _, other := range u.archive.entries[:u.seen] {
+			if other.label == passed && s.Contains(other.at) && !e.hull.Encloses(other.at) {
+				inside = append(inside, other.at)
+			}
+		}
+		u.work += 12*u.seen + 30*len(inside)
+		for _, v := range shape.Thin(inside, 4*perShape) {
+			if len(found) < perShape*len(shapes) && !slices.Contains(e.convex.blockers, v) && !slices.Contains(found, v) {
+				found = append(found, v)
+			}
+		}
+	}
+	return found
+}
+
+// maskedBy lists the reasons that r is seen to hide: r lies within such a region and shows none of
+// its failures. Those failures then prove r's absence, as a pass does.
+func (u *update) maskedBy(r *Region, hull shape.Polygon) []label {
+	const looked = 64
+	var masked []label
+	for _, other := range u.regions {
+		if other.Fit != nil && !other.label.joins(r.label) &&
+			slices.ContainsFunc(shape.Thin(r.Failures, looked), other.hull.Encloses) &&
+			!slices.ContainsFunc(shape.Thin(other.Failures, looked), hull.Encloses) {
+			masked = append(masked, other.label)
+		}
+	}
+	return masked
+}

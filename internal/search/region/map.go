@@ -1,0 +1,268 @@
+package region
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"edrbench/internal/search/shape"
+	"edrbench/internal/trial"
+)
+
+// maxRegions bounds the work on a landscape that is mostly noise. Further failures stay loose.
+const maxRegions = 48
+
+// Region is a set of failures that are taken for one defect.
+type Region struct {
+	Reason   trial.Reason
+	Failures []shape.Vec
+	*Fit
+
+	label label
+	// stale is set while verdicts that matter are not in the fit.
+	stale bool
+	// unreviewed is set from a refit until merging and splitting have been tried, and surprise is
+	// how much evidence those refits lost.
+	unreviewed bool
+	surprise   float64
+}
+
+// looseFailure is in no region. A stray one has been found to have none around it.
+type looseFailure struct {
+	entry
+	stray bool
+}
+
+// Map is the regions that the first entries of an archive show. It never changes, and its zero
+// value is the map of no entries.
+type Map struct {
+	regions []*Region
+	loose   []looseFailure
+	strays  int
+	seen    int
+}
+
+// Regions returns the regions, which the caller must not change.
+func (m *Map) Regions() []*Region { return m.regions }
+
+// Loose yields each failure that is in no region, and whether it has been found to be alone.
+func (m *Map) Loose(yield func(trial.Point, bool) bool) {
+	for _, failure := range m.loose {
+		if !yield(failure.at.Point(), failure.stray) {
+			return
+		}
+	}
+}
+
+// Behind is the number of the archive's entries that the map has not seen.
+func (m *Map) Behind(archive *Archive) int { return len(archive.entries) - m.seen }
+
+// update is a map in the making.
+type update struct {
+	Map
+	archive   *Archive
+	families  []family
+	flakiness flakiness
+	rng       *rand.Rand
+	// work is a count of steps, scaled to be roughly nanoseconds. No new fit starts beyond limit.
+	work, limit int
+}
+
+// Update returns the map of the whole archive and the work that it took, in steps of roughly a
+// nanosecond. It stops refining at about the budget, and leaves the rest to a later update.
+// The result depends on its arguments alone.
+func (m *Map) Update(archive *Archive, seed uint64, budget int) (*Map, int) {
+	u := &update{Map: *m, archive: archive, families: newFamilies(), rng: rand.New(rand.NewPCG(seed, uint64(len(archive.entries))))}
+	u.loose, u.regions = slices.Clone(m.loose), slices.Clone(m.regions)
+	for i, r := range u.regions {
+		own := *r
+		own.Failures = slices.Clip(r.Failures)
+		u.regions[i] = &own
+	}
+	u.work = 5000 + 10*len(u.loose)
+	// A long archive is taken in growing parts: regions are cheap to find in few verdicts, and then only need refining.
+	var ends []int
+	for end := len(archive.entries); len(ends) == 0 || end > m.seen+32; end = end * 2 / 3 {
+		ends = append(ends, end)
+	}
+	for left, end := range slices.Backward(ends) {
+		u.limit = u.work + (budget-u.work)/min(left+1, 4)
+		u.read(end)
+		u.settle()
+	}
+	return new(u.Map), u.work
+}
+
+// Review returns the map after every region has been fitted, merged and split once more.
+func (m *Map) Review(archive *Archive, seed uint64, budget int) (*Map, int) {
+	again := *m
+	again.regions = nil
+	for _, r := range m.regions {
+		own := *r
+		own.stale, own.surprise = true, alarming
+		again.regions = append(again.regions, &own)
+	}
+	return again.Update(archive, seed, budget)
+}
+
+func (u *update) exhausted() bool { return u.work >= u.limit }
+
+// read takes in the archive's entries up to end, and gives the failures to the regions that expect them.
+func (u *update) read(end int) {
+	fresh := u.archive.entries[u.seen:end]
+	u.seen = end
+	old := len(u.loose)
+	for _, e := range fresh {
+		if e.label >= reported && !u.claim(e) {
+			u.loose = append(u.loose, looseFailure{entry: e})
+		}
+	}
+	for _, r := range u.regions {
+		var objections [Draws]int
+		for _, e := range fresh {
+			if r.stale && len(u.loose) == old {
+				break
+			}
+			if e.label == passed || e.label >= reported && !e.label.joins(r.label) {
+				votes := u.votes(r, e.at)
+				r.stale = r.stale || votes != 0
+				if e.label == passed {
+					tally(&objections, votes)
+				}
+			}
+		}
+		u.absorb(r, old, &objections)
+	}
+	var failures, passes float64
+	for _, r := range u.regions {
+		failures, passes = failures+float64(r.failures-1), passes+r.passes
+	}
+	u.flakiness = learnFlakiness(failures, passes)
+}
+
+func (u *update) votes(r *Region, v shape.Vec) Votes {
+	if u.work += 6; !r.Reach.Near(v, 0) {
+		return 0
+	}
+	u.work += 8 * Draws
+	return r.Votes(v)
+}
+
+func tally(counts *[Draws]int, votes Votes) {
+	for i := 0; votes != 0; i, votes = i+1, votes>>1 {
+		counts[i] += int(votes & 1)
+	}
+}
+
+// claim gives a failure to the region that most expects it, if one does.
+func (u *update) claim(failure entry) bool {
+	var owner *Region
+	most := 0.5
+	for _, r := range u.regions {
+		if r.label.joins(failure.label) {
+			if share := u.votes(r, failure.at).Share(); share > most {
+				owner, most = r, share
+			}
+		}
+	}
+	if owner != nil {
+		u.join(owner, failure)
+		owner.stale = owner.stale || most < 1 || len(owner.Failures) > 2*owner.failures
+	}
+	return owner != nil
+}
+
+func (u *update) join(r *Region, failure entry) {
+	if len(r.Failures) == cap(r.Failures) {
+		u.work += 8 * len(r.Failures)
+	}
+	r.Failures = append(r.Failures, failure.at)
+	r.label = max(r.label, failure.label)
+	r.Reason = u.archive.reason(r.label)
+}
+
+// absorb gives r those loose failures, from an index on, that one of its shapes holds: the shape
+// with the most such failures over new passes. One shape must hold them all, or r would take in
+// the evidence for two guesses that exclude each other.
+func (u *update) absorb(r *Region, from int, objections *[Draws]int) {
+	var support [Draws]int
+	for _, failure := range u.loose[from:] {
+		if r.label.joins(failure.label) {
+			tally(&support, u.votes(r, failure.at))
+		}
+	}
+	var best shape.Shape
+	most := 0
+	for i, s := range r.Shapes {
+		if score := 2*support[i] - objections[i]; score > most {
+			best, most = s, score
+		}
+	}
+	if most == 0 {
+		return
+	}
+	kept := u.loose[:from]
+	for _, failure := range u.loose[from:] {
+		if !r.label.joins(failure.label) || !best.Contains(failure.at) {
+			kept = append(kept, failure)
+			continue
+		}
+		u.join(r, failure.entry)
+		u.strays -= int(bit(failure.stray))
+	}
+	u.loose, r.stale = kept, true
+}
+
+// settle refits, reviews and founds regions until nothing is left to do or the budget is spent.
+func (u *update) settle() {
+	for !u.exhausted() {
+		if r := u.pick(func(r *Region) bool { return r.stale }); r != nil {
+			u.refit(r)
+		} else if r := u.pick(func(r *Region) bool { return r.unreviewed }); r != nil {
+			u.review(r)
+		} else if !u.found() {
+			return
+		}
+	}
+}
+
+// pick draws one of the regions that are due, so that a short budget starves none.
+func (u *update) pick(due func(*Region) bool) *Region {
+	first := u.rng.IntN(len(u.regions) + 1)
+	for i := range u.regions {
+		if r := u.regions[(first+i)%len(u.regions)]; due(r) {
+			return r
+		}
+	}
+	return nil
+}
+
+// found makes a region of the newest failure that has not had one.
+func (u *update) found() bool {
+	if len(u.regions) >= maxRegions {
+		return false
+	}
+	for i, failure := range slices.Backward(u.loose) {
+		if !failure.stray {
+			u.loose = slices.Delete(u.loose, i, i+1)
+			r := &Region{}
+			u.join(r, failure.entry)
+			u.refit(r)
+			return true
+		}
+	}
+	return false
+}
+
+func (u *update) remove(r *Region) {
+	u.regions = slices.DeleteFunc(u.regions, func(other *Region) bool { return other == r })
+}
+
+// install gives r a fit that weigh returned, and puts it on the map.
+func (u *update) install(r *Region, fit *Fit) {
+	u.adopt(fit)
+	r.Fit, r.stale = fit, false
+	if !slices.Contains(u.regions, r) {
+		u.regions = append(u.regions, r)
+	}
+	u.absorb(r, 0, &[Draws]int{})
+}

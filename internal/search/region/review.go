@@ -1,0 +1,209 @@
+package region
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"edrbench/internal/search/shape"
+)
+
+const (
+	// logOneMore is the prior log odds of one region more.
+	logOneMore = 0.0
+	// alarming is a loss of evidence that a few tests at the edge of a well-fitted region do not cause.
+	alarming = 4.0
+	// minShapes is the least number of shapes that keeps a single failure worth following up.
+	minShapes = 3
+)
+
+// refit brings r's fit up to date.
+func (u *update) refit(r *Region) {
+	if u.handOver(r); len(r.Failures) == 0 {
+		u.remove(r)
+		return
+	}
+	fit := u.weigh(r, r.Fit, math.Inf(-1))
+	if r.Fit != nil {
+		r.surprise += r.logEvidence - fit.logEvidence
+	}
+	r.unreviewed = true
+	u.install(r, fit)
+}
+
+// handOver gives away the failures that another region surely holds, so that r need not stretch to them.
+func (u *update) handOver(r *Region) {
+	const sure, established = 0.9, 5
+	for _, other := range u.regions {
+		if other == r || other.label != r.label && r.label != reported || other.failures < established ||
+			r.Fit != nil && r.Reach.Gap(&other.Reach) > 0 {
+			continue
+		}
+		var kept []shape.Vec
+		for _, v := range r.Failures {
+			if other.Best.Contains(v) && u.votes(other, v).Share() >= sure {
+				u.join(other, entry{v, r.label})
+			} else {
+				kept = append(kept, v)
+			}
+		}
+		u.work += 20 * len(r.Failures)
+		r.Failures = kept
+	}
+}
+
+// review tries other ways to group r's failures, and keeps one that has more evidence.
+func (u *update) review(r *Region) {
+	surprise := r.surprise
+	r.unreviewed, r.surprise = false, 0
+	for _, other := range u.partners(r) {
+		if u.merge(r, other) {
+			return
+		}
+	}
+	if len(r.Failures) == 1 && len(r.Shapes) < minShapes {
+		u.remove(r)
+		u.loose, u.strays = append(u.loose, looseFailure{entry{r.Failures[0], r.label}, true}), u.strays+1
+		return
+	}
+	tries := int(bit(surprise >= alarming || u.rng.Float64() < r.doubt()))
+	if surprise >= alarming && r.passes > 0.5 {
+		tries++
+	}
+	for range tries {
+		if u.regroup(r) {
+			return
+		}
+	}
+}
+
+// doubt is how often it is worth asking whether the region's failures belong together.
+func (r *Region) doubt() float64 {
+	switch {
+	case r.passes > 0.5:
+		return 0.4
+	case r.failures < 6:
+		return 0.3
+	case r.Form > Box && r.Form != Ellipse:
+		return 0.2
+	}
+	return 0.03
+}
+
+// partners returns the few regions that r is likeliest to be one with.
+func (u *update) partners(r *Region) []*Region {
+	const most = 2
+	type partner struct {
+		*Region
+		odds float64
+	}
+	var partners []partner
+	own := shape.ExtentOf(r.hull)
+	for _, other := range u.regions {
+		if other == r || !other.label.joins(r.label) {
+			continue
+		}
+		// Small regions change with every test, and a band is rarely a part of something else.
+		odds := 3 / float64(min(r.failures, other.failures))
+		if r.Form == Band && r.failures > 8 || other.Form == Band && other.failures > 8 {
+			odds /= 4
+		}
+		extent := shape.ExtentOf(other.hull)
+		gap := own.Gap(&extent)
+		switch {
+		case gap < 0.01*u.archive.span:
+			odds *= 4
+		case u.clearBetween(r, other):
+			odds *= 2
+		case r.failures+other.failures < 5:
+			continue
+		default:
+			odds /= 1 + gap/(0.05*u.archive.span)
+		}
+		if odds /= u.rng.Float64(); odds > 1 {
+			partners = append(partners, partner{other, odds})
+		}
+	}
+	slices.SortFunc(partners, func(a, b partner) int { return cmp.Compare(b.odds, a.odds) })
+	var likeliest []*Region
+	for _, p := range partners[:min(most, len(partners))] {
+		likeliest = append(likeliest, p.Region)
+	}
+	return likeliest
+}
+
+// clearBetween reports whether the first tests leave room for one convex shape around two regions.
+func (u *update) clearBetween(a, b *Region) bool {
+	const looked = 1000
+	hull := shape.Hull(slices.Concat(a.hull, b.hull))
+	extent := shape.ExtentOf(hull)
+	allowed := a.passes + b.passes + 10*u.flakiness.mean()
+	u.work += 3000 + 10*min(u.seen, looked)
+	for _, e := range u.archive.entries[:min(u.seen, looked)] {
+		if e.label == passed && extent.Near(e.at, 0) && hull.Encloses(e.at) {
+			if allowed--; allowed < -0.5 {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// merge makes one region of two, or divides their failures anew, if that has more evidence.
+func (u *update) merge(a, b *Region) bool {
+	if a.failures < b.failures {
+		a, b = b, a
+	}
+	whole := u.regionOf(max(a.label, b.label), slices.Concat(a.Failures, b.Failures))
+	apart := a.logEvidence + b.logEvidence + logOneMore
+	if fit := u.weigh(whole, a.afresh(), apart); fit.logEvidence > apart {
+		u.remove(a)
+		u.remove(b)
+		whole.unreviewed = true
+		u.install(whole, fit)
+		return true
+	}
+	touch := a.Reach.Gap(&b.Reach) < 0
+	return touch && a.label == b.label && b.failures > 1 && u.rng.Float64() < 2*max(a.doubt(), b.doubt()) && u.regroup(a, b)
+}
+
+func (u *update) regionOf(l label, failures []shape.Vec) *Region {
+	return &Region{Reason: u.archive.reason(l), label: l, Failures: failures}
+}
+
+// regroup divides the failures of one or two regions in two, if that has more evidence.
+func (u *update) regroup(regions ...*Region) bool {
+	var failures []shape.Vec
+	target := -2 * logOneMore
+	for _, r := range regions {
+		failures, target = append(failures, r.Failures...), target+r.logEvidence+logOneMore
+	}
+	if len(failures) < 2 || len(u.regions)-len(regions)+2 > maxRegions || u.exhausted() {
+		return false
+	}
+	if len(regions) == 2 {
+		// The estimates are noisy, and two divisions that are as good must not take turns for ever.
+		target += 2
+	}
+	l := regions[0].label
+	large, small := u.divide(u.regionOf(l, failures))
+	if len(small) == 0 || len(regions) == 2 && len(small) == min(len(regions[0].Failures), len(regions[1].Failures)) {
+		return false
+	}
+	minor, major := u.regionOf(l, small), u.regionOf(l, large)
+	minorFit := u.weigh(minor, nil, target)
+	if minorFit.logEvidence < target {
+		return false
+	}
+	majorFit := u.weigh(major, nil, target-minorFit.logEvidence)
+	if minorFit.logEvidence+majorFit.logEvidence < target+0.5 {
+		return false
+	}
+	for _, r := range regions {
+		u.remove(r)
+	}
+	minor.unreviewed, major.unreviewed = true, true
+	u.install(major, majorFit)
+	u.install(minor, minorFit)
+	return true
+}
