@@ -22,6 +22,8 @@ type probe struct {
 // survey is the doubt that is left about one region's edge.
 type survey struct {
 	fit *region.Fit
+	// failures are those that core rests on.
+	failures []shape.Vec
 	// hiding are the regions whose failures would hide this one's.
 	hiding []*region.Fit
 	probes []probe
@@ -35,7 +37,7 @@ type survey struct {
 // closer together than the resolution give none.
 func (s *Strategy) newSurvey(r *region.Region, hiding []*region.Fit) *survey {
 	const wanted, attempts = 96, 400
-	v := &survey{fit: r.Fit, hiding: hiding}
+	v := &survey{fit: r.Fit, failures: coreFailures(r), hiding: hiding}
 	if len(r.Shapes) == 0 {
 		return v
 	}
@@ -80,12 +82,20 @@ func (s *Strategy) newSurvey(r *region.Region, hiding []*region.Fit) *survey {
 	return v
 }
 
+// coreFailures returns the failures of a region that has a form, but not yet enough of them to be known solid.
+func coreFailures(r *region.Region) []shape.Vec {
+	if len(r.Failures) < 4 || len(r.Failures) > 150 {
+		return nil
+	}
+	return r.Failures
+}
+
 // coreTest finds the place in a region that is furthest from its failures. All shapes agree there,
 // but they may all be wrong: it could be a hole, or the gap between two regions.
 func coreTest(r *region.Region, outline shape.Polygon, rng *rand.Rand) scored {
-	const draws, solid, enough = 40, 0.02, 150
+	const draws, solid = 40, 0.02
 	var best scored
-	if len(outline) < 3 || len(r.Failures) < 4 || len(r.Failures) > enough {
+	if len(outline) < 3 || len(coreFailures(r)) == 0 {
 		return best
 	}
 	spread := shape.SpreadOf(outline)
@@ -205,7 +215,9 @@ func (s *Strategy) surveysOf(m *region.Map) []*survey {
 				hiding = append(hiding, other.Fit)
 			}
 		}
-		i := slices.IndexFunc(s.cache.surveys, func(v *survey) bool { return v.fit == r.Fit && slices.Equal(v.hiding, hiding) })
+		i := slices.IndexFunc(s.cache.surveys, func(v *survey) bool {
+			return v.fit == r.Fit && slices.Equal(v.hiding, hiding) && slices.Equal(v.failures, coreFailures(r))
+		})
 		if i >= 0 {
 			surveys = append(surveys, s.cache.surveys[i])
 		} else {

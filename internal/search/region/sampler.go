@@ -96,6 +96,14 @@ func (s *sampler) draw(f *family, into *sample) bool {
 			into.lo[slab] = math.Inf(-1)
 			continue
 		}
+		if turn == free {
+			// The prior of a cut is its proposal, on the scale of the shape that it cuts.
+			size := 2 * into.hi[0]
+			if f.roles[0] == width {
+				size = into.hi[0] - into.lo[0] + into.hi[1] - into.lo[1]
+			}
+			scales = [maxSlabs]float64{size, size, size, size}
+		}
 		mass, spacing := s.widen(into, outside, side, scales[slab], flake)
 		if density *= mass; role != cut {
 			density *= spacing

@@ -1,0 +1,90 @@
+// Package explain turns a campaign's verdicts into findings, each with a rule in an engineer's terms.
+package explain
+
+import (
+	"fmt"
+	"strings"
+
+	"edrbench/internal/search/coverage"
+	"edrbench/internal/trial"
+)
+
+// Report is what a campaign has shown. All times are in milliseconds.
+type Report struct {
+	// Findings are in the order of their first failures. The list is never nil.
+	Findings []Finding `json:"findings"`
+	Coverage Coverage  `json:"coverage"`
+}
+
+// Finding is a group of failures that are taken for one defect.
+type Finding struct {
+	// ID counts from 1.
+	ID     int          `json:"id"`
+	Rule   string       `json:"rule"`
+	Reason trial.Reason `json:"reason"`
+	Shape  Shape        `json:"shape"`
+	// Bounds has the outermost values that failed on each axis that the rule names: t_start, t_end,
+	// duration or sum. An open side is the edge of the space.
+	Bounds map[string][2]int `json:"bounds"`
+	// Uncertainty says, for the same axes, how much further down and up the region may reach.
+	Uncertainty map[string][2]int `json:"uncertainty"`
+	// Tentative is set if there are too few failures to tell the region's form.
+	Tentative    bool         `json:"tentative"`
+	Failures     int          `json:"failures"`
+	PassesInside int          `json:"passes_inside"`
+	Reproduction Reproduction `json:"reproduction"`
+	// Example is a failure well inside the region, and Replay the command that runs it again.
+	Example trial.Point `json:"example"`
+	Replay  string      `json:"replay"`
+	// Outline is a polygon of [t_start, t_end] corners.
+	Outline [][2]int `json:"outline"`
+}
+
+// Shape names the form of a finding.
+type Shape string
+
+// The bounds of ShapeEverywhere, ShapeBand and ShapeBox are the region. Those of the others enclose it.
+const (
+	ShapeEverywhere  Shape = "everywhere"
+	ShapeBand        Shape = "band"
+	ShapeBox         Shape = "box"
+	ShapeEllipse     Shape = "ellipse"
+	ShapeRing        Shape = "ring"
+	ShapeSlantedBand Shape = "slanted_band"
+	ShapeTiltedBox   Shape = "tilted_box"
+	ShapeTriangle    Shape = "triangle"
+	ShapeCurvedBand  Shape = "curved_band"
+	ShapeIrregular   Shape = "irregular"
+	ShapePoint       Shape = "point"
+	ShapeScattered   Shape = "scattered"
+)
+
+// Reproduction counts the reruns of failures, and those that failed again.
+type Reproduction struct {
+	Runs     int `json:"runs"`
+	Failures int `json:"failures"`
+}
+
+// Coverage is what could still hide between the tests.
+type Coverage struct {
+	// Trials counts the tuples with a verdict.
+	Trials     int          `json:"trials"`
+	LargestGap coverage.Gap `json:"largest_gap"`
+	// WidestBand has the keys t_start, t_end and duration.
+	WidestBand map[string]Band `json:"widest_band"`
+}
+
+// Band is a run of values of one axis that no test has had. From and To are zero if Width is.
+type Band struct {
+	Width int `json:"width_ms"`
+	From  int `json:"from"`
+	To    int `json:"to"`
+}
+
+// SetReplayFlags sets the further flags of every replay command. The caller quotes them for the shell.
+func (r *Report) SetReplayFlags(flags string) {
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		f.Replay = strings.TrimSpace(fmt.Sprintf("edrbench replay --t-start %d --t-end %d %s", f.Example.Start, f.Example.End, strings.TrimSpace(flags)))
+	}
+}
