@@ -88,10 +88,18 @@ restbus:
     signals:
       - {name: SteeringAngle, sweep: [-120, 120], period: 9s, element: steering_angle}
       - {name: YawRate, sweep: [-30, 30], period: 7s, element: yaw_rate}
+  - message: Power
+    signals:
+      - {name: Supply, value: 13.5}
   - message: Body
     signals:
       - {name: Ignition, value: Run}
       - {name: DriverBelt, states: [Fastened, Open], recorded: [0, 1], period: 19s, element: driver_belt}
+
+# More parameters than t_start and t_end, and pass conditions of your own.
+scenario:
+  name: "" # a shipped scenario, such as supply-dip
+  # conditions: ["max_delta_v <= -8"]
 
 search:
   strategy: ea # or boundary, or random
@@ -103,5 +111,5 @@ campaign:
 
 # The simulated ECU, where one is used.
 sim:
-  faults: [default]
+  # faults: [none] # the default follows the scenario
   write_time: 150ms

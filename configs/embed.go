@@ -8,7 +8,7 @@ import "embed"
 //go:embed bench.yaml
 var Bench []byte
 
-// Shipped holds the regulation profiles and the record layouts.
+// Shipped holds the regulation profiles, the record layouts and the scenarios.
 //
-//go:embed profiles layouts
+//go:embed profiles layouts scenarios
 var Shipped embed.FS

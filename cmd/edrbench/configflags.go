@@ -24,10 +24,12 @@ func addECUFlags(cmd *cobra.Command) {
 	flags.String("interface", "", "the CAN `interface`, such as can0")
 	flags.String("diagnostics-interface", "", "the `interface` for diagnostics, if it is another")
 	flags.String("profile", "", "the regulation: a shipped `name` or a file (default gb39732)")
+	flags.String("scenario", "", "a shipped scenario, by `name` (default: one trivial event)")
 	flags.StringArray("fault", nil, "a defect of the simulated ECU, by `name`; repeatable; none for a conforming one")
 	flags.String("log-level", "info", "debug, info, warn or error")
 	flags.String("log-format", "text", "text or json")
 	complete(cmd, "profile", config.Shipped("profiles")...)
+	complete(cmd, "scenario", config.Shipped("scenarios")...)
 	complete(cmd, "fault", sim.DefectNames()...)
 }
 

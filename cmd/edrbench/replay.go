@@ -6,8 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -21,6 +23,7 @@ type replayOptions struct {
 	request       trial.Request
 	trial         int64
 	trace         string
+	set           []string
 	all, json     bool
 	failOnFinding bool
 }
@@ -40,6 +43,7 @@ func newReplayCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.IntVar(&options.request.Point.Start, "t-start", 0, "the start of the trivial event, in `ms` from the crash")
 	flags.IntVar(&options.request.Point.End, "t-end", 0, "the end of the trivial event, in `ms` from the crash")
+	flags.StringArrayVar(&options.set, "set", nil, "a further parameter of the scenario, as `name=value`; repeatable")
 	flags.BoolVar(&options.request.Control, "control", false, "play the crash alone")
 	flags.Int64Var(&options.trial, "trial", 0, "play the stored trial with this `id` again")
 	flags.StringVar(&options.trace, "trace", "", "write the frames to this `file`, as a candump log")
@@ -109,7 +113,20 @@ func (o *replayOptions) choose(cmd *cobra.Command, w *workbench, args []string) 
 	if o.request.Control {
 		return stored, nil
 	}
-	return stored, w.Config.Search.Check(o.request.Point)
+	if len(o.set) > 0 {
+		values := o.request.Point.More.Map()
+		for _, assignment := range o.set {
+			name, number, _ := strings.Cut(assignment, "=")
+			value, err := strconv.ParseFloat(number, 64)
+			if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
+				return nil, fmt.Errorf("--set takes name=number, not %q", assignment)
+			}
+			values[name] = value
+		}
+		o.request.Point.More = trial.NewValues(values)
+	}
+	_, err := w.Scenario.Script(o.request)
+	return stored, cmp.Or(w.Config.Search.Check(o.request.Point), err)
 }
 
 func (o *replayOptions) writeTrace(result trial.Result) error {

@@ -11,6 +11,7 @@ import (
 	"edrbench/internal/can/dbc"
 	"edrbench/internal/config"
 	"edrbench/internal/edr"
+	"edrbench/internal/scenario"
 	"edrbench/internal/sim"
 	"edrbench/internal/stimulus"
 	"edrbench/internal/store"
@@ -25,6 +26,7 @@ type Bench struct {
 	Database *dbc.Database
 	Judge    edr.Judge
 	Stimulus *stimulus.Stimulus
+	Scenario *scenario.Scenario
 }
 
 // Compile reads the files and checks that they fit together.
@@ -66,8 +68,13 @@ func (b *Bench) wire(pulse stimulus.Pulse) error {
 			return fmt.Errorf("diagnostics: the id %v is also that of the message %s", id, message.Name)
 		}
 	}
-	b.Stimulus, err = stimulus.New(c.Stimulus, b.Judge.Rules, wires, pulse, c.Search.Space)
-	return err
+	if b.Stimulus, err = stimulus.New(c.Stimulus, b.Judge.Rules, wires, pulse, c.Search.Space); err != nil {
+		return err
+	}
+	if b.Scenario, err = scenario.New(c.Scenario, c.Search.Space, sources, b.Stimulus); err != nil {
+		return fmt.Errorf("scenario.%w", err)
+	}
+	return nil
 }
 
 // CheckLoad refuses cyclic frames that leave too little of a bus at these bitrates.
@@ -88,6 +95,7 @@ func (b *Bench) NewECU() (*sim.ECU, error) {
 	return sim.New(sim.Build{
 		Settings: b.Config.Sim, Rules: b.Judge.Rules, Layout: b.Judge.Layout, Wiring: b.Stimulus.Wiring,
 		Diagnostics: b.Config.Diagnostics, Shaker: shaker,
+		Supply: b.Scenario.Supply, State: b.Scenario.State, Headroom: b.Scenario.Miss,
 	})
 }
 
@@ -100,7 +108,7 @@ func (b *Bench) Setup(version string) campaign.Setup {
 	// Files are compared by their hashes and the bus by what was opened. The rest is for recovery,
 	// which a user must be able to mend while a campaign waits.
 	elsewhere := []string{
-		"profile", "layout", "dbc", "stimulus.crash.file", "bus.kind", "bus.interface", "bus.max_load", "ecu.power_cycle.", "steps.erase",
+		"profile", "layout", "dbc", "stimulus.crash.file", "scenario.features", "bus.kind", "bus.interface", "bus.max_load", "ecu.power_cycle.", "steps.erase",
 	}
 	for _, entry := range strictyaml.Flatten(b.Config.Bench) {
 		if !slices.ContainsFunc(elsewhere, func(prefix string) bool { return strings.HasPrefix(entry.Key, prefix) }) {

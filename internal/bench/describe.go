@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"edrbench/internal/edr"
-	"edrbench/internal/trial"
+	"edrbench/internal/stimulus"
 )
 
 // Describe says what the bench would send and judge, so that a setting that is valid but not meant stands out.
@@ -24,6 +24,9 @@ func (b *Bench) Describe(out io.Writer) {
 	}
 	fmt.Fprintf(w, "regulation\t%s\n", b.Judge.Rules.Title)
 	fmt.Fprintf(w, "search space\t%d to %d ms\n", c.Search.Low(), c.Search.High())
+	for _, p := range c.Search.Parameters {
+		fmt.Fprintf(w, "parameter\t%s, %s from %g to %g\n", p.Name, p.Type, p.Min, p.Max)
+	}
 	fmt.Fprintf(w, "trivial event\t%s of %.2f g, and up to %.1f g when short\n", s.Waveform, s.Level(math.MaxInt), s.Level(c.Search.MinDuration))
 	fmt.Fprintf(w, "crash pulse\t%+.1f km/h in %d ms\n", s.Pulse.DeltaV(), len(s.Pulse))
 	for _, message := range s.Wiring.Messages() {
@@ -47,7 +50,7 @@ func (b *Bench) Describe(out io.Writer) {
 		judged = append(judged, drive.Element.Field.Name)
 	}
 	fmt.Fprintf(w, "judges\t%s\n", strings.Join(judged, ", "))
-	if plan, err := s.Plan(trial.Request{Control: true}, 0, time.Millisecond); err == nil {
+	if plan, err := s.Plan(stimulus.Script{}, 0, 0, time.Millisecond); err == nil {
 		fmt.Fprintf(w, "one trial\tat least %.1f s\n", (plan.End - plan.Begin).Seconds())
 	}
 	for _, problem := range c.Search.Problems() {

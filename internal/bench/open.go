@@ -104,7 +104,8 @@ func usable(names ...string) error {
 func (b *Bench) options(use Use, transport rig.Transport, bench trial.Bench) rig.Options {
 	c := b.Config
 	return rig.Options{
-		Transport: transport, Stimulus: b.Stimulus, Judge: b.Judge, ECU: c.ECU, Diagnostics: c.Diagnostics, Steps: c.Steps,
+		Transport: transport, Stimulus: b.Stimulus, Judge: b.Judge, Scenario: b.Scenario, Inspectors: b.Scenario.Inspectors,
+		ECU: c.ECU, Diagnostics: c.Diagnostics, Steps: c.Steps,
 		Bench: bench, SimulatedMarker: sim.Marker, Grid: time.Millisecond, Salt: rand.Uint64(),
 		ReadOnly: use.ReadOnly, TracePasses: use.TracePasses, Log: use.Log,
 	}

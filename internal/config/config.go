@@ -11,6 +11,7 @@ import (
 	"edrbench/internal/campaign"
 	"edrbench/internal/can/uds"
 	"edrbench/internal/rig"
+	"edrbench/internal/scenario"
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/sim"
 	"edrbench/internal/stimulus"
@@ -47,6 +48,7 @@ type Bench struct {
 	Stimulus    stimulus.Settings        `json:"stimulus"`
 	Injection   wiring.InjectionSettings `json:"injection"`
 	Restbus     []wiring.CyclicSettings  `json:"restbus"`
+	Scenario    scenario.Settings        `json:"scenario"`
 }
 
 // BusKind says which bus to use.

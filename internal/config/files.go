@@ -29,8 +29,9 @@ const (
 
 // The folders of configs.Shipped.
 const (
-	profiles = "profiles"
-	layouts  = "layouts"
+	profiles  = "profiles"
+	layouts   = "layouts"
+	scenarios = "scenarios"
 )
 
 // File is a file as it was read, so that its hash is that of what was used.
@@ -41,7 +42,7 @@ type File struct {
 	Shipped bool
 }
 
-// Shipped lists the names of the "profiles" or the "layouts" in the binary.
+// Shipped lists the names of the "profiles", "layouts" or "scenarios" in the binary.
 func Shipped(folder string) []string {
 	entries, _ := configs.Shipped.ReadDir(folder)
 	var names []string

@@ -31,7 +31,7 @@ func flagKeys() map[string]string {
 	return map[string]string{
 		"data": "data", "listen": "listen", "log-level": "log.level", "log-format": "log.format",
 		"bus": "bus.kind", "interface": "bus.interface", "diagnostics-interface": "bus.diagnostics_interface",
-		"profile": "profile", "strategy": "search.strategy", "seed": "search.seed", "fault": "sim.faults",
+		"profile": "profile", "scenario": "scenario.name", "strategy": "search.strategy", "seed": "search.seed", "fault": "sim.faults",
 		"name": "campaign.name", "trials": "campaign.trials", "cycles": "campaign.cycles", "duration": "campaign.duration",
 	}
 }
@@ -83,7 +83,7 @@ func readBenchFile(path string, into *viper.Viper) (File, error) {
 	if err := into.MergeConfigMap(tree); err != nil {
 		return File{}, err
 	}
-	for key, shippedIn := range map[string]string{"data": "", "dbc": "", "stimulus.crash.file": "", "profile": profiles, "layout": layouts} {
+	for key, shippedIn := range map[string]string{"data": "", "dbc": "", "stimulus.crash.file": "", "scenario.features": "", "profile": profiles, "layout": layouts} {
 		if name := into.GetString(key); name != "" && !filepath.IsAbs(name) && !slices.Contains(Shipped(shippedIn), strings.ToLower(name)) {
 			// Set would outrank the variables and flags.
 			if err := into.MergeConfigMap(nest(key, filepath.Join(filepath.Dir(path), name))); err != nil {
@@ -141,7 +141,11 @@ func (c *Config) merge(defaults strictyaml.Tree, given *viper.Viper) error {
 			delete(injection, section)
 		}
 	}
-	if err := cmp.Or(merged.MergeConfigMap(defaults), merged.MergeConfigMap(given.AllSettings())); err != nil {
+	shipped, err := shippedScenario(given.GetString("scenario.name"))
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(merged.MergeConfigMap(defaults), merged.MergeConfigMap(shipped), merged.MergeConfigMap(given.AllSettings())); err != nil {
 		return err
 	}
 	if err := merged.Unmarshal(c, strictyaml.Configure); err != nil {
@@ -155,9 +159,9 @@ func (c *Config) merge(defaults strictyaml.Tree, given *viper.Viper) error {
 	if err != nil {
 		return err
 	}
-	if !given.IsSet("search.T_Start") {
+	if !merged.IsSet("search.T_Start") {
 		c.Search.From = c.Search.To - edr.Millis(profile.PreCrash.Window)
 	}
 	c.Layout = cmp.Or(c.Layout, profile.Layout)
-	return nil
+	return c.Blame(c.takeParameters())
 }

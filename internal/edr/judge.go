@@ -22,8 +22,10 @@ type Judge struct {
 // Sent is the stimulus as it was on the wire.
 type Sent struct {
 	Motion Motion
-	// Trivial is the trivial event's share of Motion, as planned. It is empty in a control trial.
+	// Trivial is the share of Motion that is not the crash, as planned. It is empty in a control trial.
 	Trivial Motion
+	// Lone is set if that is one trivial event, which must keep between activation and recording.
+	Lone    bool
 	Signals []Signal
 }
 
@@ -74,7 +76,7 @@ func (j Judge) Open(sent Sent) (*Case, error) {
 
 // checkTrivial makes sure that jitter has not taken the trivial event out of its band.
 func (j Judge) checkTrivial(sent Sent) error {
-	if len(sent.Trivial.Speeds) == 0 {
+	if !sent.Lone {
 		return nil
 	}
 	level, window, _ := j.Rules.Trigger()
@@ -153,7 +155,7 @@ func (c *Case) compare(record []byte, reading event) Ruling {
 		return ruling
 	}
 	ruling.Detail = "the crash was recorded correctly"
-	if reading.first && len(c.sent.Trivial.Speeds) > 0 {
+	if reading.first && c.sent.Lone {
 		ruling.Reason = trial.ReasonMerged
 		ruling.Detail = fmt.Sprintf("the trivial event and the crash were recorded as one, from %d ms", reading.zero)
 	}

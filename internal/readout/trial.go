@@ -29,7 +29,10 @@ func (r Replay) WriteText(out io.Writer, all bool) {
 	if r.Point == nil {
 		fmt.Fprintln(out, "Control trial: the crash alone")
 	} else {
-		fmt.Fprintf(out, "Trivial event from %d to %d ms, then the crash at 0\n", r.Start, r.End)
+		fmt.Fprintf(out, "Trial: t_start %d ms, t_end %d ms, the crash at 0\n", r.Start, r.End)
+		if more := r.More.Assignments(); len(more) > 0 {
+			fmt.Fprintf(out, "Parameters: %s\n", strings.Join(more, ", "))
+		}
 	}
 	fmt.Fprintf(out, "Bench: %s\n", Bench(r.Bench))
 	if r.Bench.Bus == trial.BusSocketCAN {

@@ -41,6 +41,8 @@ type Options struct {
 	Transport   Transport
 	Stimulus    *stimulus.Stimulus
 	Judge       edr.Judge
+	Scenario    Scenario
+	Inspectors  []Inspector
 	ECU         ECUSettings
 	Diagnostics uds.Settings
 	Steps       Steps

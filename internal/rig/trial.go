@@ -48,8 +48,11 @@ func (r *Rig) perform(ctx context.Context, request trial.Request, result *trial.
 	if err != nil {
 		return r.note(err)
 	}
-	request.Variation += r.Salt
-	plan, err := r.Stimulus.Plan(request, tap.Now(), r.Grid)
+	var plan *stimulus.Plan
+	script, err := r.Scenario.Script(request)
+	if err == nil {
+		plan, err = r.Stimulus.Plan(script, request.Variation+r.Salt, tap.Now(), r.Grid)
+	}
 	if err != nil {
 		return &unfairError{trial.ReasonStimulusLevel, fmt.Sprintf("the point %v cannot be sent: %v", request.Point, err)}
 	}
@@ -66,6 +69,9 @@ func (r *Rig) perform(ctx context.Context, request trial.Request, result *trial.
 	lap(&result.Phases.Play)
 	if err == nil {
 		err = r.readBack(ctx, readback{plan: plan, latency: timing.Latency, known: known, control: request.Control}, result)
+	}
+	if err == nil {
+		err = r.inspect(ctx, Played{Request: request, Plan: plan, Latency: timing.Latency}, result)
 	}
 	tap.recording = false
 	if err != nil || result.Verdict != trial.Pass || r.TracePasses {
@@ -88,6 +94,11 @@ func (r *Rig) prepare(ctx context.Context, result *trial.Result) ([]string, erro
 	}
 	if err := r.client.Run(ctx, r.Steps.BeforeTrial); err != nil {
 		return nil, fmt.Errorf("steps.before_trial: %w", err)
+	}
+	for _, inspector := range r.Inspectors {
+		if err := inspector.Prepare(ctx, probe{r}); err != nil {
+			return nil, err
+		}
 	}
 	slots, err := r.readSlots(ctx)
 	var known []string

@@ -38,7 +38,18 @@ type Defect struct {
 	name                 string
 	start, end, duration span
 	effect               effect
+	// needs is a further condition, and the only one if the spans are left out.
+	needs circumstance
 }
+
+// circumstance is a state of the ECU that some defects need.
+type circumstance int
+
+const (
+	anyState circumstance = iota
+	reserveDrained
+	queueOverflowed
+)
 
 func (d Defect) String() string { return d.name }
 
@@ -59,7 +70,11 @@ func namedDefects() map[string]Defect {
 		// A short event starts a clean-up of the flash, which later collides with the crash's write.
 		"incomplete-write": {start: span{-2300, -2000}, end: always, duration: span{0, 600}, effect: stopWriting},
 		"window":           {start: span{-4150, -3850}, end: span{-380, -220}, duration: always, effect: halveDeltaV},
-		"hang":             {start: span{-1500, -1000}, end: span{-700, -400}, duration: always, effect: hang},
+		// The energy reserve recharges only when idle, so a late event after a deep dip starves the write.
+		"brown-out": {start: always, end: span{-1500, -300}, duration: always, needs: reserveDrained, effect: stopWriting},
+		// The queue of minor incidents has no bound, and runs over into the crash's buffer.
+		"overload": {needs: queueOverflowed, effect: loseRecord},
+		"hang":     {start: span{-1500, -1000}, end: span{-700, -400}, duration: always, effect: hang},
 	}
 }
 

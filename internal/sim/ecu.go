@@ -40,6 +40,9 @@ type Build struct {
 	Diagnostics uds.Settings
 	// Shaker stands in for the rig that plays the acceleration, where the wiring sends parameters.
 	Shaker Shaker
+	// Supply stands for the supply voltage. State and Headroom are what the ECU tells of itself. Each may be nil.
+	Supply          *wiring.Tap
+	State, Headroom *wiring.Tap
 }
 
 // ECU is the simulated recorder as a can.Node. It does its 1 ms task lazily, when a frame arrives.
@@ -56,6 +59,7 @@ type ECU struct {
 	// tick is the time, in milliseconds, up to which the task has run.
 	tick    int
 	session session
+	status  status
 }
 
 // input is a message that the ECU listens to.
@@ -120,6 +124,7 @@ func (e *ECU) listen(at time.Duration, frame *can.Frame) bool {
 func (e *ECU) accept(at time.Duration, in *input, frame *can.Frame) {
 	if int(frame.Len) < in.message.Length || in.checker.Check(frame) != nil {
 		e.badFrames++
+		e.recorder.backlog.add(e.tick, loadOfBadFrame)
 		return
 	}
 	wires := e.build.Wiring
@@ -128,6 +133,9 @@ func (e *ECU) accept(at time.Duration, in *input, frame *can.Frame) {
 		e.sensor.hold(at, wires.Acceleration.Read(frame))
 	case wires.Request != nil && in.message == wires.Request.Message:
 		e.sensor.shake(at+wires.Request.Delay, e.build.Shaker.samples(wires.Request, frame))
+	}
+	if supply := e.build.Supply; supply != nil && supply.Message.ID == frame.ID {
+		e.recorder.measureSupply(e.tick, supply.Signal.Decode(frame))
 	}
 	channel := in.channel
 	for _, drive := range in.message.Drives {
@@ -149,5 +157,6 @@ func (e *ECU) advance(now time.Duration) {
 	for e.tick < until {
 		e.tick++
 		e.recorder.task(e.tick, e.sensor.read(e.tick))
+		e.reportStatus()
 	}
 }

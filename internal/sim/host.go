@@ -40,14 +40,19 @@ func (c *controller) Receive(at time.Duration, frame *can.Frame) {
 }
 
 func (c *controller) Due() time.Duration {
-	if !c.diagnostic {
-		return can.Never
+	if c.diagnostic {
+		return c.ecu.Server.Due()
 	}
-	return c.ecu.Due()
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	return c.ecu.status.due()
 }
 
 func (c *controller) Step(now time.Duration, frame *can.Frame) bool {
 	c.lock.Lock()
 	defer c.lock.Unlock()
-	return c.ecu.Step(now, frame)
+	if c.diagnostic {
+		return c.ecu.Server.Step(now, frame)
+	}
+	return c.ecu.status.pop(frame)
 }

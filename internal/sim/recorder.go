@@ -31,6 +31,8 @@ type recorder struct {
 	// trivial is the last event that woke the recorder and came to nothing.
 	trivial *capture
 	hung    bool
+	dip     dip
+	backlog backlog
 }
 
 // calibration is the profile in the task's units.
@@ -78,7 +80,9 @@ func newRecorder(build Build, defects []Defect, write func(int, *capture)) recor
 }
 
 // restart is what a reset leaves of the task's state.
-func (r *recorder) restart() { r.active, r.tail, r.trivial, r.hung = nil, nil, nil, false }
+func (r *recorder) restart() {
+	r.active, r.tail, r.trivial, r.hung, r.dip, r.backlog = nil, nil, nil, false, dip{}, backlog{}
+}
 
 func (r *recorder) speed(tick int) float64 { return r.speeds[tick&(historySize-1)] }
 
@@ -93,6 +97,7 @@ func (r *recorder) task(tick int, acceleration reading) {
 	if r.hung {
 		return
 	}
+	r.backlog.expire(tick - r.memory)
 	r.measureBurst(tick, acceleration)
 
 	awake := r.change(tick, r.activation.window) > r.activation.deltaV
@@ -118,6 +123,9 @@ func (r *recorder) measureBurst(tick int, acceleration reading) {
 		level = acceleration.peak
 	}
 	if level <= quiet {
+		if r.burst.end == tick-1 && r.tail == nil && (r.active == nil || !r.active.triggered) {
+			r.backlog.add(tick, r.change(tick, min(tick-r.burst.start, longestWindow)))
+		}
 		return
 	}
 	if r.burst.end != tick-1 {
@@ -163,7 +171,7 @@ func (r *recorder) follow(tick int) {
 	if r.tail != nil {
 		r.write(tick, r.tail)
 	}
-	r.tail, r.trivial = c, nil
+	r.tail, r.trivial, r.dip, r.backlog = c, nil, dip{}, backlog{}
 }
 
 func (r *recorder) finish(tick int) {
@@ -173,14 +181,19 @@ func (r *recorder) finish(tick int) {
 	}
 }
 
-// strike lets each defect act that the last trivial event has brought out.
+// strike lets each defect act that the drive before the crash has brought out.
 func (r *recorder) strike(crash *capture) {
 	trivial, onset := r.trivial, crash.burst.start
-	if trivial == nil || onset-trivial.burst.end > r.memory || trivial.burst.start == onset {
-		return
-	}
+	woken := trivial != nil && onset-trivial.burst.end <= r.memory && trivial.burst.start != onset
 	for _, defect := range r.defects {
-		if !defect.strikes(trivial.burst.start-onset, trivial.burst.end-onset) {
+		strikes := woken && defect.strikes(trivial.burst.start-onset, trivial.burst.end-onset)
+		switch defect.needs {
+		case reserveDrained:
+			strikes = strikes && r.dip.drained() && onset-r.dip.end <= r.memory
+		case queueOverflowed:
+			strikes = r.backlog.headroom() <= 0
+		}
+		if !strikes {
 			continue
 		}
 		switch defect.effect {

@@ -6,6 +6,7 @@ import (
 
 	"edrbench/internal/can"
 	"edrbench/internal/can/dbc"
+	"edrbench/internal/edr"
 	"edrbench/internal/wiring"
 )
 
@@ -81,9 +82,15 @@ func (s Shaker) samples(request *wiring.Request, frame *can.Frame) shaking {
 	motion := shaking{first: min(start, 0)}
 	motion.samples = make([]float64, max(end, len(s.Crash))-motion.first)
 	direction := 0.0
-	for i, g := range s.Crash {
-		motion.samples[i-motion.first] = g
+	for _, g := range s.Crash {
 		direction += g
+	}
+	gain := 1.0
+	if request.DeltaV != nil {
+		gain = request.DeltaV.Decode(frame) / math.Abs(direction*edr.SpeedPerG)
+	}
+	for i, g := range s.Crash {
+		motion.samples[i-motion.first] = gain * g
 	}
 	if end <= start {
 		return motion

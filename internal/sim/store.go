@@ -34,3 +34,8 @@ func (s *store) add(record slot) {
 	}
 	s.records = slices.Insert(s.records, 0, record)
 }
+
+// writing reports whether a write is in progress. One that has stalled is not.
+func (s *store) writing(now, writeTime time.Duration) bool {
+	return len(s.records) > 0 && now < s.records[0].done && s.records[0].done-now <= writeTime
+}

@@ -2,13 +2,17 @@ package stimulus
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"math"
+	"slices"
 	"time"
+
+	"gonum.org/v1/gonum/floats"
 
 	"edrbench/internal/can"
 	"edrbench/internal/can/dbc"
 	"edrbench/internal/edr"
-	"edrbench/internal/trial"
 )
 
 // armingTime lets a plan reach the sending thread before it begins.
@@ -19,9 +23,11 @@ type Plan struct {
 	// The lead-in starts at Begin and the crash at Origin. By End the record's data have all been sent.
 	Begin, Origin, End time.Duration
 
-	stimulus *Stimulus
-	request  trial.Request
-	trivial  []float64
+	stimulus  *Stimulus
+	script    Script
+	variation uint64
+	// precursor is the planned motion without the crash.
+	precursor edr.Motion
 	// samples holds the acceleration in g from the millisecond first on, and raws the same encoded.
 	first   int
 	samples []float64
@@ -30,38 +36,55 @@ type Plan struct {
 	order can.Frame
 }
 
-// Plan lays out a trial that begins soon after now, with its crash at a multiple of grid.
-func (s *Stimulus) Plan(request trial.Request, now, grid time.Duration) (*Plan, error) {
-	p := &Plan{stimulus: s, request: request}
-	last := len(s.Pulse)
-	if !request.Control {
-		p.trivial = s.trivial(request.Point.Duration())
-		p.first, last = min(request.Point.Start, 0), max(request.Point.End, last)
+// Plan lays out a trial that begins soon after now, with its crash at a multiple of grid. The
+// variation selects the drive before the crash.
+func (s *Stimulus) Plan(script Script, variation uint64, now, grid time.Duration) (*Plan, error) {
+	p := &Plan{stimulus: s, script: script, variation: variation}
+	pulse := s.Pulse
+	if script.CrashDeltaV != 0 {
+		pulse = pulse.Scaled(script.CrashDeltaV)
 	}
-	p.samples = make([]float64, last-p.first)
-	copy(p.samples[-p.first:], s.Pulse)
-	for i, g := range p.trivial {
-		p.samples[request.Point.Start-p.first+i] += g
+	start, precursor := s.precursor(script)
+	if len(precursor) > 0 {
+		p.precursor = edr.Integrate(start, precursor)
 	}
+	p.first = min(start, 0)
+	p.samples = make([]float64, max(start+len(precursor), len(pulse))-p.first)
+	copy(p.samples[-p.first:], pulse)
+	floats.Add(p.samples[start-p.first:][:len(precursor)], precursor)
 
-	_, window, hold := s.rules.Trigger()
 	// The bus already holds the next frame, which the plan can no longer change.
 	p.Begin = now + s.shortestCycle() + armingTime
-	p.Origin = (p.Begin + s.leadIn(request) + grid - 1) / grid * grid
+	p.Origin = (p.Begin + s.leadIn(script) + grid - 1) / grid * grid
+	_, window, hold := s.rules.Trigger()
+	last := max(p.first+len(p.samples), script.reach().End)
 	settled := time.Duration(last+window+hold)*time.Millisecond + s.rules.Crash.AfterEnd + s.MaxLateness
 	p.End = p.Origin + max(settled, s.rules.Crash.MaxSpan)
 
-	var err error
-	if s.Wiring.Acceleration != nil {
+	err := p.checkLocking()
+	switch {
+	case err != nil:
+	case s.Wiring.Acceleration != nil:
 		p.raws, err = s.encode(p.samples)
-	} else {
-		err = p.writeOrder()
+	default:
+		err = p.writeOrder(pulse)
 	}
 	return p, err
 }
 
+// checkLocking guards every trial, since a locked record is never overwritten.
+func (p *Plan) checkLocking() error {
+	locking := p.stimulus.rules.Locking
+	peak := edr.Integrate(p.first, p.samples).Peak(edr.Millis(locking.Window), math.MaxInt)
+	if peak >= locking.DeltaV-1e-6 && !p.stimulus.AllowLocking {
+		return fmt.Errorf("with what comes before it, the crash reaches %.1f km/h, and the locking level is %v. "+
+			"A locked record is never overwritten. To do this anyway, set stimulus.allow_locking to true", peak, locking)
+	}
+	return nil
+}
+
 // leadIn is the time before the crash that fills the pre-crash buffer.
-func (s *Stimulus) leadIn(request trial.Request) time.Duration {
+func (s *Stimulus) leadIn(script Script) time.Duration {
 	const ms = time.Millisecond
 	_, window, hold := s.rules.Trigger()
 	slack := time.Duration(window)*ms + s.rules.TimeZeroTolerance + 2*s.TimingTolerance + ms
@@ -69,14 +92,16 @@ func (s *Stimulus) leadIn(request trial.Request) time.Duration {
 	for _, drive := range s.Wiring.Elements() {
 		cycle = max(cycle, drive.Element.Cycle)
 	}
-	lead := s.rules.PreCrash.Window + s.rules.PreCrash.Early + cycle + slack
-	if start := time.Duration(min(request.Point.Start, 0)) * ms; !request.Control {
-		// An event that can run into the crash moves time zero, and the pre-crash data with it.
-		if time.Duration(request.Point.End+hold)*ms+slack >= 0 {
-			lead -= start
+	// Events that can run into the crash, or into one that does, move time zero and the pre-crash data with it.
+	zero, spans := 0, script.precursors()
+	slices.SortFunc(spans, func(a, b Span) int { return b.End - a.End })
+	for _, span := range spans {
+		if span.End+hold+edr.Millis(slack) >= zero {
+			zero = min(zero, span.Start)
 		}
-		lead = max(lead, slack-start)
 	}
+	lead := s.rules.PreCrash.Window + s.rules.PreCrash.Early + cycle - time.Duration(zero)*ms
+	lead = max(lead, -time.Duration(script.reach().Start)*ms) + slack
 	if s.Wiring.Request != nil {
 		lead = max(lead, s.Wiring.Request.Delay)
 	}
@@ -107,15 +132,20 @@ func (s *Stimulus) encode(samples []float64) ([]uint64, error) {
 }
 
 // writeOrder fills in the parameter frame. A control trial asks for an event of no length and no level.
-func (p *Plan) writeOrder() error {
-	s, request := p.stimulus, p.stimulus.Wiring.Request
+func (p *Plan) writeOrder(pulse Pulse) error {
+	s, request, script := p.stimulus, p.stimulus.Wiring.Request, p.script
+	if len(script.Events) > 1 || len(script.Bumps) > 0 || script.Margin != 0 && request.Level == nil ||
+		script.CrashDeltaV != 0 && request.DeltaV == nil {
+		return errors.New("the message of injection.parameters has no signal for this scenario's acceleration; stream it instead")
+	}
 	var (
-		point trial.Point
+		point Span
 		level float64
 		err   error
 	)
-	if !p.request.Control {
-		point, level = p.request.Point, s.Level(p.request.Point.Duration())
+	if len(script.Events) == 1 {
+		point = script.Events[0]
+		level = s.level(point.End-point.Start, cmp.Or(script.Margin, s.Margin))
 	}
 	p.order = request.Message.Template
 	put := func(signal *dbc.Signal, value float64) {
@@ -126,14 +156,12 @@ func (p *Plan) writeOrder() error {
 	put(request.Start, float64(point.Start))
 	put(request.End, float64(point.End))
 	put(request.Level, level)
-	put(request.DeltaV, math.Abs(s.Pulse.DeltaV()))
+	put(request.DeltaV, math.Abs(pulse.DeltaV()))
 	put(request.Duration, float64(len(s.Pulse)))
 	return err
 }
 
-func (p *Plan) motion() edr.Motion { return edr.Integrate(p.first, p.samples) }
-
-// millis is a time on the bus's clock in milliseconds from the crash.
-func (p *Plan) millis(t time.Duration) float64 {
+// Millis is a time on the bus's clock in milliseconds from the crash.
+func (p *Plan) Millis(t time.Duration) float64 {
 	return float64(t-p.Origin) / float64(time.Millisecond)
 }

@@ -56,6 +56,14 @@ func (p *Player) Arm(plan *Plan) { p.armed.Store(plan) }
 
 // Next encodes the frame that is due first.
 func (p *Player) Next(frame *can.Frame) time.Duration {
+	for {
+		if due, silenced := p.next(frame); !silenced {
+			return due
+		}
+	}
+}
+
+func (p *Player) next(frame *can.Frame) (due time.Duration, silenced bool) {
 	next := &p.tracks[0]
 	for i := 1; i < len(p.tracks); i++ {
 		if p.tracks[i].due < next.due {
@@ -70,7 +78,7 @@ func (p *Player) Next(frame *can.Frame) time.Duration {
 		*frame = plan.order
 		request.Message.Protection.Apply(frame, p.orders)
 		p.ordered, p.orders = plan, p.orders+1
-		return plan.Origin - request.Delay
+		return plan.Origin - request.Delay, false
 	}
 
 	*frame = next.message.Template
@@ -79,20 +87,34 @@ func (p *Player) Next(frame *can.Frame) time.Duration {
 			drive.Put(frame, p.latest.position(next.firstDrive+uint64(i), drive.Period, due))
 		}
 	}
-	if signal := p.wiring.Acceleration; plan != nil && signal != nil && next.message == signal.Message {
-		if i := int((due-plan.Origin)/time.Millisecond) - plan.first; i >= 0 && i < len(plan.raws) {
-			signal.Signal.Put(frame, plan.raws[i])
-		}
+	if plan != nil {
+		silenced = plan.apply(next.message, due, frame)
 	}
 	next.message.Protection.Apply(frame, next.sequence)
 	next.due, next.sequence = due+next.message.Cycle, next.sequence+1
-	return due
+	return due, silenced
+}
+
+// apply puts the plan's own values into a frame, and reports whether the frame is to be dropped.
+func (p *Plan) apply(message *wiring.Message, due time.Duration, frame *can.Frame) (silenced bool) {
+	if signal := p.stimulus.Wiring.Acceleration; signal != nil && message == signal.Message {
+		if i := int((due-p.Origin)/time.Millisecond) - p.first; i >= 0 && i < len(p.raws) {
+			signal.Signal.Put(frame, p.raws[i])
+		}
+	}
+	t := p.Millis(due)
+	for i := range p.script.Overrides {
+		if override := &p.script.Overrides[i]; override.Message == message && override.holds(t) {
+			override.Signal.Put(frame, override.Raw)
+		}
+	}
+	return p.script.silenced(message, t)
 }
 
 // position is where in its period a drive stands at time t. Each variation moves every drive on by
 // the golden section, so trials close together never look alike.
 func (p *Plan) position(drive uint64, period, t time.Duration) float64 {
-	phase := float64((p.request.Variation+drive*drive)*goldenStep>>11) / (1 << 53)
+	phase := float64((p.variation+drive*drive)*goldenStep>>11) / (1 << 53)
 	_, position := math.Modf(phase + 1 + float64((t-p.Origin)%period)/float64(period))
 	return position
 }

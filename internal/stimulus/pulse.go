@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/interp"
 
 	"edrbench/internal/edr"
@@ -63,6 +65,13 @@ func ParsePulse(data []byte) (Pulse, error) {
 		}
 	}
 	return pulse, nil
+}
+
+// Scaled is the same shape with another size of delta-V.
+func (p Pulse) Scaled(deltaV float64) Pulse {
+	scaled := slices.Clone(p)
+	floats.Scale(deltaV/math.Abs(p.DeltaV()), scaled)
+	return scaled
 }
 
 // DeltaV is the pulse's whole change of speed in km/h.

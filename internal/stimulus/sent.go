@@ -32,9 +32,7 @@ func (p *Plan) Sent(events []can.Event, latency time.Duration) (edr.Sent, []tria
 		acceleration = p.plannedSteps()
 	}
 	sent.Motion = integrate(acceleration, p.first-edr.Millis(p.stimulus.MaxLateness), edr.Millis(p.End-p.Origin))
-	if !p.request.Control {
-		sent.Trivial = edr.Integrate(p.request.Point.Start, p.trivial)
-	}
+	sent.Trivial, sent.Lone = p.precursor, len(p.script.Events) == 1 && len(p.script.Bumps) == 0
 	return sent, acceleration
 }
 
@@ -44,7 +42,7 @@ func (p *Plan) steps(events []can.Event, latency time.Duration, message *wiring.
 	for i := range events {
 		if e := &events[i]; e.Frame.ID == message.ID && e.Played && e.Due >= p.Begin {
 			if value := read(&e.Frame); len(steps) == 0 || value != steps[len(steps)-1].Value {
-				steps = append(steps, trial.Step{Time: p.millis(e.At - latency), Value: value})
+				steps = append(steps, trial.Step{Time: p.Millis(e.At - latency), Value: value})
 			}
 		}
 	}
@@ -53,7 +51,7 @@ func (p *Plan) steps(events []can.Event, latency time.Duration, message *wiring.
 
 // plannedSteps stands in for the wire when another rig plays the acceleration.
 func (p *Plan) plannedSteps() []trial.Step {
-	steps := []trial.Step{{Time: p.millis(p.Begin)}}
+	steps := []trial.Step{{Time: p.Millis(p.Begin)}}
 	for i, g := range p.samples {
 		if g != steps[len(steps)-1].Value {
 			steps = append(steps, trial.Step{Time: float64(p.first + i), Value: g})

@@ -1,6 +1,7 @@
 package stimulus
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -52,14 +53,16 @@ func New(settings Settings, rules edr.Rules, wires *wiring.Wiring, pulse Pulse, 
 }
 
 // Level is the trivial event's acceleration in g, without sign.
-func (s *Stimulus) Level(duration int) float64 {
+func (s *Stimulus) Level(duration int) float64 { return s.level(duration, s.Margin) }
+
+func (s *Stimulus) level(duration int, margin float64) float64 {
 	deltaV, window, _ := s.rules.Trigger()
-	return deltaV * (1 + s.Margin) / float64(min(duration, window)) / edr.SpeedPerG
+	return deltaV * (1 + margin) / float64(min(duration, window)) / edr.SpeedPerG
 }
 
 // trivial pushes in the crash's direction, where it can do most harm.
-func (s *Stimulus) trivial(duration int) []float64 {
-	level, half := math.Copysign(s.Level(duration), s.Pulse.DeltaV()), edr.Millis(s.HalfPeriod)
+func (s *Stimulus) trivial(duration int, margin float64) []float64 {
+	level, half := math.Copysign(s.level(duration, margin), s.Pulse.DeltaV()), edr.Millis(s.HalfPeriod)
 	samples := make([]float64, duration)
 	for i := range samples {
 		if samples[i] = level; s.Waveform == Alternating && i/half%2 == 1 {
@@ -101,7 +104,7 @@ func (s *Stimulus) checkCrash() error {
 }
 
 func (s *Stimulus) checkTrivial(duration int) error {
-	motion, err := s.rounded(0, s.trivial(duration))
+	motion, err := s.rounded(0, s.trivial(duration, s.Margin))
 	if err != nil {
 		return fmt.Errorf("a trivial event of %d ms needs %.1f g; raise search.d_min, or use a wider signal: %w",
 			duration, s.Level(duration), err)
@@ -128,17 +131,24 @@ func (s *Stimulus) checkOverlaps(duration int) error {
 	}
 	for _, end := range ends {
 		point := trial.Point{Start: end - duration, End: end}
-		plan, err := s.Plan(trial.Request{Point: point}, 0, time.Millisecond)
-		if err != nil {
-			return fmt.Errorf("the point %v cannot be sent: %w", point, err)
-		}
-		locking := s.rules.Locking
-		if peak := plan.motion().Peak(edr.Millis(locking.Window), math.MaxInt); peak >= locking.DeltaV-1e-6 && !s.AllowLocking {
-			return fmt.Errorf("stimulus.crash: with the trivial event, the pulse reaches %.1f km/h, and the locking level is %v. "+
-				"A locked record is never overwritten. To do this anyway, set stimulus.allow_locking to true", peak, locking)
+		if _, err := s.Plan(ScriptOf(trial.Request{Point: point}), 0, 0, time.Millisecond); err != nil {
+			return fmt.Errorf("stimulus: the point %v cannot be sent: %w", point, err)
 		}
 	}
 	return nil
+}
+
+// Prove is New's proof for a scenario's own margin and crash delta-V, either of which may be 0 for the settings'.
+func (s *Stimulus) Prove(margin, crashDeltaV float64) error {
+	settings, pulse := s.Settings, s.Pulse
+	if settings.Margin = cmp.Or(margin, s.Margin); crashDeltaV != 0 {
+		pulse = pulse.Scaled(crashDeltaV)
+	}
+	if err := settings.Validate(); err != nil {
+		return err
+	}
+	_, err := New(settings, s.rules, s.Wiring, pulse, s.space)
+	return err
 }
 
 // Load is the share of a bus that the cyclic frames take at worst.

@@ -67,10 +67,12 @@ func (p *Plan) missing(events []can.Event, counted func(*can.Event) bool, until 
 		previous[i], index[message.ID] = p.Begin-1, i
 	}
 	gap := func(i int, due time.Duration) string {
-		if due-previous[i] <= cyclic[i].Cycle {
-			return ""
+		for owed := previous[i] + cyclic[i].Cycle; owed < due; owed += cyclic[i].Cycle {
+			if !p.script.silenced(cyclic[i], p.Millis(owed)) {
+				return fmt.Sprintf("frames of %s were not seen on the bus from %.0f to %.0f ms", cyclic[i].Name, p.Millis(previous[i]), p.Millis(due))
+			}
 		}
-		return fmt.Sprintf("frames of %s were not seen on the bus from %.0f to %.0f ms", cyclic[i].Name, p.millis(previous[i]), p.millis(due))
+		return ""
 	}
 	ordered := p.stimulus.Wiring.Request == nil
 	for k := range events {
@@ -118,7 +120,7 @@ func (p *Plan) late(events []can.Event, counted func(*can.Event) bool, timing Ti
 		}
 		if off := (e.At - e.Due - timing.Latency).Abs(); counted(e) && off > limit {
 			return fmt.Sprintf("the frame %v due at %.0f ms was %v off its time; at most %v is allowed there",
-				e.Frame.ID, p.millis(e.Due), off.Round(time.Microsecond), limit)
+				e.Frame.ID, p.Millis(e.Due), off.Round(time.Microsecond), limit)
 		}
 	}
 	return ""
@@ -133,6 +135,7 @@ func (p *Plan) critical(e *can.Event) bool {
 	if e.Frame.ID != wires.Acceleration.Message.ID {
 		return false
 	}
-	t, point := int(math.Round(p.millis(e.Due))), p.request.Point
-	return t >= 0 && t <= len(p.stimulus.Pulse) || !p.request.Control && (t == point.Start || t == point.End)
+	t := int(math.Round(p.Millis(e.Due)))
+	return t >= 0 && t <= len(p.stimulus.Pulse) ||
+		slices.ContainsFunc(p.script.Events, func(event Span) bool { return t == event.Start || t == event.End })
 }

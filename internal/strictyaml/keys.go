@@ -12,11 +12,13 @@ type field struct {
 	key string
 }
 
-// fields lists a struct's tagged fields, those of embedded structs included.
+// fields lists a struct's tagged fields, those of embedded structs included. A struct with no keys of its
+// own is not a setting.
 func fields(t reflect.Type) []field {
 	var list []field
 	for _, f := range reflect.VisibleFields(t) {
-		if key, _, _ := strings.Cut(f.Tag.Get("json"), ","); key != "" && key != "-" {
+		key, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+		if key != "" && key != "-" && (f.Type.Kind() != reflect.Struct || len(fields(f.Type)) > 0) {
 			list = append(list, field{f, key})
 		}
 	}

@@ -1,16 +1,23 @@
 // Package trial is the vocabulary that the search, the rig and the store share.
 package trial
 
-import "fmt"
+import (
+	"strconv"
+	"strings"
+)
 
-// Point is one trivial event, in milliseconds relative to the start of the crash pulse.
-// It is stored and exchanged as an object of named parameters.
+// Point is one test: a trivial event, in milliseconds relative to the start of the crash pulse, and
+// the scenario's further parameters.
 type Point struct {
-	Start int `json:"t_start"`
-	End   int `json:"t_end"`
+	Start int    `json:"t_start"`
+	End   int    `json:"t_end"`
+	More  Values `json:"parameters,omitzero"`
 }
 
 // Duration is the length of the trivial event in milliseconds.
 func (p Point) Duration() int { return p.End - p.Start }
 
-func (p Point) String() string { return fmt.Sprintf("(%d, %d)", p.Start, p.End) }
+func (p Point) String() string {
+	parts := append([]string{strconv.Itoa(p.Start), strconv.Itoa(p.End)}, p.More.Assignments()...)
+	return "(" + strings.Join(parts, ", ") + ")"
+}

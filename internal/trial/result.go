@@ -24,13 +24,22 @@ type Result struct {
 	// with it set was answering before the stimulus.
 	Stimulated bool `json:"stimulated"`
 	// SlotsFull is set if the ECU had no empty record slot before the trial.
-	SlotsFull bool     `json:"slots_full"`
-	Phases    Phases   `json:"phases"`
-	SendError Spread   `json:"send_error"`
-	Evidence  Evidence `json:"evidence"`
+	SlotsFull bool      `json:"slots_full"`
+	Phases    Phases    `json:"phases"`
+	SendError Spread    `json:"send_error"`
+	Evidence  Evidence  `json:"evidence"`
+	Feedback  *Feedback `json:"feedback,omitempty"`
 	// Trace writes the trial's frames as a candump log. It is nil for a pass, unless the rig was
 	// asked to keep every trace.
 	Trace func(io.Writer) error `json:"-"`
+}
+
+// Feedback is what a trial tells a search besides its verdict.
+type Feedback struct {
+	// Miss is how far the ECU stayed from failing. It is 0 for a failure.
+	Miss float64 `json:"miss"`
+	// Path lists the states that the ECU went through.
+	Path []string `json:"path,omitempty"`
 }
 
 // Phases is the rig time that each part of a trial took, on the bus's clock.

@@ -31,6 +31,14 @@ const (
 	ReasonDeltaV     Reason = "delta_v"
 	ReasonPreCrash   Reason = "pre_crash"
 	ReasonHang       Reason = "ecu_hang"
+	// ReasonCondition marks a record that misses one of the user's pass conditions.
+	ReasonCondition Reason = "condition"
+	// The DSSAD's log lacks an occurrence, has one too many, or has a wrong reason, order or time.
+	ReasonLogMissing Reason = "dssad_missing"
+	ReasonLogExtra   Reason = "dssad_extra"
+	ReasonLogReason  Reason = "dssad_reason"
+	ReasonLogOrder   Reason = "dssad_order"
+	ReasonLogTime    Reason = "dssad_time"
 	// ReasonReported marks a failure that a person entered.
 	ReasonReported Reason = "reported"
 )
@@ -66,6 +74,7 @@ func (v Verdict) Reasons() []Reason {
 	case Fail:
 		return []Reason{
 			ReasonNoRecord, ReasonIncomplete, ReasonTimeZero, ReasonDeltaV, ReasonPreCrash, ReasonHang, ReasonReported,
+			ReasonCondition, ReasonLogMissing, ReasonLogExtra, ReasonLogReason, ReasonLogOrder, ReasonLogTime,
 		}
 	case Inconclusive:
 		return []Reason{ReasonLateFrames, ReasonStimulusLevel}
@@ -95,6 +104,8 @@ type Outcome struct {
 	Verdict Verdict `json:"verdict"`
 	Reason  Reason  `json:"reason"`
 	Source  Source  `json:"source"`
+	// Feedback is nil unless the scenario asks for it.
+	Feedback *Feedback `json:"feedback,omitempty"`
 }
 
 // Failed reports whether the point is a known failure.

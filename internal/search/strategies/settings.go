@@ -22,8 +22,10 @@ type Settings struct {
 	// Seed is nil if the caller is to draw one.
 	Seed *uint64 `json:"seed"`
 	trial.Space
-	KnownFailures []trial.Point `json:"error_hit_set"`
-	EA            ea.Settings   `json:"ea"`
+	// Parameters are the scenario's dimensions beyond t_start and t_end.
+	Parameters    trial.Parameters `json:"parameters,omitempty"`
+	KnownFailures []trial.Point    `json:"error_hit_set"`
+	EA            ea.Settings      `json:"ea"`
 }
 
 // Problem is an error or a warning. Its Key is the setting's JSON path, such as "d_min" or "ea.popsize".

@@ -1,0 +1,3 @@
+# One trivial event before the crash: the default.
+scenario:
+  parameters: []

@@ -1,0 +1,184 @@
+package scenario
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"edrbench/internal/stimulus"
+	"edrbench/internal/suggest"
+	"edrbench/internal/trial"
+	"edrbench/internal/wiring"
+)
+
+// Binding says what a parameter sets, if its name does not.
+type Binding struct {
+	Parameter string `json:"parameter"`
+	To        string `json:"to"`
+	// Value fixes a target that no parameter sets.
+	Value *float64 `json:"value"`
+}
+
+// The targets of a binding, besides Message.Signal.
+const (
+	amplitude   = "amplitude"
+	crashDeltaV = "crash_delta_v"
+	dipStart    = "dip_start"
+	dipDuration = "dip_duration"
+	dipVoltage  = "dip_voltage"
+)
+
+// groups lists the targets that only make sense together: a start, a duration and perhaps a level.
+func groups() [][]string {
+	return [][]string{
+		{dipStart, dipDuration, dipVoltage},
+		{"event2_start", "event2_duration"}, {"event3_start", "event3_duration"}, {"event4_start", "event4_duration"},
+	}
+}
+
+// binder writes the parameters into the script.
+type binder struct {
+	parameters trial.Parameters
+	base       *stimulus.Stimulus
+	supply     *wiring.Tap
+	// bindings has one entry for each target that is set.
+	bindings []Binding
+	signals  map[string]*wiring.Tap
+}
+
+// newBinder leaves alone the parameters named in taken, which another writer reads.
+func newBinder(settings Settings, sources wiring.Sources, base *stimulus.Stimulus, supply *wiring.Tap, taken ...string) (*binder, error) {
+	b := &binder{parameters: settings.Parameters, base: base, supply: supply, signals: map[string]*wiring.Tap{}}
+	b.bindings = slices.Clone(settings.Bindings)
+	names := settings.Parameters.Names()
+	for _, name := range names {
+		if !slices.Contains(taken, name) && !slices.ContainsFunc(b.bindings, func(to Binding) bool { return to.Parameter == name }) {
+			b.bindings = append(b.bindings, Binding{Parameter: name, To: name})
+		}
+	}
+	targets := slices.Concat(append(groups(), []string{amplitude, crashDeltaV})...)
+	for i, binding := range b.bindings {
+		var err error
+		switch {
+		case (binding.Parameter == "") == (binding.Value == nil):
+			err = fmt.Errorf("the binding to %s needs either a parameter or a value", binding.To)
+		case binding.Value == nil && !slices.Contains(names, binding.Parameter):
+			err = suggest.Unknown("parameter", binding.Parameter, names)
+		case slices.ContainsFunc(b.bindings[:i], func(other Binding) bool { return other.To == binding.To }):
+			err = fmt.Errorf("%s is bound twice", binding.To)
+		case strings.Contains(binding.To, "."):
+			b.signals[binding.To], err = sources.Settable(base.Wiring, binding.To)
+		case !slices.Contains(targets, binding.To):
+			err = fmt.Errorf("%w; scenario.bindings can also bind a parameter to Message.Signal", suggest.Unknown("target", binding.To, targets))
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return b, b.checkGroups()
+}
+
+func (b *binder) checkGroups() error {
+	isBound := func(target string) bool {
+		return slices.ContainsFunc(b.bindings, func(binding Binding) bool { return binding.To == target })
+	}
+	for _, group := range groups() {
+		if missing := slices.DeleteFunc(slices.Clone(group), isBound); len(missing) > 0 && len(missing) < len(group) {
+			return fmt.Errorf("%s go together; give %s a parameter, or a value in scenario.bindings", strings.Join(group, ", "), missing[0])
+		}
+	}
+	if isBound(dipStart) && b.supply == nil {
+		return errors.New("a supply dip needs scenario.supply, the signal that sets the voltage")
+	}
+	return nil
+}
+
+// Write implements writer. A control trial takes no parameter.
+func (b *binder) Write(request trial.Request, script *stimulus.Script) error {
+	if request.Control || len(b.bindings) == 0 && len(b.parameters) == 0 && request.Point.More == (trial.Values{}) {
+		return nil
+	}
+	if err := b.parameters.Check(request.Point.More); err != nil {
+		return err
+	}
+	values, set := request.Point.More.Map(), map[string]float64{}
+	for _, binding := range b.bindings {
+		if set[binding.To] = values[binding.Parameter]; binding.Value != nil {
+			set[binding.To] = *binding.Value
+		}
+		if tap := b.signals[binding.To]; tap != nil {
+			if err := override(script, tap, stimulus.WholeTrial(), set[binding.To]); err != nil {
+				return err
+			}
+		}
+	}
+	if level, bound := set[amplitude]; bound {
+		if script.Margin = math.Round((level-1)*1e9) / 1e9; script.Margin <= 0 {
+			return errors.New("amplitude is a multiple of the activation level, such as 1.15")
+		}
+	}
+	if size, bound := set[crashDeltaV]; bound {
+		if script.CrashDeltaV = size; size <= 0 {
+			return errors.New("crash_delta_v is the size of the change of speed, above 0 km/h")
+		}
+	}
+	return b.writeSpans(set, script)
+}
+
+func (b *binder) writeSpans(set map[string]float64, script *stimulus.Script) error {
+	for _, group := range groups() {
+		start, bound := set[group[0]]
+		if !bound {
+			continue
+		}
+		duration := set[group[1]]
+		if math.Abs(start) > trial.MaxSpan || duration < 0 || duration > trial.MaxSpan {
+			return fmt.Errorf("%s and %s are in ms, within %d, and the duration is not negative", group[0], group[1], trial.MaxSpan)
+		}
+		span := stimulus.Span{Start: int(math.Round(start)), End: int(math.Round(start)) + int(math.Round(duration))}
+		switch {
+		case span.End == span.Start:
+		case group[0] != dipStart:
+			script.Events = append(script.Events, span)
+		default:
+			if err := override(script, b.supply, span, set[dipVoltage]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func override(script *stimulus.Script, tap *wiring.Tap, span stimulus.Span, value float64) error {
+	raw, err := tap.Raw(value)
+	script.Overrides = append(script.Overrides, stimulus.Override{Span: span, Message: tap.Sent, Signal: tap.Signal, Raw: raw})
+	return err
+}
+
+// prove plans every corner of the parameters' ranges, so that a bad one shows before the first trial.
+func (b *binder) prove(space trial.Space) error {
+	proven := map[[2]float64]bool{{}: true}
+	for corner := range 1 << len(b.parameters) {
+		values := map[string]float64{}
+		for i, p := range b.parameters {
+			values[p.Name] = []float64{p.Min, p.Max}[corner>>i&1]
+		}
+		request := trial.Request{Point: trial.Point{Start: space.Low(), End: space.High(), More: trial.NewValues(values)}}
+		script := stimulus.ScriptOf(request)
+		err := b.Write(request, &script)
+		if levels := [2]float64{script.Margin, script.CrashDeltaV}; err == nil && !proven[levels] {
+			proven[levels], err = true, b.base.Prove(script.Margin, script.CrashDeltaV)
+		}
+		if err == nil {
+			_, err = b.base.Plan(script, 0, 0, time.Millisecond)
+		}
+		if err != nil {
+			return fmt.Errorf("with %s: %w", cmp.Or(strings.Join(request.Point.More.Assignments(), ", "), "the fixed values"), err)
+		}
+	}
+	return nil
+}

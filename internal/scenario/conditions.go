@@ -1,0 +1,108 @@
+package scenario
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math"
+
+	"github.com/expr-lang/expr"
+	"github.com/expr-lang/expr/vm"
+
+	"edrbench/internal/edr"
+	"edrbench/internal/rig"
+	"edrbench/internal/trial"
+)
+
+// environment is what an expression can name, in the form that expr takes.
+type environment = map[string]any
+
+// conditions is the rig.Inspector of the user's expressions.
+type conditions struct {
+	layout *edr.Layout
+	list   []condition
+}
+
+type condition struct {
+	source  string
+	program *vm.Program
+	// usesPoint marks a condition that a control trial, having no point, cannot meet.
+	usesPoint bool
+}
+
+func newConditions(sources []string, layout *edr.Layout, parameters trial.Parameters) (*conditions, error) {
+	c := &conditions{layout: layout}
+	values := map[string]float64{}
+	for _, p := range parameters {
+		if values[p.Name] = p.Min; layout.Find(p.Name) != nil {
+			return nil, fmt.Errorf("conditions: %s is both a parameter and a field of the record; rename the parameter", p.Name)
+		}
+	}
+	record := c.fields(make([]byte, layout.Size))
+	whole := withPoint(record, trial.Point{More: trial.NewValues(values)})
+	for i, source := range sources {
+		program, err := expr.Compile(source, expr.Env(whole), expr.AsBool(), expr.DisableBuiltin("now"))
+		if err == nil {
+			_, err = expr.Run(program, whole)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("conditions[%d]: %w", i, err)
+		}
+		_, needsMore := expr.Compile(source, expr.Env(record))
+		c.list = append(c.list, condition{source: source, program: program, usesPoint: needsMore != nil})
+	}
+	return c, nil
+}
+
+// fields gives a text field as a string, a series as a list and a fill value as NaN, which fails every comparison.
+func (c *conditions) fields(record []byte) environment {
+	env := environment{}
+	for i := range c.layout.Fields {
+		field := &c.layout.Fields[i]
+		if field.Type == edr.Text {
+			env[field.Name] = field.Text(record)
+			continue
+		}
+		samples := make([]float64, field.Count)
+		for k := range samples {
+			if samples[k] = math.NaN(); field.Value(record, k) != nil {
+				samples[k] = *field.Value(record, k)
+			}
+		}
+		if env[field.Name] = samples; field.Count == 1 {
+			env[field.Name] = samples[0]
+		}
+	}
+	return env
+}
+
+func withPoint(record environment, point trial.Point) environment {
+	env := maps.Clone(record)
+	env["t_start"], env["t_end"] = point.Start, point.End
+	for name, value := range point.More.Map() {
+		env[name] = value
+	}
+	return env
+}
+
+func (c *conditions) Prepare(context.Context, rig.Probe) error { return nil }
+
+func (c *conditions) Inspect(_ context.Context, _ rig.Probe, played rig.Played) ([]trial.Check, error) {
+	env := withPoint(c.fields(played.Record), played.Request.Point)
+	var checks []trial.Check
+	for _, condition := range c.list {
+		if condition.usesPoint && played.Request.Control {
+			continue
+		}
+		met, err := expr.Run(condition.program, env)
+		if err != nil {
+			return nil, fmt.Errorf("the condition %s cannot be worked out: %w", condition.source, err)
+		}
+		check := trial.Check{Name: "condition", Reason: trial.ReasonCondition, Passed: met == true, Detail: condition.source}
+		if !check.Passed {
+			check.Detail = "the record does not meet " + condition.source
+		}
+		checks = append(checks, check)
+	}
+	return checks, nil
+}

@@ -1,0 +1,98 @@
+// Package scenario binds a point's parameters to the stimulus, and adds the user's own checks.
+package scenario
+
+import (
+	"fmt"
+
+	"edrbench/internal/rig"
+	"edrbench/internal/stimulus"
+	"edrbench/internal/trial"
+	"edrbench/internal/wiring"
+)
+
+// Settings are the bench file's scenario. The zero value is one trivial event before the crash.
+type Settings struct {
+	// Name picks a shipped scenario, whose settings become the defaults.
+	Name string `json:"name"`
+	// Parameters may also come from Features, a JSON file.
+	Parameters trial.Parameters `json:"parameters"`
+	Features   string           `json:"features"`
+	Bindings   []Binding        `json:"bindings"`
+	// Conditions are expressions that every record must meet.
+	Conditions []string `json:"conditions"`
+	// Supply is the restbus signal that sets the supply voltage, as Message.Signal.
+	Supply string `json:"supply"`
+	// StateSignal is the ECU's own report of its state.
+	StateSignal string `json:"state_signal"`
+	// Miss is where the miss distance comes from: "judge", or a signal of the ECU.
+	Miss string `json:"miss"`
+}
+
+// Scenario implements rig.Scenario.
+type Scenario struct {
+	// Supply, State and Miss are nil unless the settings name them.
+	Supply, State, Miss *wiring.Tap
+	Inspectors          []rig.Inspector
+
+	settings Settings
+	writers  []writer
+}
+
+// writer adds its part to a trial's script.
+type writer interface {
+	Write(request trial.Request, script *stimulus.Script) error
+}
+
+// New checks the settings against the bench. Its errors start with the key below `scenario`.
+func New(settings Settings, space trial.Space, sources wiring.Sources, base *stimulus.Stimulus) (*Scenario, error) {
+	s := &Scenario{settings: settings}
+	if err := s.findSignals(sources, base.Wiring); err != nil {
+		return nil, err
+	}
+	bound, err := newBinder(settings, sources, base, s.Supply)
+	if err != nil {
+		return nil, fmt.Errorf("parameters: %w", err)
+	}
+	s.writers = append(s.writers, bound)
+	if len(settings.Conditions) > 0 {
+		checker, err := newConditions(settings.Conditions, sources.Layout, settings.Parameters)
+		if err != nil {
+			return nil, err
+		}
+		s.Inspectors = append(s.Inspectors, checker)
+	}
+	if err := bound.prove(space); err != nil {
+		return nil, fmt.Errorf("parameters: %w", err)
+	}
+	return s, nil
+}
+
+func (s *Scenario) findSignals(sources wiring.Sources, wires *wiring.Wiring) (err error) {
+	if name := s.settings.Supply; name != "" {
+		if s.Supply, err = sources.Settable(wires, name); err != nil {
+			return fmt.Errorf("supply: %w", err)
+		}
+	}
+	if name := s.settings.StateSignal; name != "" {
+		if s.State, err = sources.Received(wires, name); err != nil {
+			return fmt.Errorf("state_signal: %w", err)
+		}
+	}
+	if name := s.settings.Miss; name != "" && name != missFromJudge {
+		if s.Miss, err = sources.Received(wires, name); err != nil {
+			return fmt.Errorf("miss: it is %q or a signal: %w", missFromJudge, err)
+		}
+	}
+	return nil
+}
+
+// Script is what a request plays.
+func (s *Scenario) Script(request trial.Request) (stimulus.Script, error) {
+	script := stimulus.ScriptOf(request)
+	for _, w := range s.writers {
+		if err := w.Write(request, &script); err != nil {
+			return stimulus.Script{}, err
+		}
+	}
+	return script, nil
+}

@@ -1,0 +1,101 @@
+package trial
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+
+	"edrbench/internal/suggest"
+)
+
+// MaxDimensions bounds a scenario's parameters, t_start and t_end included.
+const MaxDimensions = 8
+
+var identifier = regexp.MustCompile(`^[A-Za-z_]\w{0,63}$`)
+
+// ParameterType says which numbers a parameter takes.
+type ParameterType string
+
+// Whole numbers, or any.
+const (
+	Int   ParameterType = "int"
+	Float ParameterType = "float"
+)
+
+// Parameter is one dimension of a scenario.
+type Parameter struct {
+	Name string        `json:"name"`
+	Min  float64       `json:"min"`
+	Max  float64       `json:"max"`
+	Type ParameterType `json:"type"`
+	// Nominal marks whole numbers that stand for categories, and so have no order.
+	Nominal bool `json:"nominal"`
+}
+
+// Validate reports a parameter that cannot be searched.
+func (p Parameter) Validate() error {
+	const largest, mostCategories = 1e12, 64
+	switch types := []ParameterType{Int, Float}; {
+	case !identifier.MatchString(p.Name):
+		return fmt.Errorf("the name %.64q must be letters, digits and _, and not start with a digit", p.Name)
+	case !slices.Contains(types, p.Type):
+		return fmt.Errorf("%s: %w", p.Name, suggest.Unknown("type", p.Type, types))
+	case !(p.Min < p.Max && p.Min >= -largest && p.Max <= largest):
+		return fmt.Errorf("%s: min must be below max, and both within ±%g", p.Name, largest)
+	case p.Type == Int && (p.Min != math.Trunc(p.Min) || p.Max != math.Trunc(p.Max)):
+		return fmt.Errorf("%s: min and max of an int must be whole", p.Name)
+	case p.Nominal && (p.Type != Int || p.Max-p.Min >= mostCategories):
+		return fmt.Errorf("%s: a nominal parameter is an int with at most %d values", p.Name, mostCategories)
+	}
+	return nil
+}
+
+// Parameters are the dimensions of a scenario beyond t_start and t_end.
+type Parameters []Parameter
+
+// Names lists the parameters in their order.
+func (ps Parameters) Names() []string {
+	names := make([]string, len(ps))
+	for i, p := range ps {
+		names[i] = p.Name
+	}
+	return names
+}
+
+// Validate reports a bad parameter, a name used twice, or too many.
+func (ps Parameters) Validate() error {
+	if len(ps) > MaxDimensions-2 {
+		return fmt.Errorf("a scenario has at most %d parameters, t_start and t_end included", MaxDimensions)
+	}
+	names := append(ps.Names(), "t_start", "t_end")
+	for i, p := range ps {
+		if err := p.Validate(); err != nil {
+			return err
+		}
+		if slices.Contains(names[i+1:], p.Name) {
+			return fmt.Errorf("the name %s is used twice", p.Name)
+		}
+	}
+	return nil
+}
+
+// Check says why the values are not exactly one for each parameter, within its range.
+func (ps Parameters) Check(values Values) error {
+	given := values.Map()
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if !slices.Contains(ps.Names(), name) {
+			return suggest.Unknown("parameter", name, ps.Names())
+		}
+	}
+	for _, p := range ps {
+		switch value, ok := given[p.Name]; {
+		case !ok:
+			return fmt.Errorf("the parameter %s has no value", p.Name)
+		case value < p.Min || value > p.Max || p.Type == Int && value != math.Trunc(value):
+			return fmt.Errorf("%s is %g, and must be an %s from %g to %g", p.Name, value, map[ParameterType]string{Int: "integer", Float: "amount"}[p.Type], p.Min, p.Max)
+		}
+	}
+	return nil
+}
