@@ -30,7 +30,7 @@ func newInitCommand() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().StringVar(&profile, "profile", "gb39732", "the regulation's `name`")
+	cmd.Flags().StringVar(&profile, "profile", config.DefaultProfile, "the regulation's `name`")
 	complete(cmd, "profile", config.Shipped("profiles")...)
 	return cmd
 }

@@ -56,7 +56,7 @@ func runCampaign(cmd *cobra.Command, _ []string) (err error) {
 	case err != nil:
 		return err
 	}
-	if err := writeSummary(cmd, d.store, status.Campaign); err != nil {
+	if err := writeSummary(cmd.OutOrStdout(), d.store, status.Campaign); err != nil {
 		return err
 	}
 	return findingsError(cmd, status)

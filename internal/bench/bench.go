@@ -103,7 +103,7 @@ func (b *Bench) NewECU() (*sim.ECU, error) {
 func (b *Bench) Setup(version string) campaign.Setup {
 	provenance := store.Provenance{Version: version}
 	for _, file := range b.Files {
-		provenance.Files = append(provenance.Files, store.File{Role: file.Role, Path: file.Name, SHA256: fmt.Sprintf("%x", sha256.Sum256(file.Data))})
+		provenance.Files = append(provenance.Files, store.File{Role: file.Role, Path: file.Path(), SHA256: fmt.Sprintf("%x", sha256.Sum256(file.Data))})
 	}
 	// Files are compared by their hashes and the bus by what was opened. The rest is for recovery,
 	// which a user must be able to mend while a campaign waits.

@@ -19,8 +19,11 @@ import (
 	"edrbench/internal/wiring"
 )
 
-// DefaultData is the data folder unless another is named.
-const DefaultData = "edrbench-data"
+// The data folder and the regulation, unless others are named.
+const (
+	DefaultData    = "edrbench-data"
+	DefaultProfile = "gb39732"
+)
 
 // Config is every setting.
 type Config struct {

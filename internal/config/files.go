@@ -1,10 +1,11 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
+	"path/filepath"
 	"strings"
 
 	"edrbench/configs"
@@ -42,6 +43,18 @@ type File struct {
 	Shipped bool
 }
 
+// ShippedPrefix marks, in a campaign's provenance, a file that came out of the binary.
+const ShippedPrefix = "shipped:"
+
+// Path names the file in a way that holds in any folder.
+func (f File) Path() string {
+	if f.Shipped {
+		return ShippedPrefix + f.Name
+	}
+	absolute, _ := filepath.Abs(f.Name)
+	return cmp.Or(absolute, f.Name)
+}
+
 // Shipped lists the names of the "profiles", "layouts" or "scenarios" in the binary.
 func Shipped(folder string) []string {
 	entries, _ := configs.Shipped.ReadDir(folder)
@@ -58,8 +71,8 @@ func (c *Config) shippedOrOwn(role, folder, name string) (File, error) {
 		return File{Role: role, Name: strings.ToLower(name), Data: data, Shipped: true}, nil
 	}
 	data, err := userfile.Read(name, strictyaml.MaxFileSize)
-	if errors.Is(err, fs.ErrNotExist) && path.Ext(name) == "" {
-		err = suggest.Unknown(role, path.Base(name), Shipped(folder))
+	if errors.Is(err, fs.ErrNotExist) && filepath.Ext(name) == "" {
+		err = suggest.Unknown(role, filepath.Base(name), Shipped(folder))
 	}
 	if err != nil {
 		return File{}, c.Blame(fmt.Errorf("%s: %w", role, err))

@@ -96,7 +96,7 @@ func ParseDefects(names []string) ([]Defect, error) {
 			err = errors.New(`the fault "none" stands alone`)
 		case name == "none":
 		case name == "default":
-			set, _ := ParseDefects([]string{"dead-time", "incomplete-write", "window"})
+			set, _ := ParseDefects(DefaultFaults())
 			defects = append(defects, set...)
 		case known:
 			defect.name = strings.ReplaceAll(name, "_", "-")
@@ -114,6 +114,9 @@ func ParseDefects(names []string) ([]Defect, error) {
 	slices.SortFunc(defects, func(a, b Defect) int { return strings.Compare(a.name, b.name) })
 	return slices.Compact(defects), nil
 }
+
+// DefaultFaults are three defects whose regions lie apart.
+func DefaultFaults() []string { return []string{"dead-time", "incomplete-write", "window"} }
 
 // DefectNames lists the names that ParseDefects takes, besides custom windows.
 func DefectNames() []string {

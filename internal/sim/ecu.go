@@ -99,6 +99,12 @@ func identity(defects []Defect) string {
 	return fmt.Sprintf("%s (faults: %s)", Marker, strings.Join(names, " "))
 }
 
+// FaultsOf reads the faults back from a simulated ECU's identity.
+func FaultsOf(identity string) []string {
+	_, list, _ := strings.Cut(identity, "(faults: ")
+	return strings.Fields(strings.TrimSuffix(list, ")"))
+}
+
 // Identity is what the ECU answers when it is asked who it is.
 func (e *ECU) Identity() string { return e.identity }
 

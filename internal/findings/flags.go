@@ -1,0 +1,54 @@
+package findings
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"edrbench/internal/config"
+	"edrbench/internal/sim"
+	"edrbench/internal/store"
+	"edrbench/internal/trial"
+)
+
+// BenchFlags are the flags, quoted for a shell, that set up a campaign's bench again. For any
+// simulated ECU that is the in-process bus.
+func BenchFlags(campaign store.Campaign) string {
+	var words []string
+	for _, file := range campaign.Provenance.Files {
+		name, shipped := strings.CutPrefix(file.Path, config.ShippedPrefix)
+		switch {
+		case file.Role == config.RoleBench && !shipped:
+			words = append(words, "--config", name)
+		case file.Role == config.RoleProfile && name != config.DefaultProfile:
+			words = append(words, "--profile", name)
+		}
+	}
+	for _, setting := range campaign.Provenance.Settings {
+		if setting.Key == "scenario.name" && setting.Value != "" {
+			words = append(words, "--scenario", setting.Value)
+		}
+		if setting.Key == "bus.diagnostics_interface" && setting.Value != "" && !campaign.Bench.Simulated {
+			words = append(words, "--diagnostics-interface", setting.Value)
+		}
+	}
+	if bench := campaign.Bench; bench.Simulated {
+		words = append(words, "--bus", string(config.BusSim))
+		// The default faults go unsaid only where nothing else could have set others.
+		if faults := sim.FaultsOf(bench.ECU); !slices.Equal(faults, sim.DefaultFaults()) || len(words) > 2 {
+			for _, fault := range faults {
+				words = append(words, "--fault", fault)
+			}
+		}
+	} else if bench.Bus == trial.BusSocketCAN {
+		words = append(words, "--bus", string(config.BusSocketCAN), "--interface", bench.Interface)
+	}
+	for i, word := range words {
+		if !plainWord.MatchString(word) {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+var plainWord = regexp.MustCompile(`^[\w./:@-]+$`)
