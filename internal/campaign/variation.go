@@ -16,8 +16,9 @@ const (
 
 const (
 	// attemptStride gives a repeated trial the value of one that is this many positions away, which
-	// is further than any ECU keeps records.
-	attemptStride = 37
+	// is further than any ECU keeps records. No two trials that follow each other then differ by a
+	// large Fibonacci number, which a golden-ratio sequence would map to nearly the same drive.
+	attemptStride = 51
 	// variationBases keeps values small enough to be exact in floating point.
 	variationBases = 1 << 20
 )

@@ -187,9 +187,10 @@ func (t *tx) Query(query string, args ...any) (*sql.Rows, error) {
 // power cut can lose the last few results. It never damages the store, and a killed process loses nothing.
 func (s *Store) SetDurable(durable bool) error {
 	if durable {
-		return s.writer.configure(`PRAGMA synchronous = FULL`)
+		return s.writer.configure(`PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 1000`)
 	}
-	return s.writer.configure(`PRAGMA synchronous = NORMAL`)
+	// Checkpoints still wait for the disk, so they are made rarer.
+	return s.writer.configure(`PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 4000`)
 }
 
 // LimitPages makes writes fail with ErrDiskFull once the database needs more than that many 4 KiB pages.
