@@ -8,8 +8,8 @@ import (
 // cell is a rectangle of tuples, bounds included.
 type cell struct {
 	firstStart, lastStart, firstEnd, lastEnd int32
-	// bound is a multiple of 0.5 below 2^23, which a float32 holds exactly.
-	bound float32
+	// gap is a bound: no tuple of the cell beats it.
+	gap Gap
 }
 
 // clip drops the rows and columns that hold no tuple of the space.
@@ -19,18 +19,18 @@ func (c cell) clip(space trial.Space) cell {
 	return c
 }
 
-// halves cuts a clipped cell across its longer side. Both halves hold a tuple of the space.
-func (c cell) halves(space trial.Space) (lower, upper cell) {
+// cut halves a clipped cell across its longer side. Both halves hold a tuple of the space.
+func (c cell) cut() (lower, upper cell) {
 	lower, upper = c, c
 	if middle := c.middle(); c.lastStart-c.firstStart >= c.lastEnd-c.firstEnd {
 		lower.lastStart, upper.firstStart = int32(middle.Start), int32(middle.Start+1)
 	} else {
 		lower.lastEnd, upper.firstEnd = int32(middle.End), int32(middle.End+1)
 	}
-	return lower.clip(space), upper.clip(space)
+	return lower, upper
 }
 
-func (c cell) single() bool { return c.firstStart == c.lastStart && c.firstEnd == c.lastEnd }
+func (c cell) longerSide() int32 { return max(c.lastStart-c.firstStart, c.lastEnd-c.firstEnd) }
 
 func (c cell) first() trial.Point { return trial.Point{Start: int(c.firstStart), End: int(c.firstEnd)} }
 
@@ -38,23 +38,21 @@ func (c cell) middle() trial.Point {
 	return trial.Point{Start: int(c.firstStart+c.lastStart) >> 1, End: int(c.firstEnd+c.lastEnd) >> 1}
 }
 
-func (c cell) gap() Gap { return Gap{Distance: float64(c.bound), At: c.first()} }
-
-func (c cell) furthestFrom(p trial.Point) float32 {
-	return float32(spatial.Even.Weigh(
+func (c cell) furthestFrom(p trial.Point) float64 {
+	return spatial.Even.Weigh(
 		max(p.Start-int(c.firstStart), int(c.lastStart)-p.Start),
 		max(p.End-int(c.firstEnd), int(c.lastEnd)-p.End),
-	))
+	)
 }
 
-// cellHeap has the highest bound on top, and among equals the earliest cell.
+// cellHeap has the cell whose bound beats all others on top.
 type cellHeap []cell
 
 func (h cellHeap) Len() int      { return len(h) }
 func (h cellHeap) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
 
 func (h cellHeap) Less(i, j int) bool {
-	return h[i].bound > h[j].bound || h[i].bound == h[j].bound && spatial.Before(h[i].first(), h[j].first())
+	return h[i].gap.beats(h[j].gap)
 }
 
 func (h *cellHeap) Push(c any) { *h = append(*h, c.(cell)) }

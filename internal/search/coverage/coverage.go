@@ -8,6 +8,10 @@ import (
 	"edrbench/internal/trial"
 )
 
+// smallCell is the side, in gaps, up to which a cell is searched rather than kept in halves.
+// It keeps the number of cells near the number of tested tuples.
+const smallCell = 3
+
 // Gap is the tuple of the space that is furthest from everything tested. It is exact: no other tuple
 // is further, and none that is as far has an earlier t_start, or the same and an earlier t_end.
 type Gap struct {
@@ -15,6 +19,10 @@ type Gap struct {
 	// is the largest distance between two tuples of the space.
 	Distance float64     `json:"distance_ms"`
 	At       trial.Point `json:"at"`
+}
+
+func (g Gap) beats(other Gap) bool {
+	return g.Distance > other.Distance || g.Distance == other.Distance && spatial.Before(g.At, other.At)
 }
 
 // LargestGap returns the largest gap that the tested tuples leave in a valid space.
@@ -40,7 +48,7 @@ type Tracker struct {
 func NewTracker(space trial.Space) *Tracker {
 	low, high := int32(space.Low()), int32(space.High())
 	whole := cell{firstStart: low, lastStart: high, firstEnd: low, lastEnd: high}.clip(space)
-	whole.bound = float32(whole.lastStart - whole.firstStart)
+	whole.gap = Gap{Distance: float64(whole.longerSide()), At: whole.first()}
 	return &Tracker{space: space, tested: spatial.NewSet(space), cells: cellHeap{whole}}
 }
 
@@ -50,27 +58,58 @@ func (t *Tracker) Add(p trial.Point) { t.tested.Add(p) }
 // Largest returns the largest gap.
 func (t *Tracker) Largest() Gap {
 	if t.tested.Len() == 0 {
-		return t.cells[0].gap()
+		return t.cells[0].gap
 	}
 	for {
 		top := t.cells[0]
-		switch fresh := t.tighten(top); {
-		case fresh.bound < top.bound:
-			t.cells[0] = fresh
+		switch {
+		case t.gapAt(top.gap.At) == top.gap:
+			return top.gap
+		case float64(top.longerSide()) <= smallCell*top.gap.Distance:
+			best := t.gapAt(top.first())
+			t.search(top, &best)
+			t.cells[0].gap = best
 			heap.Fix(&t.cells, 0)
-		case top.single():
-			return top.gap()
 		default:
-			lower, upper := top.halves(t.space)
-			t.cells[0] = t.tighten(lower)
+			lower, upper := t.halves(top)
+			t.cells[0] = lower
 			heap.Fix(&t.cells, 0)
-			heap.Push(&t.cells, t.tighten(upper))
+			heap.Push(&t.cells, upper)
 		}
 	}
 }
 
-// tighten lowers a cell's bound to its furthest corner's distance from the tuple nearest its middle.
-func (t *Tracker) tighten(c cell) cell {
-	c.bound = min(c.bound, c.furthestFrom(t.tested.Nearest(c.middle(), spatial.Even).Point))
-	return c
+// search improves best to the largest gap in the cell, if that beats it.
+func (t *Tracker) search(c cell, best *Gap) {
+	switch {
+	case !c.gap.beats(*best):
+	case c.longerSide() == 0:
+		if exact := t.gapAt(c.first()); exact.beats(*best) {
+			*best = exact
+		}
+	default:
+		first, second := t.halves(c)
+		if second.gap.beats(first.gap) {
+			first, second = second, first
+		}
+		t.search(first, best)
+		t.search(second, best)
+	}
+}
+
+func (t *Tracker) gapAt(p trial.Point) Gap {
+	return Gap{Distance: t.tested.Nearest(p, spatial.Even).Distance, At: p}
+}
+
+// halves cuts a cell of several tuples in two. Each half is bounded by how far its corners are from
+// the tested tuple nearest its middle.
+func (t *Tracker) halves(c cell) (lower, upper cell) {
+	bounded := func(half cell) cell {
+		half = half.clip(t.space)
+		furthest := half.furthestFrom(t.tested.Nearest(half.middle(), spatial.Even).Point)
+		half.gap = Gap{Distance: min(c.gap.Distance, furthest), At: half.first()}
+		return half
+	}
+	lower, upper = c.cut()
+	return bounded(lower), bounded(upper)
 }

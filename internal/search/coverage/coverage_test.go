@@ -85,15 +85,23 @@ func BenchmarkLargestGap(b *testing.B) {
 	}
 }
 
-// BenchmarkTracker is the worst case: each of 100,000 trials lands in the largest gap.
+// BenchmarkTracker asks for the largest gap after each of 100,000 trials. In the worst case each lands in it.
 func BenchmarkTracker(b *testing.B) {
 	const trials = 100_000
-	for b.Loop() {
-		tracker := NewTracker(trial.DefaultSpace())
-		for range trials {
-			tracker.Add(tracker.Largest().At)
-		}
-		b.ReportMetric(float64(len(tracker.cells)), "cells")
+	even := evenPoints(trials)
+	for _, worst := range []bool{false, true} {
+		b.Run(fmt.Sprint("worst=", worst), func(b *testing.B) {
+			for b.Loop() {
+				tracker := NewTracker(trial.DefaultSpace())
+				for _, p := range even {
+					if gap := tracker.Largest(); worst {
+						p = gap.At
+					}
+					tracker.Add(p)
+				}
+				b.ReportMetric(float64(len(tracker.cells)), "cells")
+			}
+			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*trials), "µs/trial")
+		})
 	}
-	b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*trials), "µs/trial")
 }

@@ -1,4 +1,4 @@
-// Package spatial finds nearest tuples in a growing set.
+// Package spatial finds nearest tuples in a growing set. It looks at t_start and t_end alone.
 //
 // gonum's k-d tree is not used: it degenerates on insertion in order, cannot remove a point, and
 // fixes one metric per tree.

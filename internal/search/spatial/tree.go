@@ -77,7 +77,7 @@ func (t *tree) find(p trial.Point) (*node, int) {
 	for n.children != 0 {
 		n = &t.nodes[n.children+cell.narrow(at)]
 	}
-	return n, slices.IndexFunc(n.entries, func(e entry) bool { return e.at.point() == p })
+	return n, slices.IndexFunc(n.entries, func(e entry) bool { return e.at == at })
 }
 
 // Neighbour is the answer to a search for the nearest tuple.
@@ -101,8 +101,11 @@ func (n Neighbour) Beats(other Neighbour) bool {
 func (t *tree) nearest(n *node, p trial.Point, metric Metric, best *Neighbour) {
 	if n.children == 0 {
 		for _, e := range n.entries {
-			q := e.at.point()
-			if candidate := (Neighbour{q, metric.Distance(p, q)}); candidate.Beats(*best) {
+			distance := metric.Weigh(abs(p.Start-int(e.at[0])), abs(p.End-int(e.at[1])))
+			if distance > best.Distance {
+				continue
+			}
+			if candidate := (Neighbour{e.at.point(), distance}); candidate.Beats(*best) {
 				*best = candidate
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
 	"edrbench/internal/search"
@@ -84,6 +85,8 @@ func forEachStrategy(t *testing.T, test func(*testing.T, Settings)) {
 	}
 }
 
+var samePoints = cmpopts.EquateComparable(trial.Point{})
+
 var contractSpaces = []trial.Space{
 	trial.DefaultSpace(),
 	{From: -20_000, To: 0, Offset: 10, MinDuration: 1},
@@ -105,12 +108,12 @@ func TestAStrategyThatIsOnlyToldContinuesIdentically(t *testing.T) {
 			for number := 1; number <= 30; number++ {
 				predicted := r.strategy.Predict(probes)
 				batch := r.ask()
-				if diff := cmp.Diff(batch, r.strategy.Ask()); diff != "" {
+				if diff := cmp.Diff(batch, r.strategy.Ask(), samePoints); diff != "" {
 					t.Fatalf("seed %d, cycle %d: a second Ask differs:\n%s", seed, number, diff)
 				}
 				if chance.IntN(6) == 0 {
 					resumed := r.resumed()
-					if diff := cmp.Diff(batch, resumed.Ask()) + cmp.Diff(predicted, resumed.Predict(probes)); diff != "" {
+					if diff := cmp.Diff(batch, resumed.Ask(), samePoints) + cmp.Diff(predicted, resumed.Predict(probes)); diff != "" {
 						t.Fatalf("seed %d, cycle %d: the resumed strategy differs:\n%s", seed, number, diff)
 					}
 				}
@@ -168,10 +171,10 @@ func TestTheSeedDecidesTheRun(t *testing.T) {
 			}
 			return r.cycles
 		}
-		if diff := cmp.Diff(play(1), play(1)); diff != "" {
+		if diff := cmp.Diff(play(1), play(1), samePoints); diff != "" {
 			t.Errorf("the same seed gives another run:\n%s", diff)
 		}
-		if cmp.Equal(play(1), play(2)) {
+		if cmp.Equal(play(1), play(2), samePoints) {
 			t.Error("another seed gives the same run")
 		}
 	})
