@@ -1,0 +1,213 @@
+package stimulus_test
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"edrbench/internal/benchtest"
+	"edrbench/internal/can"
+	"edrbench/internal/stimulus"
+	"edrbench/internal/trial"
+)
+
+const ms = time.Millisecond
+
+func event(start, end int) stimulus.Script {
+	return stimulus.Script{Events: []stimulus.Span{{Start: start, End: end}}}
+}
+
+// play returns the echoes that a perfect bus would give.
+func play(t testing.TB, s *stimulus.Stimulus, script stimulus.Script, variation uint64) (*stimulus.Plan, []can.Event) {
+	t.Helper()
+	plan, err := s.Plan(script, variation, 0, ms)
+	if err != nil {
+		t.Fatal(err)
+	}
+	player := s.NewPlayer(0)
+	player.Arm(plan)
+	events := make([]can.Event, 0, 16_000)
+	for {
+		e := can.Event{Echo: true, Played: true}
+		if e.Due = player.Next(&e.Frame); e.Due >= plan.End {
+			return plan, events
+		}
+		e.At = e.Due
+		events = append(events, e)
+	}
+}
+
+// speeds plays a script from just before it starts, and sums the reference DBC's accelerometer by
+// hand: 16 bits, little-endian, 0.005 g.
+func speeds(t *testing.T, s *stimulus.Stimulus, script stimulus.Script, from, until time.Duration) []float64 {
+	t.Helper()
+	plan, err := s.Plan(script, 0, 0, ms)
+	if err != nil {
+		t.Fatal(err)
+	}
+	player, frame := s.NewPlayer(plan.Origin+from-50*ms), new(can.Frame)
+	player.Arm(plan)
+	sums := make([]float64, 1, (until-from)/ms+100)
+	for player.Next(frame) < plan.Origin+until {
+		if frame.ID.Value == 0x80 {
+			g := 0.005 * float64(int16(frame.Data[0])|int16(frame.Data[1])<<8)
+			sums = append(sums, sums[len(sums)-1]+g*9.80665*0.0036)
+		}
+	}
+	return sums
+}
+
+func peak(speeds []float64, window int) (largest float64) {
+	for i, speed := range speeds {
+		largest = max(largest, math.Abs(speed-speeds[max(i-window, 0)]))
+	}
+	return largest
+}
+
+func TestTheTrivialEventWakesAndDoesNotTriggerAtEveryDuration(t *testing.T) {
+	s := benchtest.MustCompile(t, "").Stimulus
+	for duration := 1; duration <= 5020; duration++ {
+		// An event that ends 100 ms before the crash can be measured without it.
+		sent := speeds(t, s, event(-100-duration, -100), time.Duration(-100-duration)*ms, 0)
+		if woke, recorded := peak(sent, 20), peak(sent, 150); math.Abs(woke-0.8*1.15) > 0.005 || recorded > 7 {
+			t.Fatalf("%d ms: %.3f km/h in 20 ms and %.2f km/h in 150 ms", duration, woke, recorded)
+		}
+	}
+}
+
+func TestTheCrashTriggersAndDoesNotLock(t *testing.T) {
+	s := benchtest.MustCompile(t, "").Stimulus
+	if sent := speeds(t, s, stimulus.Script{}, 0, 300*ms); math.Abs(sent[len(sent)-1]+15) > 0.01 || math.Abs(peak(sent, 150)-15) > 0.01 {
+		t.Errorf("the crash alone must take 15 km/h off within 150 ms, and ends at %.2f", sent[len(sent)-1])
+	}
+	// 110 ms of 0.046 km/h each, and the crash: where the two overlap they add.
+	if got := peak(speeds(t, s, event(-100, 10), -100*ms, 300*ms), 400); math.Abs(got-20.06) > 0.03 {
+		t.Errorf("with a trivial event: %.2f km/h", got)
+	}
+}
+
+func TestTrialsCloseTogetherNeverLookAlike(t *testing.T) {
+	s := benchtest.MustCompile(t, "").Stimulus
+	speedsBefore := func(variation uint64) (samples []float64) {
+		plan, events := play(t, s, stimulus.Script{}, variation)
+		sent, _ := plan.Sent(events, 0)
+		steps := sent.Signals[0].Steps
+		for at := -5000.0; at <= 0; at += 500 {
+			samples = append(samples, steps[slices.IndexFunc(steps, func(s trial.Step) bool { return s.Time > at })].Value)
+		}
+		return samples
+	}
+	// The judge allows 2 km/h and 1.1 s, in which the speed moves by 11 km/h.
+	const allowed = 13
+	for variation := range uint64(12) {
+		for back := uint64(1); back <= 3; back++ {
+			if slices.EqualFunc(speedsBefore(variation), speedsBefore(variation-back), func(a, b float64) bool { return math.Abs(a-b) <= allowed }) {
+				t.Errorf("variation %d could pass for the one %d before it", variation, back)
+			}
+		}
+	}
+}
+
+func TestTimingIsStrictOnlyWhereItShapesTheStimulus(t *testing.T) {
+	s := benchtest.MustCompile(t, "").Stimulus
+	for name, test := range map[string]struct {
+		at, delay time.Duration
+		want      trial.Reason
+	}{
+		"on time":                {0, 0, ""},
+		"at the tolerance":       {-900 * ms, ms, ""},
+		"late start":             {-900 * ms, ms + time.Microsecond, trial.ReasonLateFrames},
+		"late end":               {-300 * ms, 2 * ms, trial.ReasonLateFrames},
+		"late in the crash":      {40 * ms, 2 * ms, trial.ReasonLateFrames},
+		"late inside the event":  {-600 * ms, 20 * ms, ""},
+		"very late in a lead-in": {-4000 * ms, 26 * ms, trial.ReasonLateFrames},
+		"lost":                   {-4000 * ms, can.Never, trial.ReasonFramesLost},
+	} {
+		plan, events := play(t, s, event(-900, -300), 0)
+		// A delay that all frames share moves the whole trial, and is no error.
+		for i := range events {
+			events[i].At += 3 * ms
+		}
+		i := slices.IndexFunc(events, func(e can.Event) bool { return e.Due == plan.Origin+test.at })
+		if test.delay == can.Never {
+			events = slices.Delete(events, i, i+1)
+		} else {
+			events[i].At += test.delay
+		}
+		if timing := plan.Timing(events); timing.Reason != test.want || timing.Latency != 3*ms {
+			t.Errorf("%s: got %q (%s) with latency %v", name, timing.Reason, timing.Detail, timing.Latency)
+		}
+		if cut := plan.Timing(events[:len(events)/2]); cut.Reason != trial.ReasonFramesLost {
+			t.Errorf("%s: half a trial gave %q", name, cut.Reason)
+		}
+	}
+}
+
+func TestWhatWasSentComesFromTheWireAndNotThePlan(t *testing.T) {
+	plan, events := play(t, benchtest.MustCompile(t, "").Stimulus, event(-900, -899), 0)
+	end := slices.IndexFunc(events, func(e can.Event) bool { return e.Due == plan.Origin-899*ms })
+	events[end].At += ms / 2
+	if sent, _ := plan.Sent(events, 0); math.Abs(sent.Motion.At(-800)+0.92*1.5) > 0.001 {
+		t.Errorf("an event held half as long again has %.3f km/h", sent.Motion.At(-800))
+	}
+}
+
+func TestAPulseKeepsTheDeltaVOfItsFile(t *testing.T) {
+	// A triangle of 10 g over 100 ms is 500 g·ms.
+	pulse, err := stimulus.ParsePulse([]byte("time_ms,acceleration_g\n-20,3\n-0.001,3\n0,0\n49.5,-10\n100,0\n"))
+	if want := -500 * 9.80665 * 0.0036; err != nil || len(pulse) != 100 || math.Abs(pulse.DeltaV()-want) > 0.001 {
+		t.Errorf("got %d ms and %.4f km/h, %v; want %.4f", len(pulse), pulse.DeltaV(), err, want)
+	}
+	for text, want := range map[string]string{
+		"0,0\n0.04,-9\n0.08,0":       "times must be in milliseconds",
+		"0,0\n40,-9\n40,0":           "line 3",
+		"40,-9":                      "two rows",
+		"time (s),a\n0,0\n40,-9":     "ms",
+		"0,0\n40,-9\n4000000000,0\n": "end from 5 to 1000",
+	} {
+		if _, err := stimulus.ParsePulse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func FuzzParsePulse(f *testing.F) {
+	f.Add([]byte("time_ms;acceleration_g\n0;0\n40,5;-9\n80;0\n"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if pulse, err := stimulus.ParsePulse(data); err == nil && (len(pulse) < 5 || len(pulse) > 1000) {
+			t.Errorf("a pulse of %d ms", len(pulse))
+		}
+	})
+}
+
+func armedPlayer(t testing.TB) *stimulus.Player {
+	s := benchtest.MustCompile(t, "").Stimulus
+	plan, err := s.Plan(event(-5000, 0), 1, 0, ms)
+	if err != nil {
+		t.Fatal(err)
+	}
+	player := s.NewPlayer(0)
+	player.Arm(plan)
+	return player
+}
+
+func TestPlayingAllocatesNothing(t *testing.T) {
+	player, frame := armedPlayer(t), new(can.Frame)
+	if allocations := testing.AllocsPerRun(1, func() {
+		for range 7000 {
+			player.Next(frame)
+		}
+	}); allocations != 0 {
+		t.Errorf("%v allocations in 7,000 frames", allocations)
+	}
+}
+
+func BenchmarkNextFrame(b *testing.B) {
+	player, frame := armedPlayer(b), new(can.Frame)
+	b.ReportAllocs()
+	for b.Loop() {
+		player.Next(frame)
+	}
+}
