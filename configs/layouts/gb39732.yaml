@@ -67,7 +67,7 @@ fields:
   # The assistance systems' states are idle, acting, switched off and fault; those of ABS are idle, acting and fault.
   - {name: cruise_control, byte: 704, count: 11, first: -5s, interval: 500ms}
   - {name: adaptive_cruise, byte: 715, count: 11, first: -5s, interval: 500ms}
-  - {name: abs, byte: 726, count: 11, first: -5s, interval: 500ms}
+  - {name: anti_lock, byte: 726, count: 11, first: -5s, interval: 500ms}
   - {name: emergency_braking, byte: 737, count: 11, first: -5s, interval: 500ms}
   - {name: stability_control, byte: 748, count: 11, first: -5s, interval: 500ms}
   - {name: traction_control, byte: 759, count: 11, first: -5s, interval: 500ms}

@@ -36,8 +36,6 @@ type Ruling struct {
 	Detail  string
 	Record  []byte
 	Checks  []trial.Check
-	// Final is set if waiting for more records cannot change the ruling.
-	Final bool
 }
 
 // Case is one trial before the judge.
@@ -147,11 +145,9 @@ func (c *Case) compare(record []byte, reading event) Ruling {
 	for _, signal := range c.sent.Signals {
 		checks = append(checks, c.checkSignal(record, reading, signal))
 	}
-	ruling := Ruling{Verdict: trial.Pass, Reason: trial.ReasonOK, Record: record, Checks: checks, Final: true}
+	ruling := Ruling{Verdict: trial.Pass, Reason: trial.ReasonOK, Record: record, Checks: checks}
 	if i := slices.IndexFunc(checks, func(check trial.Check) bool { return !check.Passed }); i >= 0 {
 		ruling.Verdict, ruling.Reason, ruling.Detail = trial.Fail, checks[i].Reason, checks[i].Detail
-		// With a wrong delta-V it may be the trivial event's own record, and without a flag a half-written one.
-		ruling.Final = ruling.Reason == trial.ReasonPreCrash && c.Layout.Find(FieldComplete) != nil
 		return ruling
 	}
 	ruling.Detail = "the crash was recorded correctly"

@@ -167,7 +167,7 @@ func TestAnyRecorderWithinTheRegulationsTolerancesPasses(t *testing.T) {
 func TestAStimulusOutOfItsBandIsNoFairTest(t *testing.T) {
 	c := newCourt(t, -3000, -1000)
 	for want, scale := range map[string]func(t int) float64{
-		"only 57 % of the activation level": func(t int) float64 { return c.speed(float64(t)) - c.trivial(float64(t))/2 },
+		"only 58 % of the activation level": func(t int) float64 { return c.speed(float64(t)) - c.trivial(float64(t))/2 },
 		"reached the recording level":       func(t int) float64 { return c.speed(float64(t)) + c.trivial(float64(t))/2 },
 		"did not reach the recording level": func(t int) float64 { return (c.speed(float64(t)) + c.trivial(float64(t))) / 2 },
 	} {

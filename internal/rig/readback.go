@@ -93,8 +93,8 @@ type readback struct {
 	ruling edr.Ruling
 }
 
-// readBack polls until the ruling is final. A failure for want of a record rests on a reading of all
-// slots that began after the write timeout.
+// readBack polls until a record passes. Any failure rests on a reading of all slots that began after
+// the write timeout: a wrong record may be the trivial event's own, or an earlier trial's that came late.
 func (r *Rig) readBack(ctx context.Context, state readback, result *trial.Result) error {
 	timeout := r.writeTimeout()
 	if state.control {
@@ -111,7 +111,7 @@ func (r *Rig) readBack(ctx context.Context, state readback, result *trial.Result
 		if err != nil && (last || !busy) {
 			return err
 		}
-		if err == nil && (last || state.ruling.Final) {
+		if err == nil && (last || state.ruling.Verdict == trial.Pass) {
 			break
 		}
 		missingFor = waited
@@ -140,7 +140,7 @@ func (r *Rig) learnWriteTime(missingFor time.Duration) {
 	}
 }
 
-// poll reads the slots until one holds a record that settles the trial.
+// poll reads the slots until one holds a record that passes.
 func (r *Rig) poll(ctx context.Context, state *readback, last bool, result *trial.Result) error {
 	var fresh [][]byte
 	for _, did := range r.Judge.Layout.DIDs {
@@ -152,7 +152,7 @@ func (r *Rig) poll(ctx context.Context, state *readback, last bool, result *tria
 			continue
 		}
 		fresh = append(fresh, slot.Data)
-		if err := r.rule(state, fresh, result); err != nil || state.ruling.Final {
+		if err := r.rule(state, fresh, result); err != nil || state.ruling.Verdict == trial.Pass {
 			return err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
 	"time"
 
@@ -44,6 +45,10 @@ func (r *Rig) perform(ctx context.Context, request trial.Request, result *trial.
 	}
 
 	known, err := r.prepare(ctx, result)
+	if r.Bench.Bus == trial.BusSocketCAN {
+		// A collection now makes one unlikely while the frames are timed.
+		runtime.GC()
+	}
 	lap(&result.Phases.Prepare)
 	if err != nil {
 		return r.note(err)

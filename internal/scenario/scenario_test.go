@@ -70,11 +70,11 @@ func TestConditionsSeeTheRecordThatTheParametersShaped(t *testing.T) {
 func TestFeedbackComesFromTheECUsOwnSignals(t *testing.T) {
 	rig := benchtest.Open(t, "scenario: {state_signal: EdrStatus.State, miss: EdrStatus.Headroom}")
 	// The event takes 100 ms of 0.046 km/h from the queue's 12.
-	feedback := rig.Expect(point(-2000, -1900, nil), trial.ReasonOK).Feedback
+	feedback := rig.Expect(point(-1500, -1400, nil), trial.ReasonOK).Feedback
 	if want := strings.Fields("Idle Awake Rearming Idle Awake Triggered Writing Idle"); !slices.Equal(feedback.Path, want) || int(feedback.Miss*10+0.5) != 74 {
 		t.Errorf("got %+v", feedback)
 	}
-	if judged := benchtest.Open(t, "scenario: {miss: judge}").Expect(point(-2000, -1900, nil), trial.ReasonOK).Feedback; judged.Miss <= 0.5 || judged.Miss >= 1 {
+	if judged := benchtest.Open(t, "scenario: {miss: judge}").Expect(point(-1500, -1400, nil), trial.ReasonOK).Feedback; judged.Miss <= 0.5 || judged.Miss >= 1 {
 		t.Errorf("rounding alone uses under half the judge's margin: %+v", judged)
 	}
 }
