@@ -1,0 +1,131 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"edrbench/internal/store"
+	"edrbench/internal/trial"
+)
+
+const (
+	// cycleShades is the number of colours that passes have, from the first cycles to the last.
+	cycleShades = 5
+	// Above crowd outcomes, marks shrink and those that would hide each other are left out.
+	crowd = 5000
+
+	dot          = "h0"
+	diamond      = "m0-4l4 4-4 4-4-4z"
+	smallDiamond = "m0-2l2 2-2 2-2-2z"
+	triangle     = "m0-5l5 9h-10z"
+)
+
+func mapChart(r record, plot store.Plot) *chart {
+	low, high := float64(r.Search.Low()), float64(r.Search.High())
+	extent := span{low, high}.padded(0.025)
+	c := newChart("Map of the search space", 720, 560, "t_start (ms)", extent, "t_end (ms)", extent)
+	c.line("space", [][2]float64{{low, low}, {high, high}, {low, high}, {low, low}})
+
+	var (
+		passes          [cycleShades][][2]float64
+		failures, added [][2]float64
+	)
+	for i, mark := range plot.Mark {
+		p := [2]float64{float64(plot.Points.Start[i]), float64(plot.Points.End[i])}
+		switch mark {
+		case store.MarkPass:
+			shade := min(cycleShades-1, max(0, plot.Cycle[i]-1)*cycleShades/max(1, r.Cycle))
+			passes[shade] = append(passes[shade], p)
+		case store.MarkFail:
+			failures = append(failures, p)
+		default:
+			added = append(added, p)
+		}
+	}
+	class, glyph, grid := "pass", diamond, 1
+	if len(plot.Mark) > crowd {
+		class, glyph, grid = "pass small", smallDiamond, 3
+	}
+	taken := map[[2]int]bool{}
+	for shade, points := range passes {
+		c.marks(fmt.Sprintf("%s shade%d", class, shade), dot, grid, points, taken)
+	}
+	c.marks("fail", glyph, grid, failures, map[[2]int]bool{})
+	c.marks("by-hand", triangle, grid, added, map[[2]int]bool{})
+
+	for _, f := range r.Findings {
+		var outline [][2]float64
+		for _, corner := range f.Outline {
+			outline = append(outline, [2]float64{float64(corner[0]), float64(corner[1])})
+		}
+		if len(outline) > 0 {
+			c.line("outline", append(outline, outline[0]))
+		}
+		x, y := c.at(float64(f.Example.Start), float64(f.Example.End))
+		c.Labels = append(c.Labels, label{X: min(x+18, c.Right-9), Y: min(y+22, c.Bottom-9), Text: strconv.Itoa(f.ID)})
+		c.Paths = append(c.Paths, path{"leader", fmt.Sprintf("M%d %dL%d %d", x, y, min(x+18, c.Right-9), min(y+22, c.Bottom-9))})
+	}
+	return c
+}
+
+// Charts draws the stimulus of the finding's example, and the first series that was not recorded correctly.
+func (f finding) Charts() []*chart {
+	var charts []*chart
+	if len(f.Evidence.Stimulus) > 0 {
+		charts = append(charts, stimulusChart(f.Evidence.Stimulus))
+	}
+	if i := slices.IndexFunc(f.Evidence.Checks, func(c trial.Check) bool { return !c.Passed && len(c.Samples) > 1 }); i >= 0 {
+		charts = append(charts, checkChart(f.Evidence.Checks[i]))
+	}
+	return charts
+}
+
+func stimulusChart(steps []trial.Step) *chart {
+	var (
+		x, y   span
+		points [][2]float64
+	)
+	// The long rest before the first movement would squeeze the events into a corner.
+	first := max(0, slices.IndexFunc(steps, func(s trial.Step) bool { return s.Value != 0 }))
+	held := 0.0
+	for _, step := range steps[first:] {
+		x, y = x.with(step.Time), y.with(step.Value)
+		points, held = append(points, [2]float64{step.Time, held}, [2]float64{step.Time, step.Value}), step.Value
+	}
+	c := newChart("Stimulus as sent", 360, 200, "time from the crash (ms)", x.padded(0.04), "acceleration (g)", y.padded(0.06))
+	c.line("sent", points)
+	return c
+}
+
+func checkChart(check trial.Check) *chart {
+	x, y := span{check.Samples[0].Time, check.Samples[0].Time}, span{check.Samples[0].Low, check.Samples[0].Low}
+	var expected, lows, highs, right, wrong [][2]float64
+	for _, s := range check.Samples {
+		x, y = x.with(s.Time), y.with(s.Low).with(s.High)
+		expected = append(expected, [2]float64{s.Time, s.Expected})
+		lows, highs = append(lows, [2]float64{s.Time, s.Low}), append(highs, [2]float64{s.Time, s.High})
+		if s.Recorded == nil {
+			continue
+		}
+		if y = y.with(*s.Recorded); s.Passed {
+			right = append(right, [2]float64{s.Time, *s.Recorded})
+		} else {
+			wrong = append(wrong, [2]float64{s.Time, *s.Recorded})
+		}
+	}
+	title, yLabel := check.Name+": expected (line), allowed (band), recorded (marks)", check.Name
+	if len(right)+len(wrong) == 0 {
+		title = check.Name + ": expected (line) and allowed (band); nothing was recorded"
+	}
+	if check.Unit != "" {
+		yLabel += " (" + check.Unit + ")"
+	}
+	c := newChart(title, 360, 200, "time from time zero (ms)", x.padded(0.04), yLabel, y.padded(0.06))
+	slices.Reverse(highs)
+	c.line("allowed", append(lows, highs...))
+	c.line("expected", expected)
+	c.marks("pass shade3", dot, 1, right, map[[2]int]bool{})
+	c.marks("fail", diamond, 1, wrong, map[[2]int]bool{})
+	return c
+}

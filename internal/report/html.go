@@ -1,0 +1,58 @@
+package report
+
+import (
+	"embed"
+	"html/template"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"edrbench/internal/search/strategies"
+	"edrbench/internal/store"
+	"edrbench/internal/strictyaml"
+)
+
+// maxIncidents bounds the incidents that are listed.
+const maxIncidents = 200
+
+//go:embed report.html report.css
+var templates embed.FS
+
+type page struct {
+	record
+	Map *chart
+}
+
+func writeHTML(w io.Writer, r record, plot store.Plot) error {
+	parsed, err := template.New("report.html").Funcs(template.FuncMap{
+		"count":  func(n int) string { return humanize.Comma(int64(n)) },
+		"number": number,
+		"moment": func(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" },
+		"span":   func(d time.Duration) string { return d.Round(time.Second).String() },
+	}).ParseFS(templates, "report.html", "report.css")
+	if err != nil {
+		return err
+	}
+	return parsed.Execute(w, page{record: r, Map: mapChart(r, plot)})
+}
+
+// SearchSettings lists the search's parameters under the keys of the bench file.
+func (p page) SearchSettings() []store.Setting {
+	search := p.Search
+	search.KnownFailures, search.Seed = nil, nil
+	var settings []store.Setting
+	for _, entry := range strictyaml.Flatten(search) {
+		unused := strings.HasPrefix(entry.Key, "ea.") && search.Strategy != strategies.EA
+		if !unused && entry.Key != "seed" && entry.Key != "error_hit_set" {
+			settings = append(settings, store.Setting{Key: entry.Key, Value: entry.Value})
+		}
+	}
+	return settings
+}
+
+// ListedIncidents is the latest incidents.
+func (p page) ListedIncidents() []store.Incident {
+	return p.Incidents[max(0, len(p.Incidents)-maxIncidents):]
+}

@@ -1,0 +1,184 @@
+package web
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+
+	"edrbench/internal/campaign"
+	"edrbench/internal/search/ea"
+	"edrbench/internal/search/strategies"
+	"edrbench/internal/store"
+	"edrbench/internal/suggest"
+)
+
+// startRequest holds all that a request may choose. The bench, with its files and hooks, is not in it.
+type startRequest struct {
+	Name   string        `json:"name"`
+	Mode   store.Mode    `json:"mode"`
+	Paused bool          `json:"paused"`
+	Budget store.Budget  `json:"budget"`
+	Search searchRequest `json:"search"`
+}
+
+// searchRequest hides the settings' own list of failures behind one that notices a missing parameter.
+type searchRequest struct {
+	strategies.Settings
+	Failures []givenPoint `json:"error_hit_set"`
+}
+
+func (s searchRequest) settings() (settings strategies.Settings, err error) {
+	settings = s.Settings
+	if len(s.Failures) > 0 {
+		settings.KnownFailures, err = wholePoints(s.Failures)
+	}
+	return settings, err
+}
+
+// defaults shares no memory with the configuration, because a request is decoded over it.
+func (h *Handler) defaults() startRequest {
+	setup := h.options.Setup
+	search := searchRequest{Settings: setup.Search, Failures: []givenPoint{}}
+	search.KnownFailures = nil
+	if seed := setup.Search.Seed; seed != nil {
+		search.Seed = new(*seed)
+	}
+	for _, p := range setup.Search.KnownFailures {
+		search.Failures = append(search.Failures, givenPoint{Start: new(p.Start), End: new(p.End)})
+	}
+	return startRequest{Mode: store.ModeRig, Budget: setup.Settings.Budget(), Search: search}
+}
+
+// proposal is a start request with its errors and warnings.
+type proposal struct {
+	startRequest
+	search   strategies.Settings
+	problems []strategies.Problem
+}
+
+func (h *Handler) readProposal(r *http.Request) (p proposal, err error) {
+	p.startRequest = h.defaults()
+	configured := p.Search.Failures
+	// JSON would fill the configured points in place, and so complete a point that lacks a parameter.
+	p.Search.Failures = nil
+	if err := readJSON(r, &p.startRequest); err != nil {
+		return p, err
+	}
+	if p.Search.Failures == nil {
+		p.Search.Failures = configured
+	}
+	if p.search, err = p.Search.settings(); err != nil {
+		return p, err
+	}
+	p.problems = p.search.Problems()
+	for i := range p.problems {
+		p.problems[i].Key = "search." + p.problems[i].Key
+	}
+	if space := p.search.Space; p.Mode == store.ModeRig && space != h.options.Setup.Search.Space && space.Validate() == nil {
+		if err := h.options.CheckSpace(space); err != nil {
+			p.problems = append(p.problems, strategies.Problem{Key: "search.T_Start", Message: "this bench cannot play that space: " + err.Error()})
+		}
+	}
+	try := func(key string, set func(*campaign.Settings)) {
+		settings := campaign.DefaultSettings()
+		set(&settings)
+		if err := settings.Validate(); err != nil {
+			p.problems = append(p.problems, strategies.Problem{Key: key, Message: err.Error()})
+		}
+	}
+	try("name", func(s *campaign.Settings) { s.Name = p.Name })
+	try("budget.trials", func(s *campaign.Settings) { s.Trials = p.Budget.Trials })
+	try("budget.cycles", func(s *campaign.Settings) { s.Cycles = p.Budget.Cycles })
+	try("budget.duration_ns", func(s *campaign.Settings) { s.Duration = p.Budget.Duration })
+	if modes := []store.Mode{store.ModeRig, store.ModeManual}; !slices.Contains(modes, p.Mode) {
+		p.problems = append(p.problems, strategies.Problem{Key: "mode", Message: suggest.Unknown("mode", p.Mode, modes).Error()})
+	}
+	return p, nil
+}
+
+type problemList struct {
+	Problems []strategies.Problem `json:"problems"`
+}
+
+func (h *Handler) checkCampaign(r *http.Request) (problemList, error) {
+	p, err := h.readProposal(r)
+	if failure, ok := errors.AsType[*Error](err); ok && failure.Problems != nil {
+		return problemList{failure.Problems}, nil
+	}
+	return problemList{p.problems}, err
+}
+
+func (h *Handler) startCampaign(r *http.Request) (campaign.Status, error) {
+	p, err := h.readProposal(r)
+	if err != nil {
+		return campaign.Status{}, err
+	}
+	if err := ea.Errors(p.problems); err != nil {
+		return campaign.Status{}, &Error{Status: http.StatusBadRequest, Message: err.Error(), Problems: p.problems}
+	}
+	return h.options.Controller.Start(p.Name, p.search, p.Budget, p.Mode, p.Paused)
+}
+
+type campaignList struct {
+	Campaigns []store.Campaign `json:"campaigns"`
+}
+
+func (h *Handler) listCampaigns(*http.Request) (campaignList, error) {
+	all, err := h.options.Store.Campaigns()
+	return campaignList{all}, err
+}
+
+type cleared struct {
+	Removed int `json:"removed"`
+}
+
+func (h *Handler) clearHistory(r *http.Request) (cleared, error) {
+	if err := readJSON(r, &struct{}{}); err != nil {
+		return cleared{}, err
+	}
+	removed, err := h.options.Controller.ClearHistory()
+	return cleared{removed}, err
+}
+
+// named is the campaign that the path names, by its id or as "current".
+func (h *Handler) named(r *http.Request) (store.Campaign, error) {
+	if r.PathValue("id") == "current" {
+		if id := h.options.Controller.Status().Campaign; id != 0 {
+			return h.options.Store.Campaign(id)
+		}
+		return store.Campaign{}, store.ErrNoCampaign
+	}
+	id, err := pathID(r)
+	if err != nil {
+		return store.Campaign{}, err
+	}
+	return h.options.Store.Campaign(id)
+}
+
+type campaignDetail struct {
+	store.Campaign
+	Revision  int              `json:"revision"`
+	Tallies   store.Tallies    `json:"tallies"`
+	Incidents []store.Incident `json:"incidents"`
+}
+
+// revision grows with everything that can change a campaign's map, findings or prediction.
+func revision(c store.Campaign) int {
+	count := c.Cycle + c.Tested + c.Failures + c.Added + c.LeftOut
+	if c.Finished() {
+		count++
+	}
+	return count
+}
+
+func (h *Handler) showCampaign(r *http.Request) (detail campaignDetail, err error) {
+	if detail.Campaign, err = h.named(r); err != nil {
+		return detail, err
+	}
+	detail.Revision = revision(detail.Campaign)
+	if detail.Tallies, err = h.options.Store.Tallies(detail.ID); err != nil {
+		return detail, err
+	}
+	detail.Incidents, err = h.options.Store.Incidents(detail.ID)
+	return detail, err
+}

@@ -1,0 +1,33 @@
+import { Offline } from './api.js';
+import { h, redraw } from './dom.js';
+import * as format from './format.js';
+import { link, route } from './route.js';
+
+function simulation({ daemon, status, run }) {
+  const rigIsSimulated = daemon?.simulated || status?.bench.simulated;
+  if (run?.bench.bus && !run.bench.simulated) return rigIsSimulated && 'The rig is simulated, but the run shown did not use it.';
+  return (rigIsSimulated || run?.bench.simulated) && 'These results say nothing about a real ECU.';
+}
+
+/** Shows what holds for every page: a simulated ECU, a lost connection, trouble with the rig. */
+export function showBanners(state, pageTitle, error) {
+  const { daemon, status, run } = state;
+  const simulated = simulation(state), offline = error instanceof Offline, problem = status?.problem;
+  const chosen = route().run, earlier = chosen && chosen !== status?.campaign && chosen;
+  const readOnly = daemon?.access === 'read_only';
+  document.title = `${simulated ? '[SIMULATED] ' : ''}${pageTitle} · edrbench`;
+  document.body.classList.toggle('offline', offline);
+  document.getElementById('bench').textContent = status ? format.bench(run?.bench.bus ? run.bench : status.bench) : '';
+  redraw(document.getElementById('banners'), [simulated, error?.message, problem, earlier, run?.name, readOnly], () => [
+    simulated && h('p.banner.simulated', null, h('b', null, 'SIMULATED ECU. '), simulated),
+    error && h('p.banner.alarm', { role: 'alert' }, offline
+      ? [h('b', null, 'Connection lost. '), 'What you see may be out of date. Trying again…']
+      : format.sentence(error.message)),
+    problem && h('p.banner.alarm', { role: 'alert' }, h('b', null, `${format.sentence(format.words(problem.kind))}: `),
+      problem.detail, ' ', h('a', { href: link('rig', null) }, 'See the rig')),
+    earlier && h('p.banner.note', null, `You are looking at an earlier run. `,
+      h('b', null, format.runTitle(earlier, run?.id === earlier && run.name)), ' ',
+      h('a', { href: link('map', null) }, 'Back to the current run')),
+    readOnly && h('p.banner.note', null, h('b', null, 'Read-only. '), 'Restart the daemon with EDRBENCH_TOKEN set to make changes from here.'),
+  ]);
+}

@@ -1,0 +1,64 @@
+// Elements are built here and never parsed from markup, so whatever a user typed stays text.
+
+/** h('a.button', {href, onclick}, ...children) makes an element. Empty children are skipped. */
+export function h(selector, attributes, ...children) {
+  const [tag, ...classes] = selector.split('.');
+  const element = document.createElement(tag);
+  element.classList.add(...classes);
+  for (const [name, value] of Object.entries(attributes ?? {})) {
+    if (name.startsWith('on')) element.addEventListener(name.slice(2), value);
+    else if (value === true) element.setAttribute(name, '');
+    else if (value !== false && value != null) element.setAttribute(name, value);
+  }
+  return fill(element, children);
+}
+
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter(child => child != null && child !== false));
+  return element;
+}
+
+const drawnFrom = new WeakMap();
+
+/** Rebuilds an element only when its data has changed, which keeps focus and selected text. */
+export function redraw(element, data, build) {
+  const key = JSON.stringify(data);
+  if (drawnFrom.get(element) === key) return;
+  drawnFrom.set(element, key);
+  fill(element, build());
+}
+
+export const card = (title, ...children) => h('section.card', null, h('h2', null, title), children);
+export const empty = (...children) => h('p.empty', null, children);
+export const badge = (text, tone) => h(tone ? `span.badge.${tone}` : 'span.badge', null, text);
+
+const terms = pairs => pairs.filter(Boolean).map(([term, value]) => [h('dt', null, term), h('dd', null, value)]);
+export const facts = pairs => h('dl.facts', null, terms(pairs));
+export const figures = pairs => h('dl.figures', null, terms(pairs).map(pair => h('div', null, pair)));
+export const settings = pairs => h('dl.settings', null, terms(pairs).map(pair => h('div', null, pair)));
+
+/** Each column is [heading, cell(row), class]; the class 'n' is for numbers. */
+export function table(columns, rows, rowClass = () => null) {
+  return h('table', null,
+    h('thead', null, h('tr', null, columns.map(([heading, , kind]) => h('th', { class: kind, scope: 'col' }, heading)))),
+    h('tbody', null, rows.map(row =>
+      h('tr', { class: rowClass(row) }, columns.map(([, cell, kind]) => h('td', { class: kind }, cell(row)))))));
+}
+
+/** A place for the result of an action, next to the control that starts it. */
+export function messageBox() {
+  const element = h('p.message', { role: 'status' });
+  const show = (text, tone = '') => {
+    element.className = `message ${tone}`;
+    element.textContent = text ?? '';
+  };
+  /** Runs an action and shows the text that it returns, or its error. */
+  const attempt = async action => {
+    try {
+      show(await action());
+    } catch (error) {
+      show(error.message, 'error');
+    }
+  };
+  return { element, show, attempt };
+}

@@ -1,0 +1,36 @@
+import { badge } from './dom.js';
+
+const grouped = new Intl.NumberFormat('en');
+export const count = value => grouped.format(value);
+export const counted = (value, noun) => `${count(value)} ${noun}${value === 1 ? '' : 's'}`;
+export const rounded = (value, digits = 2) => value == null ? '–' : String(Number(value.toFixed(digits)));
+export const percent = share => `${rounded(100 * share, 1)} %`;
+export const words = code => code.replaceAll('_', ' ');
+export const sentence = text => text.charAt(0).toUpperCase() + text.slice(1);
+export const point = parameters => Object.entries(parameters).map(([name, value]) => `${name} ${value}`).join(', ') + ' ms';
+export const runTitle = (id, name) => name ? `Run ${id}: ${name}` : `Run ${id}`;
+
+// Swedish dates are ISO 8601, in the browser's time zone.
+export const moment = time => time ? new Date(time).toLocaleString('sv') : '–';
+
+export function duration(ns) {
+  const seconds = Math.round(ns / 1e9);
+  if (ns < 1e6) return `${rounded(ns / 1e3, 0)} µs`;
+  if (ns < 1e9) return `${rounded(ns / 1e6, 1)} ms`;
+  if (seconds < 60) return `${rounded(ns / 1e9, 1)} s`;
+  if (seconds < 3600) return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+  return `${Math.floor(seconds / 3600)} h ${Math.floor(seconds % 3600 / 60)} min`;
+}
+
+export const bytes = size => size < 1e9 ? `${rounded(size / 1e6, 1)} MB` : `${rounded(size / 1e9, 1)} GB`;
+
+export function bench({ bus, ecu, interface: name }) {
+  const link = { socketcan: `SocketCAN on ${name}`, sim: 'In-process bus', manual: 'Verdicts entered by hand' }[bus];
+  return [link ?? 'No ECU has answered yet', ecu].filter(Boolean).join(' · ');
+}
+
+export function ending(reason) {
+  return { stopped: 'stopped', no_more_candidates: 'no untested tuple left' }[reason] ?? `budget of ${reason} reached`;
+}
+
+export const verdict = name => badge(name, { pass: 'good', fail: 'bad' }[name] ?? 'warn');

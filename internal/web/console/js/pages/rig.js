@@ -1,0 +1,75 @@
+import { get } from '../api.js';
+import { lineChart, lineStyle } from '../chart.js';
+import { badge, card, empty, facts, h, redraw, table } from '../dom.js';
+import * as format from '../format.js';
+
+const RECENT = 200;
+const BUS_TONES = { active: 'good', warning: 'warn' };
+
+const rigTime = ({ phases }) => phases.prepare_ns + phases.play_ns + phases.readback_ns;
+
+function health(daemon, status) {
+  const { state, error_frames: errors, real_time: realTime } = status.health;
+  return facts([
+    ['Bench', format.bench(status.bench)],
+    ['Bus state', state ? badge(format.words(state), BUS_TONES[state] ?? 'bad') : 'not opened yet'],
+    ['Error frames', format.count(errors)],
+    ['Real-time priority', status.bench.bus === 'sim' ? 'not needed in virtual time' : realTime ? 'yes' : badge('no: frames may leave late', 'warn')],
+    ['Timing tolerance', `${daemon.timing_tolerance_ms} ms`],
+    ['Last verdict', format.moment(status.last_result)],
+    ['Data folder', daemon.data],
+    ['Disk', `${format.bytes(status.disk_free_bytes)} free, ${format.bytes(status.evidence_bytes)} of evidence`],
+    ['Version', daemon.version],
+  ]);
+}
+
+function incidents(all) {
+  if (all.length === 0) return empty('No incident in this run. Rig faults, and what was done to recover, are listed here.');
+  return table([
+    ['Began', incident => format.moment(incident.began), 'n'],
+    ['Lasted', ({ began, ended }) => ended ? format.duration(1e6 * (new Date(ended) - new Date(began))) : badge('not over', 'bad'), 'n'],
+    ['Kind', incident => format.words(incident.kind)],
+    ['What happened', incident => incident.detail, 'wide'],
+    ['Probes', incident => incident.probes ?? 0, 'n'],
+    ['Remedies', incident => (incident.remedies ?? []).map(({ remedy, times, error }) =>
+      h('p', null, `${format.words(remedy)} × ${times}`, error && ` (${error})`))],
+  ], all.slice(-RECENT).reverse());
+}
+
+function tallies(all) {
+  if (all.length === 0) return empty('No trial has run yet.');
+  return table([
+    ['Kind', tally => tally.kind], ['Verdict', tally => format.verdict(tally.verdict)], ['Reason', tally => h('code', null, tally.reason)],
+    ['Trials', tally => format.count(tally.trials), 'n'], ['Rig time', tally => format.duration(rigTime(tally)), 'n'],
+  ], all);
+}
+
+export function rigPage() {
+  const now = h('div'), counts = h('div'), troubles = h('div'), note = h('p.muted.small');
+  const timing = lineChart({
+    x: 'trial', y: 'send-time error (ms)', wholeX: true, yRange: (_, low, high) => [0, 1.1 * high || 1],
+    series: [...['median', 'p99', 'worst'].map((label, i) => ({ label, ...lineStyle(i) })), { label: 'tolerance', stroke: '#55616e', dash: [3, 3] }],
+  });
+  let charted;
+
+  return {
+    element: h('div.stack', null,
+      h('div.columns', null, card('The rig now', now), card('Trials of this run', counts)),
+      card(`Timing of the last ${RECENT} trials`, note, timing.element), card('Incidents and recoveries', troubles)),
+    async update({ daemon, status, run }) {
+      redraw(now, [status.bench, status.health, status.last_result, format.bytes(status.disk_free_bytes)], () => health(daemon, status));
+      redraw(counts, run?.tallies ?? [], () => tallies(run?.tallies ?? []));
+      redraw(troubles, run?.incidents ?? [], () => incidents(run?.incidents ?? []));
+      const wanted = JSON.stringify([run?.id, run?.tallies]);
+      if (charted === wanted) return;
+      const recent = run ? (await get(`/campaigns/${run.id}/trials`, { limit: RECENT })).trials : [];
+      const played = recent.filter(trial => trial.phases.play_ns > 0).reverse();
+      charted = wanted;
+      timing.element.hidden = played.length === 0;
+      note.textContent = played.length === 0 ? 'The rig has played no trial in this run.'
+        : `How far frames left from their planned times.${run.bench.bus === 'sim' ? ' The in-process bus runs in virtual time.' : ''}`;
+      timing.setData([played.map(trial => trial.id), ...['median_ns', 'p99_ns', 'max_ns'].map(key => played.map(trial => trial.send_error[key] / 1e6)),
+        played.map(() => run.resolution_ms)]);
+    },
+  };
+}

@@ -1,0 +1,128 @@
+package web
+
+import (
+	"errors"
+	"math"
+	"net/http"
+
+	"edrbench/internal/campaign"
+	"edrbench/internal/explain"
+	"edrbench/internal/findings"
+	"edrbench/internal/store"
+	"edrbench/internal/trial"
+)
+
+// predictionCells is the most cells along each side of a prediction.
+const predictionCells = 200
+
+// since reads a view of the named campaign from the cycle that the query gives.
+func since[T any](h *Handler, r *http.Request, read func(campaign int64, cycle int) (T, error)) (view T, err error) {
+	c, err := h.named(r)
+	if err != nil {
+		return view, err
+	}
+	cycle, err := queryInt(r, "from_cycle", 0, 0, math.MaxInt32)
+	if err != nil {
+		return view, err
+	}
+	return read(c.ID, cycle)
+}
+
+func (h *Handler) plot(r *http.Request) (store.Plot, error) {
+	return since(h, r, h.options.Store.PlotSince)
+}
+
+func (h *Handler) sigmas(r *http.Request) (store.Sigmas, error) {
+	return since(h, r, h.options.Store.SigmasSince)
+}
+
+func (h *Handler) isRunning(c store.Campaign) bool {
+	status := h.options.Controller.Status()
+	return status.Campaign == c.ID && status.State == campaign.StateRunning
+}
+
+type findingsView struct {
+	Revision int `json:"revision"`
+	explain.Report
+}
+
+func (h *Handler) showFindings(r *http.Request) (findingsView, error) {
+	c, err := h.named(r)
+	if err != nil {
+		return findingsView{}, err
+	}
+	entry, err := h.findings.get(r.Context(), c.ID, revision(c), h.isRunning(c), func() (explain.Report, error) {
+		return findings.Of(h.options.Store, c)
+	})
+	return findingsView{entry.revision, entry.value}, err
+}
+
+// axis divides a range of one parameter into cells of whole milliseconds.
+type axis struct {
+	From  int `json:"from"`
+	Step  int `json:"step"`
+	Cells int `json:"cells"`
+}
+
+func (a axis) middle(cell int) int { return a.From + cell*a.Step + a.Step/2 }
+
+func readAxis(r *http.Request, name string, space trial.Space) (axis, error) {
+	from, fromErr := queryInt(r, name+"_from", space.Low(), space.Low(), space.High())
+	to, toErr := queryInt(r, name+"_to", space.High(), from, space.High())
+	if err := errors.Join(fromErr, toErr); err != nil {
+		return axis{}, err
+	}
+	step := (to-from)/predictionCells + 1
+	return axis{From: from, Step: step, Cells: (to-from)/step + 1}, nil
+}
+
+type predictionKey struct {
+	campaign   int64
+	start, end axis
+}
+
+type prediction struct {
+	Start axis `json:"t_start"`
+	End   axis `json:"t_end"`
+	// Percent has one row of t_start cells for each t_end cell. It is -1 outside the space.
+	Percent []int `json:"percent"`
+}
+
+type predictionView struct {
+	Revision int `json:"revision"`
+	prediction
+}
+
+func (h *Handler) predict(r *http.Request) (predictionView, error) {
+	c, err := h.named(r)
+	if err != nil {
+		return predictionView{}, err
+	}
+	start, startErr := readAxis(r, "t_start", c.Search.Space)
+	end, endErr := readAxis(r, "t_end", c.Search.Space)
+	if err := errors.Join(startErr, endErr); err != nil {
+		return predictionView{}, err
+	}
+	entry, err := h.predictions.get(r.Context(), predictionKey{c.ID, start, end}, revision(c), h.isRunning(c),
+		func() (prediction, error) { return h.predictGrid(c, start, end) })
+	return predictionView{entry.revision, entry.value}, err
+}
+
+func (h *Handler) predictGrid(c store.Campaign, start, end axis) (prediction, error) {
+	grid := prediction{Start: start, End: end, Percent: make([]int, start.Cells*end.Cells)}
+	var (
+		points []trial.Point
+		cells  []int
+	)
+	for cell := range grid.Percent {
+		grid.Percent[cell] = -1
+		if p := (trial.Point{Start: start.middle(cell % start.Cells), End: end.middle(cell / start.Cells)}); c.Search.Contains(p) {
+			points, cells = append(points, p), append(cells, cell)
+		}
+	}
+	chances, err := h.options.Controller.PredictFor(c.ID, points)
+	for i, chance := range chances {
+		grid.Percent[cells[i]] = int(math.Round(100 * chance))
+	}
+	return grid, err
+}
