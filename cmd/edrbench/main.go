@@ -53,7 +53,8 @@ func newRootCommand() *cobra.Command {
 	}
 	addGroup("Set up a bench", newInitCommand(), newCheckCommand(), newDoctorCommand(), newReadCommand(), newDBCCommand(), newSimCommand())
 	addGroup("Run", newRunCommand(), newServeCommand(), newReplayCommand())
-	addGroup("Read the results", newExplainCommand(), newExportCommand(), newTraceCommand())
+	addGroup("Steer a running daemon", newStatusCommand(), newPauseCommand(), newResumeCommand(), newFailuresCommand())
+	addGroup("Read the results", newReportCommand(), newExplainCommand(), newExportCommand(), newTraceCommand())
 	addGroup("Use the search alone", newProposeCommand(), newBenchCommand())
 	root.AddCommand(newVersionCommand())
 	return root
