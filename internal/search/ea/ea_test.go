@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"runtime"
 	"slices"
+	"syscall"
 	"testing"
 
 	"edrbench/internal/search"
@@ -197,9 +198,7 @@ func benchmarkAt(b *testing.B, trials int, fails func(trial.Point) bool) {
 		return s
 	}
 	b.Run("resume", func(b *testing.B) {
-		for b.Loop() {
-			resume()
-		}
+		loop(b, func() { resume() })
 		before := liveHeap()
 		s := resume()
 		b.ReportMetric((liveHeap()-before)/1e6, "MB-held")
@@ -209,16 +208,30 @@ func benchmarkAt(b *testing.B, trials int, fails func(trial.Point) bool) {
 	b.Run("first-ask", func(b *testing.B) {
 		s := resume()
 		loose := slices.Clone(s.frontier.floors)
-		for b.Loop() {
+		loop(b, func() {
 			copy(s.frontier.floors, loose)
 			s.Ask()
-		}
+		})
 	})
 	b.Run("cycle", func(b *testing.B) {
-		for b.Loop() {
-			play(live, 1, fails)
-		}
+		loop(b, func() { play(live, 1, fails) })
 	})
+}
+
+// loop also reports processor time, which other load on the machine hardly changes.
+func loop(b *testing.B, work func()) {
+	spent := func() int64 {
+		var usage syscall.Rusage
+		if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+			b.Fatal(err)
+		}
+		return usage.Utime.Nano() + usage.Stime.Nano()
+	}
+	before := spent()
+	for b.Loop() {
+		work()
+	}
+	b.ReportMetric(float64(spent()-before)/1e6/float64(b.N), "cpu-ms/op")
 }
 
 func liveHeap() float64 {

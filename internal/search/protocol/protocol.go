@@ -44,10 +44,10 @@ func Serve(in io.Reader, out io.Writer, run Search) error {
 	if err != nil {
 		return err
 	}
-	reader, encoder := bufio.NewReaderSize(in, MaxLine+1), json.NewEncoder(out)
+	reader, encoder := bufio.NewReader(in), json.NewEncoder(out)
 	for {
 		line, tooLong, readErr := readLine(reader)
-		if readErr != nil && readErr != io.EOF {
+		if readErr != nil && !errors.Is(readErr, io.EOF) {
 			return fmt.Errorf("read a request: %w", readErr)
 		}
 		if tooLong {
@@ -62,18 +62,21 @@ func Serve(in io.Reader, out io.Writer, run Search) error {
 		if err != nil {
 			return fmt.Errorf("write a reply: %w", err)
 		}
-		if readErr == io.EOF {
+		if readErr != nil {
 			return nil
 		}
 	}
 }
 
-// readLine returns the next line without surrounding space, or skips one that overflows the reader's buffer.
+// readLine returns the next line without surrounding space, or skips one that is longer than MaxLine.
 func readLine(reader *bufio.Reader) (line []byte, tooLong bool, err error) {
-	line, err = reader.ReadSlice('\n')
-	for errors.Is(err, bufio.ErrBufferFull) {
-		tooLong = true
-		_, err = reader.ReadSlice('\n')
+	for more := true; more; more = errors.Is(err, bufio.ErrBufferFull) {
+		var part []byte
+		part, err = reader.ReadSlice('\n')
+		part = bytes.TrimSuffix(part, []byte("\n"))
+		if tooLong = tooLong || len(line)+len(part) > MaxLine; !tooLong {
+			line = append(line, part...)
+		}
 	}
 	if tooLong {
 		return nil, true, err
