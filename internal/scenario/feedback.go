@@ -3,6 +3,7 @@ package scenario
 import (
 	"math"
 
+	"edrbench/internal/edr"
 	"edrbench/internal/rig"
 	"edrbench/internal/trial"
 )
@@ -43,13 +44,13 @@ func (s *Scenario) Feedback(played rig.Played, result trial.Result) *trial.Feedb
 	return feedback
 }
 
-// leastMargin is how near the delta-V came to the edge of what passes: 1 in the middle, 0 at the edge.
+// leastMargin is how near the delta-V series came to the edge of what passes: 1 in the middle, 0 at the edge.
 // Pre-crash samples are left out, since their margin follows the sampler's phase and not the drive.
 func leastMargin(checks []trial.Check) float64 {
 	least := 1.0
 	for _, check := range checks {
 		for _, sample := range check.Samples {
-			if check.Reason == trial.ReasonDeltaV && sample.Recorded != nil && sample.High > sample.Low {
+			if check.Name == edr.FieldDeltaV && sample.Recorded != nil && sample.High > sample.Low {
 				least = min(least, 2*min(*sample.Recorded-sample.Low, sample.High-*sample.Recorded)/(sample.High-sample.Low))
 			}
 		}
