@@ -70,6 +70,8 @@ type Rig struct {
 	quietUntil time.Duration
 	// slowestWrite is the longest that a right record was seen to be missing.
 	slowestWrite time.Duration
+	// surveyTime is the longest that reading all slots has lately taken.
+	surveyTime time.Duration
 
 	mutex  sync.Mutex
 	health trial.Health

@@ -44,28 +44,37 @@ func (r *Rig) perform(ctx context.Context, request trial.Request, result *trial.
 		*phase, mark = *phase+now-mark, now
 	}
 
-	known, err := r.prepare(ctx, result)
+	var (
+		plan  *stimulus.Plan
+		known []string
+	)
+	err := r.prepare(ctx)
 	if r.Bench.Bus == trial.BusSocketCAN {
 		// A collection now makes one unlikely while the frames are timed.
 		runtime.GC()
 	}
+	if err == nil {
+		plan, err = r.plan(request)
+	}
+	// The ECU's old records are read during the lead-in, if they have lately been read in half the time.
+	overlap := err == nil && r.surveyTime > 0 && 2*r.surveyTime < plan.Onset-plan.Begin
+	if err == nil && !overlap {
+		if known, err = r.survey(ctx, result); err == nil {
+			plan, err = r.plan(request)
+		}
+	}
 	lap(&result.Phases.Prepare)
 	if err != nil {
 		return r.note(err)
-	}
-	var plan *stimulus.Plan
-	script, err := r.Scenario.Script(request)
-	if err == nil {
-		plan, err = r.Stimulus.Plan(script, request.Variation+r.Salt, tap.Now(), r.Grid)
-	}
-	if err != nil {
-		return &unfairError{trial.ReasonStimulusLevel, fmt.Sprintf("the point %v cannot be sent: %v", request.Point, err)}
 	}
 
 	tap.events, tap.recording = tap.events[:0], true
 	player.Arm(plan)
 	err = tap.wait(ctx, plan.Begin)
 	lap(&result.Phases.Prepare)
+	if err == nil && overlap {
+		known, err = r.surveyBefore(ctx, plan.Onset, result)
+	}
 	var timing stimulus.Timing
 	if err == nil {
 		timing, err = r.play(ctx, plan, result)
@@ -92,20 +101,39 @@ func (r *Rig) perform(ctx context.Context, request trial.Request, result *trial.
 	return err
 }
 
-// prepare runs the user's steps and returns the records that the ECU holds already.
-func (r *Rig) prepare(ctx context.Context, result *trial.Result) ([]string, error) {
+// prepare runs the user's steps before a trial.
+func (r *Rig) prepare(ctx context.Context) error {
 	if err := r.tap.wait(ctx, r.quietUntil); err != nil {
-		return nil, err
+		return err
 	}
 	if err := r.client.Run(ctx, r.Steps.BeforeTrial); err != nil {
-		return nil, fmt.Errorf("steps.before_trial: %w", err)
+		return fmt.Errorf("steps.before_trial: %w", err)
 	}
 	for _, inspector := range r.Inspectors {
 		if err := inspector.Prepare(ctx, probe{r}); err != nil {
-			return nil, err
+			return err
 		}
 	}
+	return nil
+}
+
+func (r *Rig) plan(request trial.Request) (plan *stimulus.Plan, err error) {
+	script, err := r.Scenario.Script(request)
+	if err == nil {
+		plan, err = r.Stimulus.Plan(script, request.Variation+r.Salt, r.tap.Now(), r.Grid)
+	}
+	if err != nil {
+		return nil, &unfairError{trial.ReasonStimulusLevel, fmt.Sprintf("the point %v cannot be sent: %v", request.Point, err)}
+	}
+	return plan, nil
+}
+
+// survey returns the records that the ECU holds already.
+func (r *Rig) survey(ctx context.Context, result *trial.Result) ([]string, error) {
+	began := r.tap.Now()
 	slots, err := r.readSlots(ctx)
+	// A slow reading is remembered for some trials, so an ECU that is slow now and then spoils few.
+	r.surveyTime = max(r.tap.Now()-began, r.surveyTime-r.surveyTime/16)
 	var known []string
 	for _, slot := range slots {
 		if slot.Empty == "" {
@@ -113,6 +141,17 @@ func (r *Rig) prepare(ctx context.Context, result *trial.Result) ([]string, erro
 		}
 	}
 	result.SlotsFull = len(known) == len(r.Judge.Layout.DIDs)
+	return known, err
+}
+
+// surveyBefore gives the trial up if the reading ran into the stimulus, which it may have disturbed,
+// and whose own record it may have taken for an old one.
+func (r *Rig) surveyBefore(ctx context.Context, onset time.Duration, result *trial.Result) ([]string, error) {
+	known, err := r.survey(ctx, result)
+	if late := r.tap.Now() - onset; err == nil && late > 0 {
+		err = &unfairError{trial.ReasonLateFrames, fmt.Sprintf("the ECU's old records were still being read %v into the stimulus",
+			late.Round(time.Millisecond))}
+	}
 	return known, err
 }
 

@@ -22,6 +22,8 @@ const armingTime = 5 * time.Millisecond
 type Plan struct {
 	// The lead-in starts at Begin and the crash at Origin. By End the record's data have all been sent.
 	Begin, Origin, End time.Duration
+	// Onset is when the lead-in's quiet part ends. Until then the ECU may be read, and the trial called off.
+	Onset time.Duration
 
 	stimulus  *Stimulus
 	script    Script
@@ -56,6 +58,10 @@ func (s *Stimulus) Plan(script Script, variation uint64, now, grid time.Duration
 	// The bus already holds the next frame, which the plan can no longer change.
 	p.Begin = now + s.shortestCycle() + armingTime
 	p.Origin = (p.Begin + s.leadIn(script) + grid - 1) / grid * grid
+	p.Onset = p.Origin + time.Duration(min(p.first, script.reach().Start))*time.Millisecond - s.MaxLateness
+	if request := s.Wiring.Request; request != nil {
+		p.Onset = min(p.Onset, p.Origin-request.Delay-s.MaxLateness)
+	}
 	_, window, hold := s.rules.Trigger()
 	last := max(p.first+len(p.samples), script.reach().End)
 	settled := time.Duration(last+window+hold)*time.Millisecond + s.rules.Crash.AfterEnd + s.MaxLateness
