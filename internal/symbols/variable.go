@@ -8,11 +8,12 @@ import (
 // Kind says how a variable's bytes make a number.
 type Kind uint8
 
-// A variable whose type is not known is Unsigned.
+// An Untyped variable is one byte of an object whose layout is not known.
 const (
 	Unsigned Kind = iota
 	Signed
 	Float
+	Untyped
 )
 
 // ByteOrder is the order of a number's bytes. It is empty where a file does not say.
@@ -86,6 +87,6 @@ func (s *Symbol) variableAt(address Address) Variable {
 		}
 		offset, within = offset-inner.offset, inner.shape
 	}
-	found.Name, found.Range = name+"+"+strconv.Itoa(offset), Range{address, 1}
+	found.Name, found.Kind, found.Range = name+"+"+strconv.Itoa(offset), Untyped, Range{address, 1}
 	return found
 }

@@ -1,0 +1,148 @@
+package localize
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+
+	"edrbench/internal/localize/diverge"
+)
+
+// shownCandidates is how many of a method's candidates a summary lists.
+const shownCandidates = 10
+
+func (m Moment) String() string { return fmt.Sprintf("%g ms (frame %d)", m.Time, m.Frame) }
+
+func (s Sequence) String() string {
+	text := fmt.Sprintf("%s, %d of %d", s.Function, s.Number, s.Of)
+	if s.Break != "" {
+		text += ": " + string(s.Break)
+	}
+	return text
+}
+
+func (d Difference) String() string {
+	verb := "becomes"
+	switch d.Evidence {
+	case diverge.NotWritten:
+		verb = "stays"
+	case diverge.Condition:
+		verb = "was"
+	}
+	return fmt.Sprintf("%s %s at %g ms, passing %s", verb, d.Failing, d.Time, d.Passing)
+}
+
+// When words the method's moment, or its lack of one.
+func (m Method) When() string {
+	switch {
+	case m.Skipped != "":
+		return "not used"
+	case m.Moment == nil:
+		return "none found"
+	}
+	return m.Moment.String()
+}
+
+// Top is the first few candidates.
+func (m Method) Top() []Candidate { return m.Candidates[:min(len(m.Candidates), shownCandidates)] }
+
+// Remarks lists, as sentences, what a reader must know to weigh the result.
+func (r Result) Remarks() []string {
+	var remarks []string
+	if r.Origin.Bench.Simulated {
+		remarks = append(remarks, "The captures are of the simulated ECU.")
+	}
+	if r.Values.Skipped != "" {
+		remarks = append(remarks, "Values were not compared: "+r.Values.Skipped+".")
+	}
+	remarks = append(remarks, r.Values.Notes...)
+	if r.Patterns.Skipped != "" {
+		remarks = append(remarks, "Patterns were not used: "+r.Patterns.Skipped+".")
+	}
+	remarks = append(remarks, r.Patterns.Notes...)
+	if a := r.Patterns.Accuracy; a != nil {
+		remarks = append(remarks, fmt.Sprintf("Classifiers on %d held-out runs: application %.1f %%, function %.1f %%, frame %.1f %%.",
+			a.Runs, 100*a.Application, 100*a.Function, 100*a.Frame))
+	} else if r.Patterns.Skipped == "" {
+		remarks = append(remarks, "The classifiers are untested: that takes two runs of a function.")
+	}
+	return remarks
+}
+
+// WriteText sets the two methods side by side, and then says how the leading candidates differ.
+func (r Result) WriteText(w io.Writer) error {
+	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
+	line := func(cells ...string) {
+		for i := range cells {
+			cells[i] = printable(cells[i])
+		}
+		fmt.Fprintln(table, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
+	}
+	runs := "The failing run"
+	if r.Failing != nil {
+		runs += " " + r.Failing.String()
+	}
+	runs += fmt.Sprintf(" updates %d addresses, in frames of %g ms.", r.Updated, r.Period)
+	if r.Neighbour != nil {
+		runs += " Its passing neighbour is " + r.Neighbour.String() + "."
+	}
+	line(runs)
+	line()
+	line("", "By values", "By update patterns")
+	line("Time", r.Values.When(), r.Patterns.When())
+	line("Sequence", r.Values.sequenceCell(), r.Patterns.sequenceCell())
+	label := "Candidates"
+	for i := range min(max(len(r.Values.Candidates), len(r.Patterns.Candidates), 1), shownCandidates+1) {
+		line(label, r.Values.candidateCell(i, "%2d"), r.Patterns.candidateCell(i, "R%d"))
+		label = ""
+	}
+	if top := r.Values.Top(); len(top) > 0 {
+		line()
+		for _, c := range top {
+			line(fmt.Sprintf("%2d %s", c.Rank, c.Symbol), c.Difference.String())
+		}
+	}
+	for i, remark := range r.Remarks() {
+		if i == 0 {
+			line()
+		}
+		line(remark)
+	}
+	return table.Flush()
+}
+
+func (m Method) sequenceCell() string {
+	if m.Sequence == nil {
+		return "-"
+	}
+	return m.Sequence.String()
+}
+
+func (m Method) candidateCell(i int, rankFormat string) string {
+	switch {
+	case i == 0 && len(m.Candidates) == 0:
+		return "-"
+	case i >= len(m.Candidates):
+		return ""
+	case i == shownCandidates:
+		return fmt.Sprintf("   and %d more", len(m.Candidates)-i)
+	}
+	c := m.Candidates[i]
+	cell := fmt.Sprintf(rankFormat+" %v", c.Rank, c.Address)
+	if c.Symbol != c.Address.String() {
+		cell += " " + c.Symbol
+	}
+	return cell
+}
+
+// printable keeps a name from a capture from steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return '?'
+		}
+		return r
+	}, text)
+}
