@@ -3,6 +3,7 @@ package campaign
 import (
 	"context"
 	"os"
+	"strconv"
 	"testing"
 	"time"
 
@@ -17,7 +18,8 @@ import (
 
 func TestMain(m *testing.M) {
 	if dir := os.Getenv(victimDirVariable); dir != "" {
-		os.Exit(runVictim(dir))
+		runVictim(dir, must(strconv.Atoi(os.Args[1])))
+		return
 	}
 	goleak.VerifyTestMain(m)
 }

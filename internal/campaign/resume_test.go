@@ -73,20 +73,19 @@ const (
 	victimTrials      = 2000
 )
 
-// runVictim is the process that the next test kills. It says when its campaign runs.
-func runVictim(dir string) int {
+// runVictim is the process that the next test kills. It says when its campaign has come so far.
+func runVictim(dir string, tested int) {
 	st, rig, said := must(store.Open(dir)), newRig(), false
 	rig.script = troubled
 	if latest, err := st.Latest(); err == nil && latest.Finished() {
-		return 0
+		return
 	}
 	must(NewController(st, rig, zap.NewNop(), ObserverFunc(func(e Event) {
-		if !said && e.Status.State == StateRunning {
+		if !said && e.Status.State == StateRunning && e.Status.Tested >= tested {
 			said = true
 			fmt.Println("running")
 		}
 	})).Run(context.Background(), testSetup(victimTrials)))
-	return 0
 }
 
 func TestKillsAtRandomMomentsChangeNothing(t *testing.T) {
@@ -96,8 +95,8 @@ func TestKillsAtRandomMomentsChangeNothing(t *testing.T) {
 	}
 	b := &testBench{t: t, rig: newRig(), setup: testSetup(victimTrials)}
 	dir, chance := t.TempDir(), rand.New(rand.NewPCG(1, 2))
-	for range kills {
-		victim := exec.CommandContext(t.Context(), os.Args[0])
+	for kill := range kills {
+		victim := exec.CommandContext(t.Context(), os.Args[0], fmt.Sprint(kill*victimTrials/kills))
 		victim.Env, victim.Stderr = append(os.Environ(), victimDirVariable+"="+dir), os.Stderr
 		said := bufio.NewReader(must(victim.StdoutPipe()))
 		b.ok(victim.Start())
