@@ -10,6 +10,7 @@ import (
 	"edrbench/internal/campaign"
 	"edrbench/internal/can/dbc"
 	"edrbench/internal/config"
+	"edrbench/internal/dssad"
 	"edrbench/internal/edr"
 	"edrbench/internal/scenario"
 	"edrbench/internal/sim"
@@ -51,11 +52,19 @@ func Compile(c *config.Config) (*Bench, error) {
 	if pulseFile != nil {
 		b.Files = append(b.Files, *pulseFile)
 	}
+	var log *dssad.Layout
+	if len(c.Scenario.DSSAD.Occurrences) > 0 {
+		var logFile config.File
+		if log, logFile, err = c.ReadLogLayout(); err != nil {
+			return nil, err
+		}
+		b.Files = append(b.Files, logFile)
+	}
 	b.Judge = edr.Judge{Rules: edr.Rules{Profile: profile, Algorithm: c.ECU.Algorithm}, Layout: layout, Timing: c.Stimulus.TimingTolerance}
-	return b, c.Blame(b.wire(pulse))
+	return b, c.Blame(b.wire(pulse, log))
 }
 
-func (b *Bench) wire(pulse stimulus.Pulse) error {
+func (b *Bench) wire(pulse stimulus.Pulse, log *dssad.Layout) error {
 	c := b.Config
 	sources := wiring.Sources{Database: b.Database, Layout: b.Judge.Layout, Profile: b.Judge.Rules.Profile}
 	wires, err := wiring.New(sources, c.Injection, c.Restbus)
@@ -71,7 +80,7 @@ func (b *Bench) wire(pulse stimulus.Pulse) error {
 	if b.Stimulus, err = stimulus.New(c.Stimulus, b.Judge.Rules, wires, pulse, c.Search.Space); err != nil {
 		return err
 	}
-	if b.Scenario, err = scenario.New(c.Scenario, c.Search.Space, sources, b.Stimulus); err != nil {
+	if b.Scenario, err = scenario.New(c.Scenario, c.Search.Space, sources, log, b.Stimulus); err != nil {
 		return fmt.Errorf("scenario.%w", err)
 	}
 	return nil
@@ -108,7 +117,8 @@ func (b *Bench) Setup(version string) campaign.Setup {
 	// Files are compared by their hashes and the bus by what was opened. The rest is for recovery,
 	// which a user must be able to mend while a campaign waits.
 	elsewhere := []string{
-		"profile", "layout", "dbc", "stimulus.crash.file", "scenario.features", "bus.kind", "bus.interface", "bus.max_load", "ecu.power_cycle.", "steps.erase",
+		"profile", "layout", "dbc", "stimulus.crash.file", "scenario.features", "scenario.dssad.layout",
+		"bus.kind", "bus.interface", "bus.max_load", "ecu.power_cycle.", "steps.erase",
 	}
 	for _, entry := range strictyaml.Flatten(b.Config.Bench) {
 		if !slices.ContainsFunc(elsewhere, func(prefix string) bool { return strings.HasPrefix(entry.Key, prefix) }) {

@@ -10,6 +10,7 @@ import (
 
 	"edrbench/internal/campaign"
 	"edrbench/internal/can/uds"
+	"edrbench/internal/dssad"
 	"edrbench/internal/rig"
 	"edrbench/internal/scenario"
 	"edrbench/internal/search/strategies"
@@ -110,7 +111,7 @@ func base() Config {
 	return Config{
 		Data:     DefaultData,
 		Log:      Log{Level: "info", Format: "text"},
-		Bench:    Bench{Diagnostics: uds.DefaultSettings()},
+		Bench:    Bench{Diagnostics: uds.DefaultSettings(), Scenario: scenario.Settings{DSSAD: dssad.DefaultSettings()}},
 		Search:   strategies.DefaultSettings(),
 		Campaign: campaign.DefaultSettings(),
 	}

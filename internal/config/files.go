@@ -11,6 +11,7 @@ import (
 	"edrbench/configs"
 	shipped "edrbench/dbc"
 	"edrbench/internal/can/dbc"
+	"edrbench/internal/dssad"
 	"edrbench/internal/edr"
 	"edrbench/internal/stimulus"
 	"edrbench/internal/strictyaml"
@@ -97,6 +98,16 @@ func (c *Config) ReadLayout() (*edr.Layout, File, error) {
 		return nil, file, err
 	}
 	layout, err := edr.ParseLayout(file.Name, file.Data)
+	return layout, file, err
+}
+
+// ReadLogLayout loads the layout of the DSSAD's log.
+func (c *Config) ReadLogLayout() (*dssad.Layout, File, error) {
+	file, err := c.shippedOrOwn(RoleLayout, layouts, c.Scenario.DSSAD.Layout)
+	if err != nil {
+		return nil, file, err
+	}
+	layout, err := dssad.ParseLayout(file.Name, file.Data)
 	return layout, file, err
 }
 

@@ -43,13 +43,14 @@ func ParseLayout(name string, data []byte) (*Layout, error) {
 	if err := strictyaml.Decode(name, data, &layout); err != nil {
 		return nil, err
 	}
-	if err := layout.resolve(); err != nil {
+	if err := cmp.Or(layout.Resolve(), layout.checkJudgedFields()); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return &layout, nil
 }
 
-func (l *Layout) resolve() error {
+// Resolve fills in the fields' defaults, and checks that they fit without overlapping.
+func (l *Layout) Resolve() error {
 	switch {
 	case l.Size < 1 || l.Size > MaxRecordSize:
 		return fmt.Errorf("size must be from 1 to %d bytes", MaxRecordSize)
@@ -73,7 +74,7 @@ func (l *Layout) resolve() error {
 			return fmt.Errorf("fields[%d] (%s): %w", i, field.Name, err)
 		}
 	}
-	return l.checkJudgedFields()
+	return nil
 }
 
 func (l *Layout) checkJudgedFields() error {

@@ -1,13 +1,11 @@
 package scenario
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"edrbench/internal/stimulus"
 	"edrbench/internal/suggest"
@@ -43,7 +41,6 @@ func groups() [][]string {
 // binder writes the parameters into the script.
 type binder struct {
 	parameters trial.Parameters
-	base       *stimulus.Stimulus
 	supply     *wiring.Tap
 	// bindings has one entry for each target that is set.
 	bindings []Binding
@@ -51,8 +48,8 @@ type binder struct {
 }
 
 // newBinder leaves alone the parameters named in taken, which another writer reads.
-func newBinder(settings Settings, sources wiring.Sources, base *stimulus.Stimulus, supply *wiring.Tap, taken ...string) (*binder, error) {
-	b := &binder{parameters: settings.Parameters, base: base, supply: supply, signals: map[string]*wiring.Tap{}}
+func newBinder(settings Settings, sources wiring.Sources, wires *wiring.Wiring, supply *wiring.Tap, taken ...string) (*binder, error) {
+	b := &binder{parameters: settings.Parameters, supply: supply, signals: map[string]*wiring.Tap{}}
 	b.bindings = slices.Clone(settings.Bindings)
 	names := settings.Parameters.Names()
 	for _, name := range names {
@@ -71,7 +68,7 @@ func newBinder(settings Settings, sources wiring.Sources, base *stimulus.Stimulu
 		case slices.ContainsFunc(b.bindings[:i], func(other Binding) bool { return other.To == binding.To }):
 			err = fmt.Errorf("%s is bound twice", binding.To)
 		case strings.Contains(binding.To, "."):
-			b.signals[binding.To], err = sources.Settable(base.Wiring, binding.To)
+			b.signals[binding.To], err = sources.Settable(wires, binding.To)
 		case !slices.Contains(targets, binding.To):
 			err = fmt.Errorf("%w; scenario.bindings can also bind a parameter to Message.Signal", suggest.Unknown("target", binding.To, targets))
 		}
@@ -111,7 +108,7 @@ func (b *binder) Write(request trial.Request, script *stimulus.Script) error {
 			set[binding.To] = *binding.Value
 		}
 		if tap := b.signals[binding.To]; tap != nil {
-			if err := override(script, tap, stimulus.WholeTrial(), set[binding.To]); err != nil {
+			if err := script.Override(tap, stimulus.WholeTrial(), set[binding.To]); err != nil {
 				return err
 			}
 		}
@@ -145,39 +142,9 @@ func (b *binder) writeSpans(set map[string]float64, script *stimulus.Script) err
 		case group[0] != dipStart:
 			script.Events = append(script.Events, span)
 		default:
-			if err := override(script, b.supply, span, set[dipVoltage]); err != nil {
+			if err := script.Override(b.supply, span, set[dipVoltage]); err != nil {
 				return err
 			}
-		}
-	}
-	return nil
-}
-
-func override(script *stimulus.Script, tap *wiring.Tap, span stimulus.Span, value float64) error {
-	raw, err := tap.Raw(value)
-	script.Overrides = append(script.Overrides, stimulus.Override{Span: span, Message: tap.Sent, Signal: tap.Signal, Raw: raw})
-	return err
-}
-
-// prove plans every corner of the parameters' ranges, so that a bad one shows before the first trial.
-func (b *binder) prove(space trial.Space) error {
-	proven := map[[2]float64]bool{{}: true}
-	for corner := range 1 << len(b.parameters) {
-		values := map[string]float64{}
-		for i, p := range b.parameters {
-			values[p.Name] = []float64{p.Min, p.Max}[corner>>i&1]
-		}
-		request := trial.Request{Point: trial.Point{Start: space.Low(), End: space.High(), More: trial.NewValues(values)}}
-		script := stimulus.ScriptOf(request)
-		err := b.Write(request, &script)
-		if levels := [2]float64{script.Margin, script.CrashDeltaV}; err == nil && !proven[levels] {
-			proven[levels], err = true, b.base.Prove(script.Margin, script.CrashDeltaV)
-		}
-		if err == nil {
-			_, err = b.base.Plan(script, 0, 0, time.Millisecond)
-		}
-		if err != nil {
-			return fmt.Errorf("with %s: %w", cmp.Or(strings.Join(request.Point.More.Assignments(), ", "), "the fixed values"), err)
 		}
 	}
 	return nil

@@ -2,8 +2,12 @@
 package scenario
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
+	"time"
 
+	"edrbench/internal/dssad"
 	"edrbench/internal/rig"
 	"edrbench/internal/stimulus"
 	"edrbench/internal/trial"
@@ -25,14 +29,17 @@ type Settings struct {
 	// StateSignal is the ECU's own report of its state.
 	StateSignal string `json:"state_signal"`
 	// Miss is where the miss distance comes from: "judge", or a signal of the ECU.
-	Miss string `json:"miss"`
+	Miss  string         `json:"miss"`
+	DSSAD dssad.Settings `json:"dssad"`
 }
 
 // Scenario implements rig.Scenario.
 type Scenario struct {
 	// Supply, State and Miss are nil unless the settings name them.
 	Supply, State, Miss *wiring.Tap
-	Inspectors          []rig.Inspector
+	// DSSAD is nil unless the settings list occurrences.
+	DSSAD      *dssad.Test
+	Inspectors []rig.Inspector
 
 	settings Settings
 	writers  []writer
@@ -43,17 +50,29 @@ type writer interface {
 	Write(request trial.Request, script *stimulus.Script) error
 }
 
-// New checks the settings against the bench. Its errors start with the key below `scenario`.
-func New(settings Settings, space trial.Space, sources wiring.Sources, base *stimulus.Stimulus) (*Scenario, error) {
+// New checks the settings against the bench; log is the layout of the DSSAD's log, if they list
+// occurrences. Its errors start with the key below `scenario`.
+func New(settings Settings, space trial.Space, sources wiring.Sources, log *dssad.Layout, base *stimulus.Stimulus) (*Scenario, error) {
 	s := &Scenario{settings: settings}
 	if err := s.findSignals(sources, base.Wiring); err != nil {
 		return nil, err
 	}
-	bound, err := newBinder(settings, sources, base, s.Supply)
+	var taken []string
+	if log != nil {
+		test, err := dssad.New(settings.DSSAD, log, dssad.Bench{
+			Sources: sources, Wiring: base.Wiring, Parameters: settings.Parameters, CrashLength: len(base.Pulse),
+		})
+		if err != nil {
+			return nil, fmt.Errorf("dssad.%w", err)
+		}
+		s.DSSAD, s.writers, s.Inspectors, taken = test, []writer{test}, []rig.Inspector{test}, test.Parameters()
+	}
+	bound, err := newBinder(settings, sources, base.Wiring, s.Supply, taken...)
 	if err != nil {
 		return nil, fmt.Errorf("parameters: %w", err)
 	}
-	s.writers = append(s.writers, bound)
+	// The binder comes first, since it checks the point's values.
+	s.writers = append([]writer{bound}, s.writers...)
 	if len(settings.Conditions) > 0 {
 		checker, err := newConditions(settings.Conditions, sources.Layout, settings.Parameters)
 		if err != nil {
@@ -61,7 +80,7 @@ func New(settings Settings, space trial.Space, sources wiring.Sources, base *sti
 		}
 		s.Inspectors = append(s.Inspectors, checker)
 	}
-	if err := bound.prove(space); err != nil {
+	if err := s.prove(space, base); err != nil {
 		return nil, fmt.Errorf("parameters: %w", err)
 	}
 	return s, nil
@@ -95,4 +114,27 @@ func (s *Scenario) Script(request trial.Request) (stimulus.Script, error) {
 		}
 	}
 	return script, nil
+}
+
+// prove plans every corner of the parameters' ranges, so that a bad one shows before the first trial.
+func (s *Scenario) prove(space trial.Space, base *stimulus.Stimulus) error {
+	proven := map[[2]float64]bool{{}: true}
+	for corner := range 1 << len(s.settings.Parameters) {
+		values := map[string]float64{}
+		for i, p := range s.settings.Parameters {
+			values[p.Name] = []float64{p.Min, p.Max}[corner>>i&1]
+		}
+		request := trial.Request{Point: trial.Point{Start: space.Low(), End: space.High(), More: trial.NewValues(values)}}
+		script, err := s.Script(request)
+		if levels := [2]float64{script.Margin, script.CrashDeltaV}; err == nil && !proven[levels] {
+			proven[levels], err = true, base.Prove(script.Margin, script.CrashDeltaV)
+		}
+		if err == nil {
+			_, err = base.Plan(script, 0, 0, time.Millisecond)
+		}
+		if err != nil {
+			return fmt.Errorf("with %s: %w", cmp.Or(strings.Join(request.Point.More.Assignments(), ", "), "the fixed values"), err)
+		}
+	}
+	return nil
 }

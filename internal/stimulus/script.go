@@ -59,6 +59,13 @@ func ScriptOf(request trial.Request) Script {
 	return Script{Events: []Span{{request.Point.Start, request.Point.End}}}
 }
 
+// Override sets a signal of the restbus for a span.
+func (s *Script) Override(tap *wiring.Tap, span Span, value float64) error {
+	raw, err := tap.Raw(value)
+	s.Overrides = append(s.Overrides, Override{Span: span, Message: tap.Sent, Signal: tap.Signal, Raw: raw})
+	return err
+}
+
 // precursors are the spans with an acceleration besides the crash.
 func (s Script) precursors() []Span {
 	spans := slices.Clone(s.Events)
