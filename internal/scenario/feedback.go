@@ -16,7 +16,7 @@ const (
 
 // Feedback reads the miss distance and the path, if the settings ask for either.
 func (s *Scenario) Feedback(played rig.Played, result trial.Result) *trial.Feedback {
-	if s.settings.Miss == "" && s.State == nil {
+	if s.settings.Miss == "" && s.State == nil && s.settings.Episode.Steps == 0 {
 		return nil
 	}
 	feedback, least := &trial.Feedback{}, math.Inf(1)

@@ -3,12 +3,14 @@ package scenario
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
 
 	"edrbench/internal/dssad"
 	"edrbench/internal/rig"
+	"edrbench/internal/search/episode"
 	"edrbench/internal/stimulus"
 	"edrbench/internal/trial"
 	"edrbench/internal/wiring"
@@ -31,6 +33,8 @@ type Settings struct {
 	// Miss is where the miss distance comes from: "judge", or a signal of the ECU.
 	Miss  string         `json:"miss"`
 	DSSAD dssad.Settings `json:"dssad"`
+	// Episode is a drive of random disturbances, which takes the place of the parameters.
+	Episode episode.Model `json:"episode"`
 }
 
 // Scenario implements rig.Scenario.
@@ -57,6 +61,24 @@ func New(settings Settings, space trial.Space, sources wiring.Sources, log *dssa
 	if err := s.findSignals(sources, base.Wiring); err != nil {
 		return nil, err
 	}
+	if len(settings.Conditions) > 0 {
+		checker, err := newConditions(settings.Conditions, sources.Layout, settings.Parameters)
+		if err != nil {
+			return nil, err
+		}
+		s.Inspectors = append(s.Inspectors, checker)
+	}
+	if settings.Episode.Steps > 0 {
+		if log != nil || len(settings.Parameters)+len(settings.Bindings) > 0 {
+			return nil, errors.New("episode: it cannot be combined with parameters, bindings or dssad")
+		}
+		random, err := newDrive(settings.Episode, base, s.Supply)
+		if err != nil {
+			return nil, fmt.Errorf("episode: %w", err)
+		}
+		s.writers = []writer{random}
+		return s, nil
+	}
 	var taken []string
 	if log != nil {
 		test, err := dssad.New(settings.DSSAD, log, dssad.Bench{
@@ -65,7 +87,7 @@ func New(settings Settings, space trial.Space, sources wiring.Sources, log *dssa
 		if err != nil {
 			return nil, fmt.Errorf("dssad.%w", err)
 		}
-		s.DSSAD, s.writers, s.Inspectors, taken = test, []writer{test}, []rig.Inspector{test}, test.Parameters()
+		s.DSSAD, s.writers, s.Inspectors, taken = test, []writer{test}, append(s.Inspectors, test), test.Parameters()
 	}
 	bound, err := newBinder(settings, sources, base.Wiring, s.Supply, taken...)
 	if err != nil {
@@ -73,13 +95,6 @@ func New(settings Settings, space trial.Space, sources wiring.Sources, log *dssa
 	}
 	// The binder comes first, since it checks the point's values.
 	s.writers = append([]writer{bound}, s.writers...)
-	if len(settings.Conditions) > 0 {
-		checker, err := newConditions(settings.Conditions, sources.Layout, settings.Parameters)
-		if err != nil {
-			return nil, err
-		}
-		s.Inspectors = append(s.Inspectors, checker)
-	}
 	if err := s.prove(space, base); err != nil {
 		return nil, fmt.Errorf("parameters: %w", err)
 	}
