@@ -10,6 +10,7 @@ import (
 	"edrbench/internal/can"
 	"edrbench/internal/can/protect"
 	"edrbench/internal/can/uds"
+	"edrbench/internal/can/xcp"
 	"edrbench/internal/edr"
 	"edrbench/internal/wiring"
 )
@@ -38,6 +39,7 @@ type Build struct {
 	Layout      *edr.Layout
 	Wiring      *wiring.Wiring
 	Diagnostics uds.Settings
+	XCP         xcp.Settings
 	// Shaker stands in for the rig that plays the acceleration, where the wiring sends parameters.
 	Shaker Shaker
 	// Supply stands for the supply voltage. State and Headroom are what the ECU tells of itself. Each may be nil.

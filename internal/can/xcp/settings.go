@@ -1,0 +1,82 @@
+package xcp
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"edrbench/internal/can"
+)
+
+// Settings say how to reach one ECU's XCP slave.
+type Settings struct {
+	// CommandID is the master's id. ResponseID is the slave's, for replies and DAQ packets alike.
+	CommandID  uint32 `json:"command_id"`
+	ResponseID uint32 `json:"response_id"`
+	// ExtendedIDs makes both ids 29-bit ones. An id above 0x7FF always is.
+	ExtendedIDs   bool `json:"extended_ids"`
+	FD            bool `json:"fd"`
+	BitRateSwitch bool `json:"bit_rate_switch"`
+	// Event is the channel of the task after which the memory is sampled.
+	Event            int           `json:"event"`
+	AddressExtension int           `json:"address_extension"`
+	Timeout          time.Duration `json:"timeout"`
+	// KeyCommand gets the resource and the seed in hex as two more arguments, and prints the key in hex.
+	KeyCommand []string      `json:"key_command"`
+	KeyTimeout time.Duration `json:"key_timeout"`
+}
+
+// DefaultSettings are those of the reference bench.
+func DefaultSettings() Settings {
+	return Settings{CommandID: 0x7A0, ResponseID: 0x7A1, BitRateSwitch: true, Timeout: 250 * time.Millisecond, KeyTimeout: 4 * time.Second}
+}
+
+// Validate reports the first bad value, by its key.
+func (s Settings) Validate() error {
+	if err := s.CommandCANID().Validate(); err != nil {
+		return fmt.Errorf("command_id: %w", err)
+	}
+	if err := s.ResponseCANID().Validate(); err != nil {
+		return fmt.Errorf("response_id: %w", err)
+	}
+	switch {
+	case s.CommandID == s.ResponseID:
+		return errors.New("command_id and response_id must differ")
+	case s.Event < 0 || s.Event > math.MaxUint16:
+		return errors.New("event must be from 0 to 65535")
+	case s.AddressExtension < 0 || s.AddressExtension > math.MaxUint8:
+		return errors.New("address_extension must be from 0 to 255")
+	case s.Timeout < time.Millisecond || s.Timeout > time.Minute:
+		return errors.New("timeout must be from 1ms to 1m")
+	case s.KeyTimeout < time.Millisecond || s.KeyTimeout > time.Minute:
+		return errors.New("key_timeout must be from 1ms to 1m")
+	case len(s.KeyCommand) > 0 && s.KeyCommand[0] == "":
+		return errors.New("key_command must start with a program")
+	}
+	return nil
+}
+
+// CommandCANID is the id that the master sends.
+func (s Settings) CommandCANID() can.ID { return s.id(s.CommandID) }
+
+// ResponseCANID is the id that the slave sends.
+func (s Settings) ResponseCANID() can.ID { return s.id(s.ResponseID) }
+
+func (s Settings) id(value uint32) can.ID {
+	return can.ID{Value: value, Extended: s.ExtendedIDs || value > can.MaxStandardID}
+}
+
+// Frame is a packet on an id. It is padded to eight bytes at least, as some slaves demand.
+func (s Settings) Frame(id can.ID, packet []byte) can.Frame {
+	frame := can.Frame{ID: id, FD: s.FD, BitRateSwitch: s.FD && s.BitRateSwitch}
+	frame.Len = uint8(can.PaddedLen(max(copy(frame.Data[:], packet), can.MaxClassicLen)))
+	return frame
+}
+
+func (s Settings) longestFrame() int {
+	if s.FD {
+		return can.MaxFDLen
+	}
+	return can.MaxClassicLen
+}
