@@ -47,6 +47,35 @@ func (v *verdicts) enclosed(group []*region.Region) *draft {
 	return d
 }
 
+// striped describes a band that repeats, by the stripe that is nearest the crash.
+func (v *verdicts) striped(r *region.Region) *draft {
+	d := &draft{members: slices.Clone(r.Failures), pieces: []shape.Shape{r.Best}}
+	axis, slab := r.Axes[0], r.Best[0]
+	d.Finding = Finding{Reason: r.Reason, Shape: ShapeStripes, Period: math.Round(slab.Period*10) / 10, Outline: corners(r.Best.Outline(v.bounds))}
+	d.PassesInside = v.passesInside(d)
+	lo, hi, nearest := math.Inf(1), math.Inf(-1), r.Failures[0]
+	for _, at := range r.Failures {
+		if lo, hi = min(lo, slab.Of(at)), max(hi, slab.Of(at)); math.Abs(slab.Across.Dot(at)) < math.Abs(slab.Across.Dot(nearest)) {
+			nearest = at
+		}
+	}
+	below, above := math.Inf(1), math.Inf(1)
+	for _, pass := range v.passes {
+		if value := slab.Of(pass); value < lo {
+			below = min(below, lo-value)
+		} else if value > hi {
+			above = min(above, value-hi)
+		}
+	}
+	shift := slab.Across.Dot(nearest) - slab.Of(nearest)
+	first, last := axis.Range(v.space)
+	bounds := [2]int{max(int(math.Round(lo+shift)), first), min(int(math.Round(hi+shift)), last)}
+	d.Bounds = map[string][2]int{axis.String(): bounds}
+	d.Uncertainty = map[string][2]int{axis.String(): {int(math.Ceil(min(below, slab.Period))), int(math.Ceil(min(above, slab.Period)))}}
+	d.Rule = fmt.Sprintf("%s when %s is from about %d to %d ms, and again every %g ms", d.verb(), axisName(axis.String()), bounds[0], bounds[1], d.Period)
+	return d
+}
+
 func formOf(r *region.Region) (Shape, string) {
 	switch r.Form {
 	case region.Ellipse:

@@ -87,6 +87,8 @@ func (v *verdicts) drafts(m *region.Map) []*draft {
 			alone = append(alone, r.Failures...)
 		case len(group) == 1 && r.Form <= region.CutBox:
 			drafts = append(drafts, v.boxed(r))
+		case r.Form == region.Stripes:
+			drafts = append(drafts, v.striped(r))
 		default:
 			drafts = append(drafts, v.enclosed(group))
 		}
@@ -114,11 +116,11 @@ func (d *draft) holds(at shape.Vec) bool {
 	return slices.ContainsFunc(d.pieces, func(s shape.Shape) bool { return s.Contains(at) })
 }
 
-// touching groups the regions that are pieces of one irregular whole. Bands, and boxes that touch
-// only boxes, each have a rule of their own and stay apart.
+// touching groups the regions that are pieces of one irregular whole. Bands, stripes, and boxes that
+// touch only boxes, each have a rule of their own and stay apart.
 func touching(regions []*region.Region, bounds shape.Polygon) [][]*region.Region {
 	joined := func(a, b *region.Region) bool {
-		if a.Reason != b.Reason || min(a.Form, b.Form) <= region.Band || max(a.Form, b.Form) <= region.Box {
+		if least, most := min(a.Form, b.Form), max(a.Form, b.Form); a.Reason != b.Reason || least <= region.Band || most <= region.Box || most == region.Stripes {
 			return false
 		}
 		return slices.ContainsFunc(a.Best.Outline(bounds), b.Best.Contains) || slices.ContainsFunc(b.Best.Outline(bounds), a.Best.Contains)

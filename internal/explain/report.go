@@ -28,6 +28,8 @@ type Finding struct {
 	Bounds map[string][2]int `json:"bounds"`
 	// Uncertainty says, for the same axes, how much further down and up the region may reach.
 	Uncertainty map[string][2]int `json:"uncertainty"`
+	// Period is the distance at which the bounds of ShapeStripes repeat.
+	Period float64 `json:"period_ms,omitempty"`
 	// Tentative is set if there are too few failures to tell the region's form.
 	Tentative    bool         `json:"tentative"`
 	Failures     int          `json:"failures"`
@@ -43,11 +45,13 @@ type Finding struct {
 // Shape names the form of a finding.
 type Shape string
 
-// The bounds of ShapeEverywhere, ShapeBand and ShapeBox are the region. Those of the others enclose it.
+// The bounds of ShapeEverywhere, ShapeBand and ShapeBox are the region, and those of ShapeStripes
+// one stripe. Those of the others enclose its failures.
 const (
 	ShapeEverywhere  Shape = "everywhere"
 	ShapeBand        Shape = "band"
 	ShapeBox         Shape = "box"
+	ShapeStripes     Shape = "stripes"
 	ShapeEllipse     Shape = "ellipse"
 	ShapeRing        Shape = "ring"
 	ShapeSlantedBand Shape = "slanted_band"

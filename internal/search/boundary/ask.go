@@ -11,12 +11,11 @@ import (
 	"edrbench/internal/trial"
 )
 
-const batchSize = 4
-
-var (
-	// discoveryWorth is the worth of the chance to find a region, in units of one region's area in doubt.
-	discoveryWorth = 1.0
-	coreWorth      = 1.0
+const (
+	batchSize = 4
+	// A test's worth is the share of a region's area that it takes out of doubt. Finding a region is
+	// worth far more than one area, since an edge can be refined later at a known cost.
+	discoveryWorth = 11
 	// From polishAfter trials on, each batch has a test for an edge while any is in doubt.
 	polishAfter = 300
 )
@@ -34,15 +33,18 @@ func (s *Strategy) Ask() search.Batch {
 	m := s.current()
 	p := &plan{Strategy: s, rng: rand.New(rand.NewPCG(s.seed, s.cycles)), fits: fitsOf(m)}
 	surveys := s.surveysOf(m)
+	if m.WantsTwins() {
+		p.addTwin()
+	}
+	if s.archive.Len() >= polishAfter {
+		p.addPolish(surveys)
+	}
 	for len(p.points) < batchSize {
-		best := p.bestEdgeTest(surveys)
-		if polishing := len(p.points) == 0 && s.archive.Len() >= polishAfter; !polishing || best.worth == 0 {
-			for _, c := range s.explorer.shortlist(p.rng, p.discovery) {
-				if c.worth > best.worth {
-					best = c
-				}
-			}
+		options := append(s.explorer.shortlist(p.rng, p.discovery), p.bestEdgeTest(surveys))
+		for i, r := range m.Regions() {
+			options = append(options, p.bestCheck(r, &surveys[i].checks))
 		}
+		best := slices.MinFunc(options, bestFirst)
 		if best.worth == 0 {
 			var left bool
 			if best.point, left = p.anyOpen(); !left {
@@ -94,19 +96,59 @@ func (p *plan) discovery(point trial.Point) float64 {
 	return discoveryWorth * (patch + p.explorer.bandChance(point, p.points))
 }
 
-// bestEdgeTest counts what a test near an edge also does for discovery, which spreads such tests along the edge.
+// addPolish plans the best edge test of one region. Each that is in doubt is as likely to get it.
+func (p *plan) addPolish(surveys []*survey) {
+	for _, i := range p.rng.Perm(len(surveys)) {
+		if best := p.bestEdgeTest(surveys[i : i+1]); best.worth > 0 {
+			p.points = append(p.points, best.point)
+			return
+		}
+	}
+}
+
+// bestEdgeTest counts what a test near an edge also does for discovery.
 func (p *plan) bestEdgeTest(surveys []*survey) scored {
-	var best scored
+	const considered = 32
+	type edgeTest struct {
+		scored
+		fit *region.Fit
+	}
+	var tests []edgeTest
 	for _, v := range surveys {
 		for _, c := range v.shortlist(p.points, p.open) {
-			passing := 1 - v.fit.Votes(shape.At(c.point)).Share()
-			c.worth += passing * discoveryWorth * p.explorer.chance(c.point, p.points)
-			if c.worth > best.worth {
-				best = c
+			tests = append(tests, edgeTest{c, v.fit})
+		}
+	}
+	slices.SortStableFunc(tests, func(a, b edgeTest) int { return bestFirst(a.scored, b.scored) })
+	var best scored
+	var fit *region.Fit
+	for _, test := range tests[:min(considered, len(tests))] {
+		if test.worth += p.sideline(test.point); test.worth > best.worth {
+			best, fit = test.scored, test.fit
+		}
+	}
+	if fit == nil || len(fit.Axes) == 0 {
+		return best
+	}
+	// Along a straight edge every place is as good, so the test moves to where it covers most.
+	const slides = 40
+	votes, extra := fit.Votes(shape.At(best.point)), p.sideline(best.point)
+	for i := range slides {
+		axis := fit.Axes[i%len(fit.Axes)]
+		other := (axis + 1 + shape.Axis(p.rng.IntN(2))) % shape.Sum
+		moved := shape.Meet(axis, float64(axis.Of(best.point)), other, p.explorer.rulers[other].wideGap(p.rng)).Point()
+		if p.open(moved) && fit.Votes(shape.At(moved)) == votes {
+			if more := p.sideline(moved); more > extra {
+				best, extra = scored{moved, best.worth + more - extra}, more
 			}
 		}
 	}
 	return best
+}
+
+// sideline is the worth for discovery of a test at a region's edge, which has some only if it passes.
+func (p *plan) sideline(point trial.Point) float64 {
+	return (1 - chanceIn(p.fits, shape.At(point))) * discoveryWorth * p.explorer.chance(point, p.points)
 }
 
 // anyOpen walks the space from a random point to the next that is open.

@@ -12,11 +12,11 @@ import (
 
 // What an unseen region is expected to be: a band on one of the axes, or a patch.
 const (
-	bandShare    = 0.16
-	sumBandShare = 0.05
+	bandShare    = 0.175
+	sumBandShare = 0.025
 	patchShare   = 1 - 3*bandShare - sumBandShare
-	// typicalSize is its median share of the space.
-	typicalSize = 0.015
+	// typicalSize is the scale of its share of the space.
+	typicalSize = 0.008
 )
 
 // hitChance is the probability that a region on a line of length 1 holds a test, but not the
@@ -109,7 +109,7 @@ func bestFirst(a, b scored) int { return cmp.Compare(b.worth, a.worth) }
 // shortlist draws points where wide gaps of two axes cross, improves the best of them by small
 // steps, and returns those. Worth is zero for a point that may not be proposed.
 func (e *explorer) shortlist(rng *rand.Rand, worth func(trial.Point) float64) []scored {
-	const gaps, draws, kept, steps = 16, 200, 10, 12
+	const gaps, draws, kept, steps = 16, 200, 5, 40
 	var wide [shape.Sum][gaps]float64
 	for axis := range wide {
 		for i := range gaps {

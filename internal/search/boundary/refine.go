@@ -22,22 +22,19 @@ type probe struct {
 // survey is the doubt that is left about one region's edge.
 type survey struct {
 	fit *region.Fit
-	// failures are those that core rests on.
-	failures []shape.Vec
 	// hiding are the regions whose failures would hide this one's.
 	hiding []*region.Fit
 	probes []probe
 	// gains holds the first result of gain for each probe.
-	gains []float64
-	// core is a test of whether the region is solid.
-	core scored
+	gains  []float64
+	checks checks
 }
 
 // newSurvey draws probes just inside the edge of one shape and outside another. Edges that lie
 // closer together than the resolution give none.
-func (s *Strategy) newSurvey(r *region.Region, hiding []*region.Fit) *survey {
+func (s *Strategy) newSurvey(r *region.Fit, hiding []*region.Fit) *survey {
 	const wanted, attempts = 96, 400
-	v := &survey{fit: r.Fit, failures: coreFailures(r), hiding: hiding}
+	v := &survey{fit: r, hiding: hiding}
 	if len(r.Shapes) == 0 {
 		return v
 	}
@@ -73,47 +70,27 @@ func (s *Strategy) newSurvey(r *region.Region, hiding []*region.Fit) *survey {
 		}
 	}
 	for i := range v.probes {
-		v.probes[i].doubt *= float64(len(r.Shapes)) / region.Draws / float64(drawn)
+		v.probes[i].doubt *= distrust(r) * float64(len(r.Shapes)) / region.Draws / float64(drawn)
 	}
-	v.core = coreTest(r, r.Best.Outline(shape.Triangle(s.space)), rng)
+	v.checks = newChecks(r, s.space, rng)
 	for _, p := range v.probes {
 		v.gains = append(v.gains, v.gain(p.votes, []region.Votes{^region.Votes(0)}))
 	}
 	return v
 }
 
-// coreFailures returns the failures of a region that has a form, but not yet enough of them to be known solid.
-func coreFailures(r *region.Region) []shape.Vec {
-	if len(r.Failures) < 4 || len(r.Failures) > 150 {
-		return nil
+// distrust scales a region's doubt. The shapes understate it while the region is new, and where a
+// rare form has been fitted, since that may only be the nearest to the truth.
+func distrust(fit *region.Fit) float64 {
+	switch {
+	case fit.Form > region.Box && fit.Form != region.Ellipse || fit.Passes > 0.5 && fit.Form != region.Band:
+		return 8
+	case fit.Fitted < 4:
+		return 4
+	case fit.Form == region.Band:
+		return 1
 	}
-	return r.Failures
-}
-
-// coreTest finds the place in a region that is furthest from its failures. All shapes agree there,
-// but they may all be wrong: it could be a hole, or the gap between two regions.
-func coreTest(r *region.Region, outline shape.Polygon, rng *rand.Rand) scored {
-	const draws, solid = 40, 0.02
-	var best scored
-	if len(outline) < 3 || len(coreFailures(r)) == 0 {
-		return best
-	}
-	spread := shape.SpreadOf(outline)
-	area := outline.Area() / (spread.Along * spread.Across)
-	for range draws {
-		from, _, _ := onEdge(outline, rng)
-		to, _, _ := onEdge(outline, rng)
-		p := from.Add(to.Sub(from).Scale(0.3 + 0.4*rng.Float64())).Point()
-		clearance := math.Inf(1)
-		for _, failure := range r.Failures {
-			d := spread.Whiten(shape.At(p)).Sub(spread.Whiten(failure))
-			clearance = min(clearance, d.Dot(d)/area)
-		}
-		if worth := coreWorth * min(clearance*clearance, 0.04); clearance > solid && worth > best.worth && r.Votes(shape.At(p)).Share() > 0.8 {
-			best = scored{p, worth}
-		}
-	}
-	return best
+	return 2.5
 }
 
 // onEdge draws a position on an outline, evenly by length.
@@ -197,9 +174,6 @@ func (v *survey) shortlist(planned []trial.Point, open func(trial.Point) bool) [
 			list = append(list, scored{p.point, gain})
 		}
 	}
-	if v.core.worth > 0 && open(v.core.point) {
-		list = append(list, v.core)
-	}
 	slices.SortStableFunc(list, bestFirst)
 	return list[:min(kept, len(list))]
 }
@@ -216,12 +190,12 @@ func (s *Strategy) surveysOf(m *region.Map) []*survey {
 			}
 		}
 		i := slices.IndexFunc(s.cache.surveys, func(v *survey) bool {
-			return v.fit == r.Fit && slices.Equal(v.hiding, hiding) && slices.Equal(v.failures, coreFailures(r))
+			return v.fit == r.Fit && slices.Equal(v.hiding, hiding)
 		})
 		if i >= 0 {
 			surveys = append(surveys, s.cache.surveys[i])
 		} else {
-			surveys = append(surveys, s.newSurvey(r, hiding))
+			surveys = append(surveys, s.newSurvey(r.Fit, hiding))
 		}
 	}
 	s.cache.surveys = surveys

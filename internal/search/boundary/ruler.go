@@ -47,7 +47,7 @@ func (r *ruler) gap(value int) (below, above int) {
 // share maps a value to 0..1, mostly by the share of the space below it. The linear part keeps
 // the corners of the space, where a wide band has little area, from being neglected.
 func (r *ruler) share(value int) float64 {
-	const linear = 0.1
+	const linear = 0.06
 	t := float64(value-r.lo+1) / float64(r.hi-r.lo+2)
 	area := t * (2 - t)
 	switch {

@@ -14,9 +14,9 @@ import (
 // Resuming a campaign tells every cycle again, so Tell updates the map only while it has credit.
 // When it has none, Ask and Predict work on an updated copy, which they do not keep.
 const (
-	openingCredit  = 900_000_000
+	openingCredit  = 800_000_000
 	creditPerTrial = 5_000
-	updateBudget   = 15_000_000
+	updateBudget   = 10_000_000
 )
 
 // Strategy implements search.Strategy.

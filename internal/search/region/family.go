@@ -23,6 +23,7 @@ const (
 	TiltedBox
 	Triangle
 	CurvedBand
+	Stripes
 )
 
 // role is what a slab does in its shape, which sets the prior of its bounds.
@@ -37,6 +38,8 @@ const (
 	annulus
 	// face is one side of a triangle.
 	face
+	// stripe bounds a periodic level.
+	stripe
 )
 
 const maxSlabs = 4
@@ -84,6 +87,9 @@ func newFamilies() []family {
 	curve := func(along shape.Axis, degree int) family {
 		return family{form: CurvedBand, weight: 0.005, typical: thinBand, roles: []role{width}, pose: polynomial{along, degree}, minFailures: degree + 3, concave: true}
 	}
+	stripes := func(axis shape.Axis) family {
+		return family{form: Stripes, weight: 0.005, typical: thinBand, roles: []role{stripe}, axes: []shape.Axis{axis}, pose: periodic{axis}, minFailures: 6, concave: true}
+	}
 	const start, end, duration, sum = shape.Start, shape.End, shape.Duration, shape.Sum
 	return []family{
 		band(0.13, start), band(0.13, end), band(0.13, duration), band(0.04, sum),
@@ -99,6 +105,7 @@ func newFamilies() []family {
 		{form: CutEllipse, weight: 0.01, typical: 1.5 * patch, roles: []role{radius, cut, cut, cut}, axes: []shape.Axis{start, end, duration}, pose: oval{stretch: 0.4}, minFailures: 10},
 		{form: Ring, weight: 0.025, typical: 2 * patch, roles: []role{annulus}, pose: oval{stretch: 0.15, tilts: true, hollow: true}, minFailures: 5, concave: true},
 		curve(start, 2), curve(end, 2), curve(sum, 2), curve(duration, 2), curve(start, 4), curve(end, 4),
+		stripes(start), stripes(end), stripes(duration), stripes(sum),
 	}
 }
 
@@ -142,6 +149,11 @@ func (f *family) boundsDensity(span float64, at *levels, lo, hi *[maxSlabs]float
 			// The three offsets fix the centre and the radius of the inscribed circle.
 			a, b, c := at[1].Across.Cross(at[2].Across), at[2].Across.Cross(at[0].Across), at[0].Across.Cross(at[1].Across)
 			return sizeDensity((a*hi[0]+b*hi[1]+c*hi[2])/(a+b+c), typical) / (span * span * (a + b + c))
+		case stripe:
+			if max(-lo[i], hi[i]) > at[i].Period/2 {
+				return 0
+			}
+			density *= 2 / (at[i].Period * at[i].Period)
 		case cut:
 		}
 	}

@@ -29,12 +29,14 @@ type Fit struct {
 	Best shape.Shape
 	// Reach holds every shape.
 	Reach shape.Extent
+	// Suspects are some of the passes deep inside Best.
+	Suspects []shape.Vec
+	// Fitted is the number of failures that it rests on, and Passes the expected number inside it.
+	Fitted int
+	Passes float64
 
 	logEvidence float64
-	// failures is the number that it was fitted to, and passes the expected number inside it.
-	failures int
-	passes   float64
-	hull     shape.Polygon
+	hull        shape.Polygon
 	// witnesses are passes that earlier selections of evidence missed.
 	witnesses []shape.Vec
 	// leads has one entry to a family.
@@ -74,7 +76,7 @@ func (u *update) weigh(r *Region, earlier *Fit, floor float64) *Fit {
 		missed := u.overlooked(fit.sampler.evidence, fit.leaders())
 		fit.witnesses = slices.Concat(missed, fit.witnesses)
 		fit.witnesses = fit.witnesses[:min(len(fit.witnesses), maxWitnesses)]
-		if len(missed) == 0 || attempt == attempts {
+		if len(missed) == 0 || attempt == attempts || u.exhausted() {
 			return fit
 		}
 		earlier = fit.afresh()
@@ -83,7 +85,7 @@ func (u *update) weigh(r *Region, earlier *Fit, floor float64) *Fit {
 
 // afresh is a starting point for a fit to other evidence, which gives every family a new chance.
 func (f *Fit) afresh() *Fit {
-	start := &Fit{Best: f.Best, witnesses: f.witnesses, leads: slices.Clone(f.leads)}
+	start := &Fit{Form: f.Form, Axes: f.Axes, Best: f.Best, witnesses: f.witnesses, leads: slices.Clone(f.leads)}
 	for i := range start.leads {
 		start.leads[i].behind = 0
 	}
@@ -103,10 +105,10 @@ func (f *Fit) leaders() []shape.Shape {
 
 func (u *update) estimate(r *Region, earlier *Fit, floor float64) *Fit {
 	const negligible, retryChance = 9, 0.2
-	fit := &Fit{failures: len(r.Failures), logEvidence: math.Inf(-1), leads: make([]lead, len(u.families))}
+	fit := &Fit{Fitted: len(r.Failures), logEvidence: math.Inf(-1), leads: make([]lead, len(u.families))}
 	var guide shape.Shape
 	if earlier != nil {
-		guide, fit.witnesses = earlier.Best, earlier.witnesses
+		guide, fit.witnesses, fit.Form, fit.Axes = earlier.Best, earlier.witnesses, earlier.Form, earlier.Axes
 		copy(fit.leads, earlier.leads)
 	}
 	e := u.gather(r, guide, fit.witnesses)
@@ -122,6 +124,8 @@ func (u *update) estimate(r *Region, earlier *Fit, floor float64) *Fit {
 	for i, f := range u.families {
 		switch {
 		case e.failures < f.minFailures || f.concave && e.convex.enclosed == 0:
+		case f.form == Stripes && (earlier == nil || earlier.Form != Stripes || earlier.Axes[0] != f.axes[0]):
+			// Only repeat proposes stripes: among so many periods, one fits any few failures.
 		case f.pose != nil && fit.leads[i].behind > 3 && u.rng.Float64() > retryChance*negligible/fit.leads[i].behind:
 			postponed = append(postponed, i)
 		default:
@@ -194,7 +198,7 @@ func (u *update) logStray(failures int) float64 {
 // adopt draws the shapes of a fit that weigh returned.
 func (u *update) adopt(fit *Fit) {
 	const wanted = 24
-	s, logStray := fit.sampler, u.logStray(fit.failures)
+	s, logStray := fit.sampler, u.logStray(fit.Fitted)
 	s.work = 0
 	for _, p := range fit.populations {
 		if p != nil && len(p.samples) > 0 {
@@ -202,7 +206,7 @@ func (u *update) adopt(fit *Fit) {
 		}
 	}
 	fit.total(logStray)
-	fit.Reach = shape.ExtentOf(fit.hull)
+	fit.Reach, fit.Form, fit.Axes = shape.ExtentOf(fit.hull), Speck, nil
 	leader, due := logStray, u.rng.Float64()
 	for i, p := range fit.populations {
 		if p == nil || len(p.samples) == 0 {
@@ -221,12 +225,13 @@ func (u *update) adopt(fit *Fit) {
 				outline := built.Outline(u.archive.bounds)
 				for ; due < 0 && len(fit.Shapes) < Draws; due++ {
 					fit.Shapes, fit.Outlines = append(fit.Shapes, built), append(fit.Outlines, outline)
-					fit.passes += drawn.passes / Draws
+					fit.Passes += drawn.passes / Draws
 				}
 				fit.reachOver(built, outline)
 			}
 		}
 	}
+	fit.Suspects = suspects(fit.Best, &s.concave)
 	fit.sampler, fit.populations = nil, nil
 	u.work += s.work + 1500*Draws
 }

@@ -1,6 +1,11 @@
 package region
 
-import "math"
+import (
+	"math"
+	"slices"
+
+	"edrbench/internal/search/shape"
+)
 
 // flakeLevel is a probability that a test inside a region passes, and the belief in it.
 type flakeLevel struct{ rate, belief float64 }
@@ -16,9 +21,14 @@ func priorFlakiness() flakiness {
 
 // learnFlakiness is the belief about one region, given the verdicts inside all. Some of the prior
 // stays, because one defect may be flaky and another not.
-func learnFlakiness(failures, passes float64) flakiness {
+func learnFlakiness(failures, passes float64, t twins) flakiness {
 	const kept = 0.1
 	f := priorFlakiness()
+	if t.failed == 0 {
+		for i := range f[1:] {
+			f[i+1].belief *= math.Exp(-2 - 6*float64(min(t.passed, 4)))
+		}
+	}
 	total := f.logLikelihood(failures, passes)
 	for i, level := range f {
 		f[i].belief *= kept + (1-kept)*math.Exp(level.logLikelihood(failures, passes)-total)
@@ -54,4 +64,41 @@ func logAdd(a, b float64) float64 {
 		return high
 	}
 	return high + math.Log1p(math.Exp(low-high))
+}
+
+// A pass deep in a region is flaky, or else the region's shape is wrong. A test right beside it tells
+// which; twins counts the verdicts of such tests.
+type twins struct{ failed, passed int }
+
+// deep is a depth, in milliseconds, that neither an edge test nor a rig's timing error reaches.
+const deep = 6
+
+// countTwin notes an entry that is a twin.
+func (u *update) countTwin(e entry) {
+	for _, r := range u.regions {
+		if !slices.ContainsFunc(r.Suspects, func(v shape.Vec) bool { return v.Sub(e.at).Length() == 1 }) {
+			continue
+		}
+		if e.label == passed {
+			u.twins.passed++
+		} else {
+			u.twins.failed++
+		}
+		return
+	}
+}
+
+// WantsTwins reports whether it is still worth testing right beside a region's suspects.
+func (m *Map) WantsTwins() bool { return m.twins.failed == 0 && m.twins.passed < 3+m.seen/200 }
+
+// suspects returns a few of the passes deep inside a shape.
+func suspects(s shape.Shape, v *view) []shape.Vec {
+	const most = 4
+	var found []shape.Vec
+	for _, pass := range v.blockers[:v.foreign] {
+		if len(found) < most && s != nil && s.Depth(pass) > deep {
+			found = append(found, pass)
+		}
+	}
+	return found
 }

@@ -38,6 +38,7 @@ type Map struct {
 	regions []*Region
 	loose   []looseFailure
 	strays  int
+	twins   twins
 	seen    int
 }
 
@@ -53,9 +54,6 @@ func (m *Map) Loose(yield func(trial.Point, bool) bool) {
 	}
 }
 
-// Behind is the number of the archive's entries that the map has not seen.
-func (m *Map) Behind(archive *Archive) int { return len(archive.entries) - m.seen }
-
 // update is a map in the making.
 type update struct {
 	Map
@@ -65,6 +63,8 @@ type update struct {
 	rng       *rand.Rand
 	// work is a count of steps, scaled to be roughly nanoseconds. No new fit starts beyond limit.
 	work, limit int
+	// hurried is set while there are too many verdicts to ask every shape about each.
+	hurried bool
 }
 
 // Update returns the map of the whole archive and the work that it took, in steps of roughly a
@@ -109,9 +109,12 @@ func (u *update) exhausted() bool { return u.work >= u.limit }
 // read takes in the archive's entries up to end, and gives the failures to the regions that expect them.
 func (u *update) read(end int) {
 	fresh := u.archive.entries[u.seen:end]
-	u.seen = end
+	u.seen, u.hurried = end, len(fresh)+len(u.loose) > 500
 	old := len(u.loose)
 	for _, e := range fresh {
+		if u.WantsTwins() {
+			u.countTwin(e)
+		}
 		if e.label >= reported && !u.claim(e) {
 			u.loose = append(u.loose, looseFailure{entry: e})
 		}
@@ -124,7 +127,8 @@ func (u *update) read(end int) {
 			}
 			if e.label == passed || e.label >= reported && !e.label.joins(r.label) {
 				votes := u.votes(r, e.at)
-				r.stale = r.stale || votes != 0
+				// One more pass in the heart of a region that has many changes little.
+				r.stale = r.stale || votes != 0 && (^votes != 0 || u.rng.Float64()*r.Passes < 10)
 				if e.label == passed {
 					tally(&objections, votes)
 				}
@@ -134,17 +138,27 @@ func (u *update) read(end int) {
 	}
 	var failures, passes float64
 	for _, r := range u.regions {
-		failures, passes = failures+float64(r.failures-1), passes+r.passes
+		failures, passes = failures+float64(r.Fitted-1), passes+r.Passes
 	}
-	u.flakiness = learnFlakiness(failures, passes)
+	u.flakiness = learnFlakiness(failures, passes, u.twins)
 }
 
 func (u *update) votes(r *Region, v shape.Vec) Votes {
 	if u.work += 6; !r.Reach.Near(v, 0) {
 		return 0
 	}
-	u.work += 8 * Draws
-	return r.Votes(v)
+	if !u.hurried {
+		u.work += 12 * Draws
+		return r.Votes(v)
+	}
+	// Each of a few shapes votes for its neighbours too.
+	const group = 8
+	var votes Votes
+	for i := 0; i < len(r.Shapes); i += group {
+		votes |= Votes(bit(r.Shapes[i].Contains(v))) * (1<<group - 1) << i
+	}
+	u.work += 12 * Draws / group
+	return votes
 }
 
 func tally(counts *[Draws]int, votes Votes) {
@@ -166,7 +180,7 @@ func (u *update) claim(failure entry) bool {
 	}
 	if owner != nil {
 		u.join(owner, failure)
-		owner.stale = owner.stale || most < 1 || len(owner.Failures) > 2*owner.failures
+		owner.stale = owner.stale || most < 1 || len(owner.Failures) > 2*owner.Fitted
 	}
 	return owner != nil
 }
@@ -214,8 +228,12 @@ func (u *update) absorb(r *Region, from int, objections *[Draws]int) {
 
 // settle refits, reviews and founds regions until nothing is left to do or the budget is spent.
 func (u *update) settle() {
-	for !u.exhausted() {
-		if r := u.pick(func(r *Region) bool { return r.stale }); r != nil {
+	for half := (u.work + u.limit) / 2; !u.exhausted(); {
+		// Refits come first, but may not use up a short budget before a new failure has had a look.
+		if u.work > half {
+			half = u.limit
+			u.found()
+		} else if r := u.pick(func(r *Region) bool { return r.stale }); r != nil {
 			u.refit(r)
 		} else if r := u.pick(func(r *Region) bool { return r.unreviewed }); r != nil {
 			u.review(r)

@@ -9,8 +9,6 @@ import (
 )
 
 const (
-	// logOneMore is the prior log odds of one region more.
-	logOneMore = 0.0
 	// alarming is a loss of evidence that a few tests at the edge of a well-fitted region do not cause.
 	alarming = 4.0
 	// minShapes is the least number of shapes that keeps a single failure worth following up.
@@ -35,13 +33,17 @@ func (u *update) refit(r *Region) {
 func (u *update) handOver(r *Region) {
 	const sure, established = 0.9, 5
 	for _, other := range u.regions {
-		if other == r || other.label != r.label && r.label != reported || other.failures < established ||
+		if other == r || other.label != r.label && r.label != reported || other.Fitted < established ||
 			r.Fit != nil && r.Reach.Gap(&other.Reach) > 0 {
 			continue
 		}
-		var kept []shape.Vec
+		u.work += 10 * len(r.Failures)
+		if !slices.ContainsFunc(r.Failures, other.Best.Contains) {
+			continue
+		}
+		kept := make([]shape.Vec, 0, len(r.Failures))
 		for _, v := range r.Failures {
-			if other.Best.Contains(v) && u.votes(other, v).Share() >= sure {
+			if other.Reach.Near(v, 0) && other.Best.Contains(v) && u.votes(other, v).Share() >= sure {
 				u.join(other, entry{v, r.label})
 			} else {
 				kept = append(kept, v)
@@ -56,8 +58,11 @@ func (u *update) handOver(r *Region) {
 func (u *update) review(r *Region) {
 	surprise := r.surprise
 	r.unreviewed, r.surprise = false, 0
+	if r.Form == Band && r.Fitted > 1 && u.repeat(r) {
+		return
+	}
 	for _, other := range u.partners(r) {
-		if u.merge(r, other) {
+		if r.unreviewed = u.exhausted(); r.unreviewed || u.merge(r, other) {
 			return
 		}
 	}
@@ -67,7 +72,7 @@ func (u *update) review(r *Region) {
 		return
 	}
 	tries := int(bit(surprise >= alarming || u.rng.Float64() < r.doubt()))
-	if surprise >= alarming && r.passes > 0.5 {
+	if surprise >= alarming && r.Passes > 0.5 {
 		tries++
 	}
 	for range tries {
@@ -80,9 +85,9 @@ func (u *update) review(r *Region) {
 // doubt is how often it is worth asking whether the region's failures belong together.
 func (r *Region) doubt() float64 {
 	switch {
-	case r.passes > 0.5:
+	case r.Passes > 0.5:
 		return 0.4
-	case r.failures < 6:
+	case r.Fitted < 6:
 		return 0.3
 	case r.Form > Box && r.Form != Ellipse:
 		return 0.2
@@ -104,8 +109,8 @@ func (u *update) partners(r *Region) []*Region {
 			continue
 		}
 		// Small regions change with every test, and a band is rarely a part of something else.
-		odds := 3 / float64(min(r.failures, other.failures))
-		if r.Form == Band && r.failures > 8 || other.Form == Band && other.failures > 8 {
+		odds := 3 / float64(min(r.Fitted, other.Fitted))
+		if r.Form == Band && r.Fitted > 8 || other.Form == Band && other.Fitted > 8 {
 			odds /= 4
 		}
 		extent := shape.ExtentOf(other.hull)
@@ -115,7 +120,7 @@ func (u *update) partners(r *Region) []*Region {
 			odds *= 4
 		case u.clearBetween(r, other):
 			odds *= 2
-		case r.failures+other.failures < 5:
+		case r.Fitted+other.Fitted < 5:
 			continue
 		default:
 			odds /= 1 + gap/(0.05*u.archive.span)
@@ -137,7 +142,7 @@ func (u *update) clearBetween(a, b *Region) bool {
 	const looked = 1000
 	hull := shape.Hull(slices.Concat(a.hull, b.hull))
 	extent := shape.ExtentOf(hull)
-	allowed := a.passes + b.passes + 10*u.flakiness.mean()
+	allowed := a.Passes + b.Passes + 10*u.flakiness.mean()
 	u.work += 3000 + 10*min(u.seen, looked)
 	for _, e := range u.archive.entries[:min(u.seen, looked)] {
 		if e.label == passed && extent.Near(e.at, 0) && hull.Encloses(e.at) {
@@ -151,11 +156,11 @@ func (u *update) clearBetween(a, b *Region) bool {
 
 // merge makes one region of two, or divides their failures anew, if that has more evidence.
 func (u *update) merge(a, b *Region) bool {
-	if a.failures < b.failures {
+	if a.Fitted < b.Fitted && a.Form != Stripes || b.Form == Stripes {
 		a, b = b, a
 	}
 	whole := u.regionOf(max(a.label, b.label), slices.Concat(a.Failures, b.Failures))
-	apart := a.logEvidence + b.logEvidence + logOneMore
+	apart := a.logEvidence + b.logEvidence
 	if fit := u.weigh(whole, a.afresh(), apart); fit.logEvidence > apart {
 		u.remove(a)
 		u.remove(b)
@@ -164,7 +169,7 @@ func (u *update) merge(a, b *Region) bool {
 		return true
 	}
 	touch := a.Reach.Gap(&b.Reach) < 0
-	return touch && a.label == b.label && b.failures > 1 && u.rng.Float64() < 2*max(a.doubt(), b.doubt()) && u.regroup(a, b)
+	return touch && a.label == b.label && b.Fitted > 1 && u.rng.Float64() < 2*max(a.doubt(), b.doubt()) && u.regroup(a, b)
 }
 
 func (u *update) regionOf(l label, failures []shape.Vec) *Region {
@@ -174,9 +179,9 @@ func (u *update) regionOf(l label, failures []shape.Vec) *Region {
 // regroup divides the failures of one or two regions in two, if that has more evidence.
 func (u *update) regroup(regions ...*Region) bool {
 	var failures []shape.Vec
-	target := -2 * logOneMore
+	target := 0.0
 	for _, r := range regions {
-		failures, target = append(failures, r.Failures...), target+r.logEvidence+logOneMore
+		failures, target = append(failures, r.Failures...), target+r.logEvidence
 	}
 	if len(failures) < 2 || len(u.regions)-len(regions)+2 > maxRegions || u.exhausted() {
 		return false
@@ -195,7 +200,7 @@ func (u *update) regroup(regions ...*Region) bool {
 	if minorFit.logEvidence < target {
 		return false
 	}
-	majorFit := u.weigh(major, nil, target-minorFit.logEvidence)
+	majorFit := u.weigh(major, regions[0].afresh(), target-minorFit.logEvidence)
 	if minorFit.logEvidence+majorFit.logEvidence < target+0.5 {
 		return false
 	}

@@ -5,23 +5,26 @@ import "math"
 // Kind says what the contours of a level look like.
 type Kind uint8
 
-// Contours are parallel lines, concentric ellipses, or shifted copies of a polynomial.
+// Contours are parallel lines, concentric ellipses, shifted copies of a polynomial, or lines that repeat.
 const (
 	Line Kind = iota
 	Radial
 	Curve
+	Periodic
 )
 
 // Level gives every position a value. With d = v - Origin, the value of v is
 //
-//	Line    Across·v
-//	Radial  the length of (Across·d, Along·d)
-//	Curve   Across·d - (Bend[0] u + Bend[1] u² + ...), where u = Along·d
+//	Line      Across·v
+//	Radial    the length of (Across·d, Along·d)
+//	Curve     Across·d - (Bend[0] u + Bend[1] u² + ...), where u = Along·d
+//	Periodic  Across·d, less the nearest multiple of Period
 type Level struct {
 	Kind          Kind
 	Across, Along Vec
 	Origin        Vec
 	Bend          [4]float64
+	Period        float64
 }
 
 // Of is the value at v.
@@ -33,6 +36,9 @@ func (l *Level) Of(v Vec) float64 {
 	across, along := l.Across.Dot(d), l.Along.Dot(d)
 	if l.Kind == Radial {
 		return math.Sqrt(across*across + along*along)
+	}
+	if l.Kind == Periodic {
+		return across - l.Period*math.RoundToEven(across/l.Period)
 	}
 	return across - l.bend(along)
 }

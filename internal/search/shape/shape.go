@@ -35,11 +35,12 @@ func (s Shape) Depth(v Vec) float64 {
 	return depth
 }
 
-// Outline is the part of the shape inside a convex polygon. A ring's hole is joined to its rim by a slit.
+// Outline is the part of the shape inside a convex polygon. A ring's hole is joined to its
+// rim by a slit, and stripes to each other along the polygon's edge.
 func (s Shape) Outline(within Polygon) Polygon {
 	outline := within
 	if len(s) > 0 && s[0].Kind != Line {
-		outline = s[0].curvedOutline(within)
+		outline = s[0].outline(within)
 		for i := range within {
 			from, step := within.Edge(i)
 			outward := step.Left().Scale(-1)
@@ -53,36 +54,73 @@ func (s Shape) Outline(within Polygon) Polygon {
 	return outline
 }
 
-func (s *Slab) curvedOutline(within Polygon) Polygon {
-	const segments = 32
-	outline := make(Polygon, 0, 2*segments+2)
-	if s.Kind == Radial {
-		for i := range segments {
-			h := Heading(2 * math.Pi * float64(i) / segments)
-			outline = append(outline, s.position(s.Hi*h.X, s.Hi*h.Y))
-		}
-		if s.Lo > 0 {
-			outline = append(outline, outline[0])
-			for i := segments; i >= 0; i-- {
-				outline = append(outline, s.Origin.Add(outline[i].Sub(s.Origin).Scale(s.Lo/s.Hi)))
-			}
-		}
-	} else {
-		first, last := math.Inf(1), math.Inf(-1)
-		for _, v := range within {
-			u := s.Along.Dot(v.Sub(s.Origin))
-			first, last = min(first, u), max(last, u)
-		}
-		for _, level := range [...]float64{s.Lo, s.Hi} {
-			for i := range segments + 1 {
-				u := first + (last-first)*float64(i)/segments
-				outline = append(outline, s.position(level+s.bend(u), u))
-			}
-			first, last = last, first
-		}
+// segments is the number of straight pieces that stand for a curved edge.
+const segments = 32
+
+// outline covers the slab, at least as far as it is within a polygon.
+func (s *Slab) outline(within Polygon) Polygon {
+	var outline Polygon
+	switch s.Kind {
+	case Radial:
+		outline = s.radialOutline()
+	case Periodic:
+		outline = s.periodicOutline(within)
+	default:
+		outline = s.curveOutline(within)
 	}
 	if outline.Area() < 0 {
 		slices.Reverse(outline)
 	}
 	return outline
+}
+
+func (s *Slab) radialOutline() Polygon {
+	outline := make(Polygon, 0, 2*segments+2)
+	for i := range segments {
+		h := Heading(2 * math.Pi * float64(i) / segments)
+		outline = append(outline, s.position(s.Hi*h.X, s.Hi*h.Y))
+	}
+	if s.Lo > 0 {
+		outline = append(outline, outline[0])
+		for i := segments; i >= 0; i-- {
+			outline = append(outline, s.Origin.Add(outline[i].Sub(s.Origin).Scale(s.Lo/s.Hi)))
+		}
+	}
+	return outline
+}
+
+func (s *Slab) curveOutline(within Polygon) Polygon {
+	outline := make(Polygon, 0, 2*segments+2)
+	first, last := within.reach(s.Along, s.Origin)
+	for _, level := range [...]float64{s.Lo, s.Hi} {
+		for i := range segments + 1 {
+			u := first + (last-first)*float64(i)/segments
+			outline = append(outline, s.position(level+s.bend(u), u))
+		}
+		first, last = last, first
+	}
+	return outline
+}
+
+// periodicOutline is a comb whose back lies outside the polygon.
+func (s *Slab) periodicOutline(within Polygon) Polygon {
+	frame := Level{Origin: s.Origin, Across: s.Across, Along: s.Across.Left()}
+	first, last := within.reach(frame.Across, s.Origin)
+	back, tip := within.reach(frame.Along, s.Origin)
+	var outline Polygon
+	for k := math.Floor(first / s.Period); k <= math.Ceil(last/s.Period); k++ {
+		lo, hi := k*s.Period+s.Lo, k*s.Period+s.Hi
+		outline = append(outline, frame.position(lo, back-1), frame.position(lo, tip+1), frame.position(hi, tip+1), frame.position(hi, back-1))
+	}
+	return outline
+}
+
+// reach is the range of direction·(v - origin) over the corners.
+func (p Polygon) reach(direction, origin Vec) (least, most float64) {
+	least, most = math.Inf(1), math.Inf(-1)
+	for _, v := range p {
+		value := direction.Dot(v.Sub(origin))
+		least, most = min(least, value), max(most, value)
+	}
+	return least, most
 }
