@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -31,8 +32,9 @@ func SaveResult(dataDir string, result Result) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
+	name := fmt.Sprintf("tuple_%d_%d_%08x.json", result.Failing.Start, result.Failing.End, crc32.ChecksumIEEE([]byte(result.Failing.String())))
+	path := filepath.Join(dir, name)
 	// The console may read at any time, and must never see half a file.
-	path := filepath.Join(dir, fmt.Sprintf("tuple_%d_%d.json", result.Failing.Start, result.Failing.End))
 	partial := fmt.Sprintf("%s.%d", path, os.Getpid())
 	if err := os.WriteFile(partial, text, 0o666); err != nil {
 		return errors.Join(err, os.Remove(partial))

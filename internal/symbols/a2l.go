@@ -55,13 +55,25 @@ func parseA2L(data []byte) ([]Symbol, error) {
 		return nil, err
 	}
 	var symbols []Symbol
+	masked := map[Range]int{}
 	for _, o := range d.objects {
-		if layout := d.shapeOf(o.block, 0); layout != nil {
-			symbols = append(symbols, Symbol{
-				Name: strings.Clone(o.words[0].text), Range: Range{o.address, layout.size},
-				Constant: d.isCalibration(o.block), order: cmp.Or(o.byteOrder(), d.order), shape: layout,
-			})
+		layout := d.shapeOf(o.block, 0)
+		if layout == nil {
+			continue
 		}
+		symbol := Symbol{
+			Name: strings.Clone(o.words[0].text), Range: Range{o.address, layout.size},
+			Constant: d.isCalibration(o.block), order: cmp.Or(o.byteOrder(), d.order), shape: layout,
+		}
+		// Flags that share a word are one symbol with all their names, so that none is blamed for another.
+		if o.after("BIT_MASK") != nil {
+			if first, shared := masked[symbol.Range]; shared && strings.Count(symbols[first].Name, "|") < 64 {
+				symbols[first].Name += "|" + symbol.Name
+				continue
+			}
+			masked[symbol.Range] = len(symbols)
+		}
+		symbols = append(symbols, symbol)
 	}
 	return symbols, nil
 }

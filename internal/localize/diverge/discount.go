@@ -78,19 +78,17 @@ func (c *comparison) judge(k *track, a allowance) []verdict {
 // looksLikeTiming stands in for passing runs that would show how a variable follows the inputs' times.
 // It knows a clock that was read a little sooner or later, and a quantity on its way between two frames' values.
 func (c *comparison) looksLikeTiming(k *track, t int) bool {
-	difference := math.Abs(k.Minus(k.failing[t], k.neighbour[t]))
-	apart := lastWrite(k.failing, t) - lastWrite(k.neighbour, t)
-	if apart = max(apart, -apart); apart > c.shift.frames {
-		return false
-	}
-	if k.Kind != symbols.Float && (apart > 0 && difference == float64(apart) ||
-		slices.ContainsFunc(c.shift.inputs, func(moved float64) bool { return math.Abs(moved) == difference })) {
-		return true
-	}
-	near := around(k.neighbour, t, c.shift.frames)
-	for i := 1; i < len(near); i++ {
-		moving := written(k.neighbour, t) && (written(k.neighbour, t-1) || t+1 < c.length && written(k.neighbour, t+1))
-		if moving && difference <= math.Abs(k.Minus(near[i], near[i-1]))*float64(c.shift.frames) {
+	// Small numbers are more likely states and flags than times.
+	const largestState = 15
+	slack := c.shift.frames
+	for other := max(0, t-slack); other <= min(t+slack, c.length-1); other++ {
+		difference := math.Abs(k.Minus(k.failing[t], k.neighbour[other]))
+		apart := math.Abs(float64(lastWrite(k.failing, t) - lastWrite(k.neighbour, other)))
+		readClock := k.Kind != symbols.Float && apart <= float64(slack) && difference > 0 &&
+			(difference == apart || slices.Contains(c.shift.inputs, difference) || slices.Contains(c.shift.inputs, -difference))
+		onItsWay := written(k.neighbour, other) && written(k.neighbour, other-1) &&
+			difference <= math.Abs(k.Minus(k.neighbour[other], k.neighbour[other-1]))
+		if onItsWay || readClock && min(k.failing[t], k.neighbour[other]) > largestState {
 			return true
 		}
 	}

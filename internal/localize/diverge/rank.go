@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"edrbench/internal/localize/capture"
 	"edrbench/internal/localize/memory"
 )
 
@@ -27,7 +28,7 @@ const (
 type Suspect struct {
 	*memory.Variable
 	Evidence Evidence
-	// Frame is the failing run's frame in which it has the value Failing and the neighbour has Passing.
+	// Frame is the failing run's frame in which it has the value Failing. Passing is the neighbour's about then.
 	Frame            int
 	Failing, Passing uint64
 }
@@ -181,9 +182,15 @@ func (c *comparison) place(d divergence, at int) (ranked, bool) {
 }
 
 func (c *comparison) suspect(d divergence, evidence Evidence, t int) Suspect {
-	frame := c.frameOf(c.failing, t)
-	return Suspect{
-		Variable: d.Variable, Evidence: evidence, Frame: frame,
-		Failing: d.Bits(c.layout.Frame(c.failing, frame)), Passing: d.Bits(c.layout.Frame(c.neighbour, c.frameOf(c.neighbour, t))),
+	value := func(run *capture.Run, t int) uint64 { return d.Bits(c.layout.Frame(run, c.frameOf(run, max(t, 0)))) }
+	s := Suspect{d.Variable, evidence, c.frameOf(c.failing, t), value(c.failing, t), value(c.neighbour, t)}
+	// The neighbour's write that matches a wrong one may be a little later.
+	if wrote := evidence == NewValue || evidence == OtherValue; wrote && s.Passing == value(c.failing, t-1) {
+		for next := t + 1; next < min(t+1+c.shift.frames, c.length) && s.Passing == value(c.neighbour, t); next++ {
+			if later := value(c.neighbour, next); later != s.Failing {
+				s.Passing = later
+			}
+		}
 	}
+	return s
 }

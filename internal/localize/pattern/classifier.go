@@ -146,7 +146,8 @@ func (e *examples) steps() int {
 }
 
 // draw picks each kind of frame equally often, and lays it over the background of any frame: a few runs
-// would otherwise be told apart by where their counters and ring buffers happened to stand.
+// would otherwise be told apart by where their counters and ring buffers happened to stand. Half of
+// the sequences also get what goes on between sequences, such as another function's timer.
 func (e *examples) draw(stage int, random *rand.Rand) (updated []int, class int) {
 	groups := e.shown
 	if stage == stageApplication && random.IntN(2) == infrastructure {
@@ -154,8 +155,11 @@ func (e *examples) draw(stage int, random *rand.Rand) (updated []int, class int)
 	}
 	g := groups[random.IntN(len(groups))]
 	updated = slices.Concat(g.frames[random.IntN(len(g.frames))], e.backgrounds[random.IntN(len(e.backgrounds))])
+	if other := e.idle[random.IntN(len(e.idle))]; g.classes[stageApplication] == application && random.IntN(2) == 0 {
+		updated = append(updated, other.frames[random.IntN(len(other.frames))]...)
+	}
 	slices.Sort(updated)
-	return updated, g.classes[stage]
+	return slices.Compact(updated), g.classes[stage]
 }
 
 // recognise passes a frame through the stages. It is dropped if its function has no such sequence.

@@ -123,7 +123,7 @@ func (r response) drivenRange(driven map[int]int) []event {
 			longest, isDriven := driven[offset]
 			return isDriven && frame-r.from <= longest+jitter
 		}) {
-			events = append(events, event{frame, r.run.active[frame]})
+			events = append(events, event{frame: frame, items: r.run.active[frame]})
 		}
 	}
 	return events

@@ -22,6 +22,8 @@ func needed(n int) int { return (n*supportPercent + 99) / 100 }
 type event struct {
 	frame int
 	items []int
+	// itemsAfter counts the items of the row's later events. Mining sets it.
+	itemsAfter int
 }
 
 // prefix is a frequent pattern with its projection of the database.
@@ -39,6 +41,11 @@ type prefix struct {
 // This is PrefixSpan's growth by projected databases. A pattern of n items has 2^n frequent parts, so
 // each step takes a whole closed itemset, and only the most promising prefixes are grown.
 func mine(ctx context.Context, database [][]event, seeds []int) ([]Sequence, error) {
+	for _, events := range database {
+		for i := len(events) - 2; i >= 0; i-- {
+			events[i].itemsAfter = events[i+1].itemsAfter + len(events[i+1].items)
+		}
+	}
 	best := prefix{next: make([]int, len(database))}
 	beam := []prefix{best}
 	for length := 0; length < longestPattern && len(beam) > 0; length++ {
@@ -107,11 +114,7 @@ func (p prefix) extend(database [][]event, next []int) (prefix, bool) {
 		}
 		common = slices.DeleteFunc(common, func(item int) bool { return !has(taken.items, item) })
 		delays = append(delays, taken.frame-events[max(0, p.next[row]-1)].frame)
-		count := 0
-		for _, later := range events[next[row]:] {
-			count += len(later.items)
-		}
-		left = append(left, count)
+		left = append(left, taken.itemsAfter)
 	}
 	if len(left) < needed(len(database)) {
 		return prefix{}, false
