@@ -2,6 +2,7 @@ package main
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -44,7 +45,7 @@ func addRunFlags(cmd *cobra.Command) {
 	addBenchFlags(cmd)
 	addDataFlag(cmd)
 	flags := cmd.Flags()
-	flags.String("strategy", strategies.EA, "the search: "+strategyChoices())
+	flags.String("strategy", strategies.EA, "the search: "+strings.Join(strategies.AllNames(), ", "))
 	flags.Uint64("seed", 0, "the search's seed (default: drawn and recorded)")
 	flags.Int("trials", campaign.DefaultSettings().Trials, "end after this many trials; 0 for never")
 	flags.Int("cycles", 0, "end after this many cycles")
@@ -52,7 +53,7 @@ func addRunFlags(cmd *cobra.Command) {
 	flags.String("name", "", "the campaign's name")
 	flags.Bool("new", false, "end the folder's unfinished campaign and start a new one")
 	flags.Bool("fail-on-finding", false, "exit with status 1 if failures were found")
-	completeStrategyFlag(cmd)
+	complete(cmd, "strategy", strategies.AllNames()...)
 }
 
 func complete(cmd *cobra.Command, flag string, choices ...string) {

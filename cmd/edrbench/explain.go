@@ -33,11 +33,16 @@ func newExplainCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
+				study, err := findings.StudyOf(st, chosen)
+				if err != nil {
+					return err
+				}
 				return json.NewEncoder(cmd.OutOrStdout()).Encode(struct {
 					explain.Report
+					findings.Study
 					Campaign int64       `json:"campaign"`
 					Bench    trial.Bench `json:"bench"`
-				}{report, chosen.ID, chosen.Bench})
+				}{report, study, chosen.ID, chosen.Bench})
 			})
 		},
 	}
@@ -61,7 +66,14 @@ func writeSummary(out io.Writer, st *store.Store, id int64) error {
 	if err != nil {
 		return err
 	}
+	study, err := findings.StudyOf(st, stored)
+	if err != nil {
+		return err
+	}
 	readout.WriteCampaign(out, stored, tallies)
+	for _, fact := range study.Facts() {
+		fmt.Fprintf(out, "%s: %s\n", fact.Name, fact.Value)
+	}
 	fmt.Fprintln(out)
 	return report.WriteText(out)
 }

@@ -125,8 +125,7 @@ func (o *replayOptions) choose(cmd *cobra.Command, w *workbench, args []string) 
 		}
 		o.request.Point.More = trial.NewValues(values)
 	}
-	_, err := w.Scenario.Script(o.request)
-	return stored, cmp.Or(w.Config.Search.Check(o.request.Point), err)
+	return stored, w.Config.Search.Check(o.request.Point)
 }
 
 func (o *replayOptions) writeTrace(result trial.Result) error {

@@ -29,7 +29,9 @@ func newRunCommand() *cobra.Command {
 
 func runCampaign(cmd *cobra.Command, _ []string) (err error) {
 	d, err := openDaemon(cmd)
-	if err != nil {
+	if errors.Is(err, store.ErrDiskFull) {
+		return rigFault("%w", err)
+	} else if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, d.close()) }()

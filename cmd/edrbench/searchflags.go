@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,6 +15,9 @@ func loadSearchSettings(cmd *cobra.Command, own ...string) (strategies.Settings,
 	settings, err := loadConfig(cmd, own...)
 	if err != nil {
 		return strategies.Settings{}, err
+	}
+	if search := settings.Search; len(search.ValueNames()) > 0 || !slices.Contains(strategies.Names(), search.Strategy) {
+		return strategies.Settings{}, fmt.Errorf("%s searches t_start and t_end alone, with one of %s", cmd.Name(), strategyChoices())
 	}
 	return settings.Search, nil
 }

@@ -10,5 +10,7 @@ scenario:
       - {name: bump, kind: bump, distribution: normal, sd: 0.47, limit: 4, duration: 40}
       - {name: dip, kind: dip, distribution: exponential, mean: 0.8, limit: 7, duration: 200}
       - {name: loss, kind: loss, distribution: exponential, mean: 20, limit: 150, message: Wheels}
+search:
+  strategy: ast-cem
 sim:
   faults: [overload]

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"edrbench/internal/search/strategies"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
 )
@@ -39,9 +38,7 @@ func searchFacts(plan store.Plan) facts {
 	found := facts{"mode": string(plan.Mode)}
 	text, _ := json.Marshal(plan.Search) // validated settings hold no value that JSON lacks
 	found.flatten("", text)
-	if plan.Search.Strategy != strategies.EA {
-		maps.DeleteFunc(found, func(key, _ string) bool { return strings.HasPrefix(key, "ea.") })
-	}
+	maps.DeleteFunc(found, func(key, _ string) bool { return plan.Search.Ignores(key) })
 	return found
 }
 

@@ -141,6 +141,7 @@ func (c *Config) merge(defaults strictyaml.Tree, given *viper.Viper) error {
 			delete(injection, section)
 		}
 	}
+	given.Set("scenario.name", scenarioName(given))
 	shipped, err := shippedScenario(given.GetString("scenario.name"))
 	if err != nil {
 		return err

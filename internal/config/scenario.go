@@ -6,12 +6,27 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/viper"
+
 	"edrbench/configs"
+	"edrbench/internal/search/strategies"
 	"edrbench/internal/strictyaml"
 	"edrbench/internal/suggest"
 	"edrbench/internal/trial"
 	"edrbench/internal/userfile"
 )
+
+// scenarioName is the one that was given or, for a strategy that cannot work without one, the shipped one for it.
+func scenarioName(given *viper.Viper) string {
+	switch name, strategy := given.GetString("scenario.name"), given.GetString("search.strategy"); {
+	case name == "" && (strategy == strategies.MCTS || strategy == strategies.CEM) && !given.IsSet("scenario.episode"):
+		return "rough-road"
+	case name == "" && strategy == strategies.PathGA && !given.IsSet("scenario.state_signal"):
+		return "states"
+	default:
+		return name
+	}
+}
 
 // shippedScenario is a partial bench file that lies between the defaults and the user's own.
 func shippedScenario(name string) (strictyaml.Tree, error) {
@@ -47,8 +62,8 @@ func ReadFeatures(path string) (trial.Parameters, error) {
 // takeParameters hands the scenario's parameters to the search. Those named t_start and t_end set its space.
 func (c *Config) takeParameters() (err error) {
 	parameters := slices.Clone(c.Scenario.Parameters)
-	if len(c.Search.Parameters) > 0 {
-		return errors.New("search.parameters: declare them under scenario.parameters")
+	if len(c.Search.Parameters) > 0 || c.Search.Episode.Steps > 0 {
+		return errors.New("search: parameters and episode belong under scenario")
 	}
 	if c.Scenario.Features != "" {
 		if parameters, err = ReadFeatures(c.Scenario.Features); err != nil {
@@ -61,7 +76,10 @@ func (c *Config) takeParameters() (err error) {
 	if err := errors.Join(parameters.Validate(), c.takeSpace(times)); err != nil {
 		return fmt.Errorf("scenario.parameters: %w", err)
 	}
-	c.Scenario.Parameters, c.Search.Parameters = parameters, parameters
+	c.Scenario.Parameters, c.Search.Parameters, c.Search.Episode = parameters, parameters, c.Scenario.Episode
+	if c.Search.Strategy == strategies.PathGA && c.Scenario.StateSignal == "" {
+		return errors.New("the strategy path-ga needs scenario.state_signal")
+	}
 	return nil
 }
 

@@ -59,6 +59,7 @@ func Write(w io.Writer, from *store.Store, c store.Campaign, table Table, format
 	if err != nil {
 		return err
 	}
+	content = content.withParameters(c.Search.ValueNames())
 	if format == JSON {
 		return content.writeJSON(w)
 	}

@@ -1,11 +1,13 @@
 package export
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"edrbench/internal/store"
+	"edrbench/internal/trial"
 )
 
 // sheet is a table whose rows are made as they are written.
@@ -13,6 +15,33 @@ type sheet struct {
 	columns []string
 	rows    int
 	row     func(int) []cell
+	point   func(int) trial.Point
+}
+
+// withParameters adds a column for each of a scenario's further parameters.
+func (s sheet) withParameters(names []string) sheet {
+	if len(names) == 0 {
+		return s
+	}
+	plain := s.row
+	for _, name := range names {
+		if slices.Contains(s.columns, name) {
+			name = "parameter." + name
+		}
+		s.columns = append(s.columns, name)
+	}
+	s.row = func(i int) []cell {
+		row, values := plain(i), s.point(i).More.Map()
+		for _, name := range names {
+			if value, given := values[name]; given {
+				row = append(row, decimal(value))
+			} else {
+				row = append(row, cell{})
+			}
+		}
+		return row
+	}
+	return s
 }
 
 // cell is text, or else a number or truth value as JSON and CSV both write it. The zero cell is empty.
@@ -53,7 +82,7 @@ func archive(from *store.Store, c store.Campaign) (sheet, error) {
 			text(o.Reason), id(o.Trial),
 		}
 		return append(append(row, benchCells(c)...), integer(o.Reruns), integer(o.Reproduced))
-	}}, err
+	}, func(i int) trial.Point { return outcomes[i].Point }}, err
 }
 
 func cycles(from *store.Store, c store.Campaign) (sheet, error) {
@@ -66,7 +95,7 @@ func cycles(from *store.Store, c store.Campaign) (sheet, error) {
 		}
 		row := append([]cell{integer(entry.Cycle), integer(entry.Point.Start), integer(entry.Point.End)}, score...)
 		return append(append(row, unsigned(c.Seed()), text(entry.Verdict)), benchCells(c)...)
-	}}, err
+	}, func(i int) trial.Point { return log[i].Point }}, err
 }
 
 func trials(from *store.Store, c store.Campaign) (sheet, error) {
@@ -86,5 +115,5 @@ func trials(from *store.Store, c store.Campaign) (sheet, error) {
 			milliseconds(t.SendError.Median), milliseconds(t.SendError.P99), milliseconds(t.SendError.Max),
 			{content: strconv.FormatBool(t.HasTrace)},
 		}, benchCells(c)...)
-	}}, err
+	}, func(i int) trial.Point { return runs[i].Point }}, err
 }

@@ -13,6 +13,9 @@ func Of(from *store.Store, campaign store.Campaign) (explain.Report, error) {
 	if err != nil {
 		return explain.Report{}, err
 	}
+	if campaign.Search.Episode.Steps > 0 {
+		return likeliestFailures(archive, campaign, replayFlags(from, campaign)), nil
+	}
 	reruns := map[trial.Point]explain.Reproduction{}
 	for _, outcome := range archive {
 		if outcome.Reruns > 0 {

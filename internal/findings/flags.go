@@ -24,13 +24,11 @@ func BenchFlags(campaign store.Campaign) string {
 			words = append(words, "--profile", name)
 		}
 	}
-	for _, setting := range campaign.Provenance.Settings {
-		if setting.Key == "scenario.name" && setting.Value != "" {
-			words = append(words, "--scenario", setting.Value)
-		}
-		if setting.Key == "bus.diagnostics_interface" && setting.Value != "" && !campaign.Bench.Simulated {
-			words = append(words, "--diagnostics-interface", setting.Value)
-		}
+	if name := setting(campaign, "scenario.name"); name != "" {
+		words = append(words, "--scenario", name)
+	}
+	if name := setting(campaign, "bus.diagnostics_interface"); name != "" && !campaign.Bench.Simulated {
+		words = append(words, "--diagnostics-interface", name)
 	}
 	if bench := campaign.Bench; bench.Simulated {
 		words = append(words, "--bus", string(config.BusSim))
@@ -44,11 +42,21 @@ func BenchFlags(campaign store.Campaign) string {
 		words = append(words, "--bus", string(config.BusSocketCAN), "--interface", bench.Interface)
 	}
 	for i, word := range words {
-		if !plainWord.MatchString(word) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
+		words[i] = quoted(word)
 	}
 	return strings.Join(words, " ")
+}
+
+// replayFlags are those that replay needs for a stored trial.
+func replayFlags(from *store.Store, campaign store.Campaign) string {
+	return "--data " + quoted(from.Dir()) + " " + BenchFlags(campaign)
+}
+
+func quoted(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
 var plainWord = regexp.MustCompile(`^[\w./:@-]+$`)

@@ -96,7 +96,7 @@ func (b *binder) checkGroups() error {
 
 // Write implements writer. A control trial takes no parameter.
 func (b *binder) Write(request trial.Request, script *stimulus.Script) error {
-	if request.Control || len(b.bindings) == 0 && len(b.parameters) == 0 && request.Point.More == (trial.Values{}) {
+	if request.Control {
 		return nil
 	}
 	if err := b.parameters.Check(request.Point.More); err != nil {

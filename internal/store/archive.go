@@ -20,13 +20,13 @@ type Reproduction struct {
 	Reproduced int `json:"reproduced,omitempty"`
 }
 
-const selectOutcomes = `SELECT point, verdict, reason, source, cycle, trial, reruns, reproduced
+const selectOutcomes = `SELECT point, verdict, reason, source, cycle, trial, reruns, reproduced, feedback
 	FROM outcomes WHERE campaign = ? `
 
 func outcomeColumns(o *Outcome) []any {
 	return []any{
 		asJSON(&o.Point), (*string)(&o.Verdict), (*string)(&o.Reason), (*string)(&o.Source),
-		&o.Cycle, &o.Trial, &o.Reruns, &o.Reproduced,
+		&o.Cycle, &o.Trial, &o.Reruns, &o.Reproduced, asJSON(&o.Feedback),
 	}
 }
 
@@ -74,9 +74,9 @@ func (p *Progress) Count(o trial.Outcome) {
 func (t *tx) addOutcome(campaign int64, o Outcome, gain *Progress) {
 	t.exec(`INSERT INTO outcomes VALUES (?1, ?2,
 		(SELECT coalesce(max(sequence), 0) + 1 FROM outcomes WHERE campaign = ?1 AND cycle = ?2),
-		?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)`,
+		?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)`,
 		campaign, o.Cycle, asJSON(&o.Point), o.Verdict, o.Reason, o.Source, o.Trial, o.Reruns, o.Reproduced,
-		o.Verdict.Decisive())
+		o.Verdict.Decisive(), asJSON(o.Feedback))
 	gain.Count(o.Outcome)
 }
 

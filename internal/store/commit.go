@@ -15,13 +15,14 @@ type Entry struct {
 	// CountOnly counts the trial in the tallies and keeps nothing else of it.
 	CountOnly bool
 
+	feedback              *trial.Feedback
 	record, checks, trace []byte
 }
 
 // Outcome is what the entry concludes.
 func (e *Entry) Outcome() Outcome {
 	return Outcome{
-		Outcome: trial.Outcome{Point: e.Point, Verdict: e.Verdict, Reason: e.Reason, Source: trial.SourceRig},
+		Outcome: trial.Outcome{Point: e.Point, Verdict: e.Verdict, Reason: e.Reason, Source: trial.SourceRig, Feedback: e.feedback},
 		Cycle:   e.Cycle, Trial: e.ID, Reproduction: e.Reproduction,
 	}
 }

@@ -35,7 +35,7 @@ func (p *Packer) Pack(run Trial, result trial.Result) (*Entry, error) {
 	run.Verdict, run.Reason, run.Detail = result.Verdict, result.Reason, result.Detail
 	run.Stimulated, run.SlotsFull = result.Stimulated, result.SlotsFull
 	run.Phases, run.SendError = result.Phases, result.SendError
-	entry := &Entry{Trial: run, record: bytes.Clone(result.Evidence.Record)}
+	entry := &Entry{Trial: run, feedback: result.Feedback, record: bytes.Clone(result.Evidence.Record)}
 	if p.store.writer == nil || p.store.writer.evidenceCap.Load() == 0 {
 		return entry, nil
 	}

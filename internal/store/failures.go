@@ -62,11 +62,11 @@ func (s *Store) AddFailures(points []trial.Point, next trial.Space) ([]Addition,
 			return err
 		}
 		if !found {
-			t.fail(checkPoints(points, next))
+			t.fail(checkPoints(points, next.Check))
 			additions = t.addWaiting(points)
 			return nil
 		}
-		t.fail(checkPoints(points, c.Search.Space))
+		t.fail(checkPoints(points, c.Search.Check))
 		additions = t.addFailures(c, points)
 		return nil
 	})
@@ -76,10 +76,10 @@ func (s *Store) AddFailures(points []trial.Point, next trial.Space) ([]Addition,
 	return additions, nil
 }
 
-func checkPoints(points []trial.Point, space trial.Space) error {
+func checkPoints(points []trial.Point, check func(trial.Point) error) error {
 	var bad []BadPoint
 	for i, point := range points {
-		if err := space.Check(point); err != nil {
+		if err := check(point); err != nil {
 			bad = append(bad, BadPoint{Index: i, Problem: err.Error()})
 		}
 	}

@@ -34,7 +34,7 @@ func (s *Store) Create(plan Plan, paused bool) (Campaign, error) {
 		}
 		known := append([]trial.Point{}, plan.Search.KnownFailures...)
 		for _, point := range waiting {
-			if plan.Search.Contains(point) {
+			if plan.Search.Check(point) == nil {
 				known = append(known, point)
 				t.exec(`DELETE FROM waiting_failures WHERE point = ?`, asJSON(&point))
 			}

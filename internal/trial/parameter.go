@@ -83,6 +83,9 @@ func (ps Parameters) Validate() error {
 
 // Check says why the values are not exactly one for each parameter, within its range.
 func (ps Parameters) Check(values Values) error {
+	if len(ps) == 0 && values == (Values{}) {
+		return nil
+	}
 	given := values.Map()
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if !slices.Contains(ps.Names(), name) {
@@ -94,7 +97,7 @@ func (ps Parameters) Check(values Values) error {
 		case !ok:
 			return fmt.Errorf("the parameter %s has no value", p.Name)
 		case value < p.Min || value > p.Max || p.Type == Int && value != math.Trunc(value):
-			return fmt.Errorf("%s is %g, and must be an %s from %g to %g", p.Name, value, map[ParameterType]string{Int: "integer", Float: "amount"}[p.Type], p.Min, p.Max)
+			return fmt.Errorf("%s is %g, and its values are of type %s, from %g to %g", p.Name, value, p.Type, p.Min, p.Max)
 		}
 	}
 	return nil

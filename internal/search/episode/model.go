@@ -138,6 +138,15 @@ func (m Model) name(i int) string {
 	return fmt.Sprintf("%s_%02d", m.Disturbances[i%len(m.Disturbances)].Name, i/len(m.Disturbances))
 }
 
+// Names lists the names that an episode's values have in a point.
+func (m Model) Names() []string {
+	names := make([]string, m.Size())
+	for i := range names {
+		names[i] = m.name(i)
+	}
+	return names
+}
+
 // Point is an episode as a point, whose t_start and t_end are those of the whole drive.
 func (m Model) Point(values []float64) trial.Point {
 	named := make(map[string]float64, len(values))

@@ -3,9 +3,14 @@ package strategies
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"edrbench/internal/search"
+	"edrbench/internal/search/ast"
+	"edrbench/internal/search/cube"
 	"edrbench/internal/search/ea"
+	"edrbench/internal/search/episode"
+	"edrbench/internal/search/pathga"
 	"edrbench/internal/suggest"
 	"edrbench/internal/trial"
 )
@@ -23,9 +28,44 @@ type Settings struct {
 	Seed *uint64 `json:"seed"`
 	trial.Space
 	// Parameters are the scenario's dimensions beyond t_start and t_end.
-	Parameters    trial.Parameters `json:"parameters,omitempty"`
-	KnownFailures []trial.Point    `json:"error_hit_set"`
-	EA            ea.Settings      `json:"ea"`
+	Parameters trial.Parameters `json:"parameters,omitempty"`
+	// Episode is the scenario's drive, if it has one in place of parameters.
+	Episode       episode.Model   `json:"episode,omitzero"`
+	KnownFailures []trial.Point   `json:"error_hit_set"`
+	EA            ea.Settings     `json:"ea"`
+	AST           ast.Settings    `json:"ast"`
+	Path          pathga.Settings `json:"path"`
+}
+
+// Domain is the space with the further parameters.
+func (s Settings) Domain() cube.Domain { return cube.Domain{Space: s.Space, Parameters: s.Parameters} }
+
+// Check says why a point is none of this search's.
+func (s Settings) Check(p trial.Point) error {
+	if s.Episode.Steps > 0 {
+		_, err := s.Episode.Values(p)
+		return err
+	}
+	return s.Domain().Check(p)
+}
+
+// ValueNames lists what a point holds besides t_start and t_end.
+func (s Settings) ValueNames() []string { return append(s.Parameters.Names(), s.Episode.Names()...) }
+
+// Suitable lists the strategies that can search this scenario. That path-ga needs a state signal is
+// for the caller to check.
+func (s Settings) Suitable() []string {
+	if s.Episode.Steps > 0 {
+		return []string{MCTS, CEM, Random}
+	}
+	return append(Names(), PathGA)
+}
+
+// Ignores reports whether a key belongs to another strategy than the chosen one.
+func (s Settings) Ignores(key string) bool {
+	section, _, _ := strings.Cut(key, ".")
+	return section == "ea" && s.Strategy != EA || section == "path" && s.Strategy != PathGA ||
+		section == "ast" && s.Strategy != MCTS && s.Strategy != CEM
 }
 
 // Problem is an error or a warning. Its Key is the setting's JSON path, such as "d_min" or "ea.popsize".
@@ -33,20 +73,37 @@ type Problem = ea.Problem
 
 // DefaultSettings is the evolutionary search of the five-second window.
 func DefaultSettings() Settings {
-	return Settings{Strategy: EA, Space: trial.DefaultSpace(), EA: ea.DefaultSettings()}
+	return Settings{Strategy: EA, Space: trial.DefaultSpace(), EA: ea.DefaultSettings(), AST: ast.DefaultSettings(), Path: pathga.DefaultSettings()}
 }
 
 // Validate reports every error in the settings.
 func (s Settings) Validate() error { return ea.Errors(s.Problems()) }
 
-// Problems lists every error and warning. The ea settings count only for that strategy.
+// Problems lists every error and warning. A strategy's own settings count only for it.
 func (s Settings) Problems() []Problem {
 	problems := []Problem{}
-	if !slices.Contains(Names(), s.Strategy) {
-		problems = append(problems, Problem{Key: "strategy", Message: suggest.Unknown("strategy", s.Strategy, Names()).Error()})
+	note := func(key string, err error) {
+		if err != nil {
+			problems = append(problems, Problem{Key: key, Message: err.Error()})
+		}
+	}
+	if !slices.Contains(AllNames(), s.Strategy) {
+		note("strategy", suggest.Unknown("strategy", s.Strategy, AllNames()))
+	} else if !slices.Contains(s.Suitable(), s.Strategy) {
+		note("strategy", fmt.Errorf("the strategy %s does not suit this scenario; those for one with scenario.episode are %s, %s and %s",
+			s.Strategy, MCTS, CEM, Random))
+	}
+	domain := s.Parameters.Validate()
+	if s.Episode.Steps != 0 {
+		domain = s.Episode.Validate()
+		note("ast", s.AST.Validate())
+	}
+	note("scenario", domain)
+	if s.Strategy == PathGA {
+		note("path", s.Path.Validate())
 	}
 	problems = append(problems, spaceProblems(s.Space)...)
-	if s.Space.Validate() == nil {
+	if s.Space.Validate() == nil && domain == nil {
 		problems = append(problems, s.knownFailureProblems()...)
 	}
 	if s.Strategy == EA {

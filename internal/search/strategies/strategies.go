@@ -5,8 +5,10 @@ import (
 	"math/rand/v2"
 
 	"edrbench/internal/search"
+	"edrbench/internal/search/ast"
 	"edrbench/internal/search/boundary"
 	"edrbench/internal/search/ea"
+	"edrbench/internal/search/pathga"
 	"edrbench/internal/search/random"
 )
 
@@ -15,10 +17,16 @@ const (
 	EA       = "ea"
 	Boundary = "boundary"
 	Random   = "random"
+	MCTS     = "ast-mcts"
+	CEM      = "ast-cem"
+	PathGA   = "path-ga"
 )
 
-// Names lists the strategies, the default first.
+// Names lists the strategies that need nothing but verdicts, the default first.
 func Names() []string { return []string{EA, Boundary, Random} }
+
+// AllNames adds those that need a scenario's feedback.
+func AllNames() []string { return append(Names(), MCTS, CEM, PathGA) }
 
 // DrawSeed returns a fresh seed below 2^53, which every JSON reader keeps exact.
 func DrawSeed() uint64 { return rand.Uint64N(1 << 53) }
@@ -29,10 +37,18 @@ func New(s Settings, seed uint64, resolutionMs int) (search.Strategy, error) {
 	if err := s.Validate(); err != nil {
 		return nil, err
 	}
-	switch s.Strategy {
-	case Boundary:
+	switch {
+	case s.Strategy == MCTS:
+		return ast.New(ast.NewMCTS(s.Episode, s.AST), s.Episode, s.AST, seed), nil
+	case s.Strategy == CEM:
+		return ast.New(ast.NewCEM(s.Episode, s.AST), s.Episode, s.AST, seed), nil
+	case s.Episode.Steps > 0:
+		return ast.New(ast.Rollouts{Model: s.Episode}, s.Episode, s.AST, seed), nil
+	case s.Strategy == PathGA:
+		return pathga.New(s.Domain(), s.Path, seed), nil
+	case s.Strategy == Boundary:
 		return boundary.New(s.Space, seed, resolutionMs), nil
-	case Random:
+	case s.Strategy == Random:
 		return random.New(s.Space, seed), nil
 	default:
 		return ea.New(s.Space, s.EA, seed)

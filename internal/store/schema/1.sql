@@ -39,6 +39,7 @@ CREATE TABLE outcomes (
     reruns     INTEGER NOT NULL,
     reproduced INTEGER NOT NULL,
     archived   INTEGER NOT NULL, -- 0 for an overridden pass and for a test that was left out
+    feedback   TEXT,             -- the miss distance and the path, where the scenario asks for them
     PRIMARY KEY (campaign, cycle, sequence)
 ) STRICT, WITHOUT ROWID;
 

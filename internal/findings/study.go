@@ -1,0 +1,55 @@
+package findings
+
+import (
+	"edrbench/internal/store"
+)
+
+// Study is what a campaign has shown besides its findings. A part is nil unless the scenario gives it.
+type Study struct {
+	Stress *Stress `json:"stress,omitempty"`
+	Paths  *Paths  `json:"paths,omitempty"`
+}
+
+// Fact is one figure of a study, in words.
+type Fact struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// StudyOf works out a campaign's stress-test figures and its coverage of the ECU's states.
+func StudyOf(from *store.Store, campaign store.Campaign) (Study, error) {
+	var study Study
+	hasEpisodes, hasStates := campaign.Search.Episode.Steps > 0, setting(campaign, "scenario.state_signal") != ""
+	if !hasEpisodes && !hasStates {
+		return study, nil
+	}
+	archive, err := from.Archive(campaign.ID)
+	if hasEpisodes {
+		study.Stress = stressOf(archive, campaign.Search.Episode)
+	}
+	if hasStates {
+		study.Paths = pathsOf(archive, campaign.Search.Path.Graph)
+	}
+	return study, err
+}
+
+// Facts lists the figures of every part.
+func (s Study) Facts() []Fact {
+	var facts []Fact
+	if s.Stress != nil {
+		facts = append(facts, s.Stress.facts()...)
+	}
+	if s.Paths != nil {
+		facts = append(facts, s.Paths.facts()...)
+	}
+	return facts
+}
+
+func setting(campaign store.Campaign, key string) string {
+	for _, s := range campaign.Provenance.Settings {
+		if s.Key == key {
+			return s.Value
+		}
+	}
+	return ""
+}
