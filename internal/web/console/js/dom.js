@@ -49,7 +49,7 @@ export function table(columns, rows, rowClass = () => null) {
 export function messageBox() {
   const element = h('p.message', { role: 'status' });
   const show = (text, tone = '') => {
-    element.className = `message ${tone}`;
+    element.className = text ? `message ${tone}` : 'message';
     element.textContent = text ?? '';
   };
   /** Runs an action and shows the text that it returns, or its error. */

@@ -1,0 +1,76 @@
+//go:build cankernel
+
+package web
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"edrbench/internal/campaign"
+	"edrbench/internal/config"
+	"edrbench/internal/store"
+)
+
+// BenchmarkKernelSendTimeWithConsoles plays one cycle on a vcan for each number of open consoles.
+// They ask every second for all that the map can ask for, and for a map of 10,000 tests afresh.
+func BenchmarkKernelSendTimeWithConsoles(b *testing.B) {
+	d := startDaemon(b, Guard{}, withLongCampaign(b, 10_000), func(c *config.Config) {
+		c.Bus.Kind, c.Search.EA.PopSize, c.Campaign.Reruns = config.BusAuto, 2, 0
+	})
+	if status := d.controller.Status(); status.Bench.Interface == "" {
+		b.Fatalf("the bench is not on a vcan: %+v", status.Bench)
+	}
+	for _, consoles := range []int{0, 3} {
+		b.Run(fmt.Sprint("consoles=", consoles), func(b *testing.B) {
+			first := d.controller.Status().Cycle + 1
+			var tabs sync.WaitGroup
+			closed := make(chan struct{})
+			for range consoles {
+				tabs.Go(func() { d.pollUntil(closed) })
+			}
+			for b.Loop() {
+				check(b, d.controller.Step(1))
+				d.await(campaign.StatePaused)
+			}
+			close(closed)
+			tabs.Wait()
+			trials, err := d.store.Trials(store.Filter{Campaign: d.controller.Status().Campaign})
+			check(b, err)
+			reportTiming(b, slices.DeleteFunc(trials, func(t store.Trial) bool { return t.Cycle < first }))
+		})
+	}
+}
+
+func (d *testDaemon) pollUntil(closed <-chan struct{}) {
+	for {
+		for _, path := range []string{
+			"/status", "/campaigns/current", "/campaigns/current/map", "/campaigns/current/sigma",
+			"/campaigns/current/findings", "/campaigns/current/prediction", "/campaigns/1/map",
+		} {
+			d.expect("GET "+path, "", 200, "")
+		}
+		select {
+		case <-closed:
+			return
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+func reportTiming(b *testing.B, trials []store.Trial) {
+	var p99, worst time.Duration
+	undecided := 0
+	for _, t := range trials {
+		p99, worst = max(p99, t.SendError.P99), max(worst, t.SendError.Max)
+		if !t.Verdict.Decisive() {
+			undecided++
+		}
+	}
+	b.ReportMetric(float64(len(trials)), "trials")
+	b.ReportMetric(float64(undecided), "undecided")
+	b.ReportMetric(float64(p99)/1e3, "p99-µs")
+	b.ReportMetric(float64(worst)/1e3, "max-µs")
+}
