@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/pflag"
 	"go.uber.org/zap"
 
+	"edrbench/internal/bench"
 	"edrbench/internal/config"
-	"edrbench/internal/stimulus"
 	"edrbench/internal/trial"
 	"edrbench/internal/web"
 )
@@ -54,7 +54,9 @@ func (d *daemon) listen(address string) (stop func(), err error) {
 }
 
 func (d *daemon) checkSpace(space trial.Space) error {
-	_, err := stimulus.New(d.Config.Stimulus, d.Judge.Rules, d.Stimulus.Wiring, d.Stimulus.Pulse, space)
+	settings := *d.Config
+	settings.Search.Space, settings.Search.KnownFailures = space, nil
+	_, err := bench.Compile(&settings)
 	return err
 }
 

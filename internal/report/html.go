@@ -45,7 +45,7 @@ func (p page) SearchSettings() []store.Setting {
 	var settings []store.Setting
 	for _, entry := range strictyaml.Flatten(search) {
 		unused := strings.HasPrefix(entry.Key, "ea.") && search.Strategy != strategies.EA
-		if !unused && entry.Key != "seed" && entry.Key != "error_hit_set" {
+		if !unused && entry.Value != "" {
 			settings = append(settings, store.Setting{Key: entry.Key, Value: entry.Value})
 		}
 	}

@@ -95,7 +95,9 @@ func gather(from *store.Store, c store.Campaign) (record, error) {
 
 func (f *finding) findWitness(from *store.Store, campaign int64) error {
 	outcome, err := from.OutcomeAt(campaign, f.Example)
-	if err != nil || outcome.Trial == 0 {
+	if errors.Is(err, store.ErrNotFound) || err == nil && outcome.Trial == 0 {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	witness, err := from.Trial(outcome.Trial)

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"edrbench/internal/campaign"
 	"edrbench/internal/config"
 	"edrbench/internal/report"
@@ -36,6 +38,7 @@ func TestBadRequestsAreExplainedAndChangeNothing(t *testing.T) {
 		{"POST /stop", `{"campaign":2}`, 400, "unknown field"},
 		{"POST /campaigns", `{}`, 409, "stop it first"},
 		{"POST /campaigns", `{"ecu":{"power_cycle":{"command":["true"]}}}`, 400, "unknown field"},
+		{"POST /campaigns", `{"search":{"parameters":[{}]}}`, 400, "only the bench file"},
 		{"POST /campaigns", `{"dbc":"other.dbc"}`, 400, "unknown field"},
 		{"POST /campaigns", `{"search":{"ea":{"popsize":0}}}`, 400, `"key":"search.ea.popsize"`},
 		{"POST /campaigns", `{"search":{"error_hit_set":[{"t_start":-950}]}}`, 400, "both t_start and t_end"},
@@ -149,9 +152,17 @@ func BenchmarkLongCampaign(b *testing.B) {
 	d := startDaemon(b, Guard{}, withLongCampaign(b, 100_000))
 	for _, view := range []string{"map", "report"} {
 		b.Run(view, func(b *testing.B) {
+			before := cpuTime(b)
 			for b.Loop() {
 				b.ReportMetric(float64(len(d.expect("GET /campaigns/1/"+view, "", 200, "")))/1e3, "kB")
 			}
+			b.ReportMetric(float64((cpuTime(b)-before).Milliseconds())/float64(b.N), "cpu-ms/op")
 		})
 	}
+}
+
+func cpuTime(b *testing.B) time.Duration {
+	var usage unix.Rusage
+	check(b, unix.Getrusage(unix.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

@@ -39,12 +39,12 @@ func (s searchRequest) settings() (settings strategies.Settings, err error) {
 func (h *Handler) defaults() startRequest {
 	setup := h.options.Setup
 	search := searchRequest{Settings: setup.Search, Failures: []givenPoint{}}
-	search.KnownFailures = nil
+	search.KnownFailures, search.Parameters = nil, nil
 	if seed := setup.Search.Seed; seed != nil {
 		search.Seed = new(*seed)
 	}
 	for _, p := range setup.Search.KnownFailures {
-		search.Failures = append(search.Failures, givenPoint{Start: new(p.Start), End: new(p.End)})
+		search.Failures = append(search.Failures, givenPoint{Start: new(p.Start), End: new(p.End), More: p.More})
 	}
 	return startRequest{Mode: store.ModeRig, Budget: setup.Settings.Budget(), Search: search}
 }
@@ -70,6 +70,10 @@ func (h *Handler) readProposal(r *http.Request) (p proposal, err error) {
 	if p.search, err = p.Search.settings(); err != nil {
 		return p, err
 	}
+	if len(p.search.Parameters) > 0 {
+		return p, refuse(http.StatusBadRequest, "search.parameters is bound to the bench, and only the bench file can set it")
+	}
+	p.search.Parameters = h.options.Setup.Search.Parameters
 	p.problems = p.search.Problems()
 	for i := range p.problems {
 		p.problems[i].Key = "search." + p.problems[i].Key

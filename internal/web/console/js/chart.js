@@ -7,6 +7,7 @@ export const COLOURS = { ink: '#17212b', blue: '#1763ad', fail: '#d94801', hand:
 // Okabe and Ito's colours, with dashes for those who still cannot tell them apart.
 const LINES = [['#0072b2'], ['#d55e00', [8, 3]], ['#009e73', [2, 3]], ['#cc79a7', [10, 3, 2, 3]], ['#e69f00', [4, 4]], ['#56b4e9', [14, 4]]];
 export const lineStyle = index => ({ stroke: LINES[index % LINES.length][0], dash: LINES[index % LINES.length][1], width: 2 });
+export const pointsIfFew = { show: plot => plot.data[0].length < 30, size: 5 };
 export const stepped = uPlot.paths.stepped({ align: 1 });
 export const WHOLE_STEPS = [0, 1, 2, 3, 4, 5, 6].flatMap(power => [1, 2, 5].map(factor => factor * 10 ** power));
 
@@ -34,7 +35,8 @@ export function lineChart({ x, y, series, data, height = 200, yRange, wholeX, ba
   const element = h('div.chart', { role: 'img', 'aria-label': `${y} over ${x}` });
   const value = (_, number) => rounded(number, 3);
   const plot = new uPlot({
-    width: 300, height, bands, padding: [8, 16, 0, 0], legend: { show: legend },
+    width: 300, height, bands, padding: [8, 16, 0, 0],
+    legend: { show: legend, markers: { dash: (chart, index) => chart.series[index].dash ? 'dashed' : 'solid' } },
     scales: { x: { time: false, range: (_, low, high) => low === high ? [low - 1, high + 1] : [low, high] }, y: yRange ? { range: yRange } : {} },
     axes: [axis(x, { size: 20, ...wholeX && { incrs: WHOLE_STEPS } }), axis(y, { size: 42, space: 24 })],
     cursor: { y: false },

@@ -20,7 +20,7 @@ export const confirmed = (title, text, action) => ask(title, h('p', null, text),
 
 /** Resolves to the token, or to null if the user declines. */
 export async function askForToken(wrong) {
-  const input = h('input', { type: 'password', required: true, autocomplete: 'off', 'aria-label': 'Token' });
+  const input = h('input', { type: 'password', required: true, pattern: '[ -~]+', autocomplete: 'off', 'aria-label': 'Token' });
   const text = 'Changes need the EDRBENCH_TOKEN that the daemon was started with. This tab keeps it until it is closed.';
   const body = [h('p', null, text), wrong && h('p.message.error', null, 'That token was not accepted.'), input];
   return await ask('Token needed', body, 'Continue') ? input.value.trim() : null;

@@ -7,7 +7,13 @@ export const rounded = (value, digits = 2) => value == null ? '–' : String(Num
 export const percent = share => `${rounded(100 * share, 1)} %`;
 export const words = code => code.replaceAll('_', ' ');
 export const sentence = text => text.charAt(0).toUpperCase() + text.slice(1);
-export const point = parameters => Object.entries(parameters).map(([name, value]) => `${name} ${value}`).join(', ') + ' ms';
+
+const TIMES = ['t_start', 't_end'];
+/** A point's times and further parameters, side by side. */
+export const named = ({ parameters, ...times }) => ({ ...times, ...parameters });
+export const heading = name => TIMES.includes(name) ? `${name} (ms)` : name;
+export const point = given => Object.entries(named(given)).map(([name, value]) => `${name} ${value}${TIMES.includes(name) ? ' ms' : ''}`).join(', ');
+
 export const runTitle = (id, name) => name ? `Run ${id}: ${name}` : `Run ${id}`;
 
 // Swedish dates are ISO 8601, in the browser's time zone.

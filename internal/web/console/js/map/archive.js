@@ -41,7 +41,7 @@ class Archive {
   }
 
   indexOf(point) {
-    return this.mark.findLastIndex((_, index) => Object.keys(point).every(name => this.points[name][index] === point[name]));
+    return this.mark.findLastIndex((_, index) => this.points.t_start[index] === point.t_start && this.points.t_end[index] === point.t_end);
   }
 
   /** Counts the entries of each mark up to a cycle. */

@@ -20,7 +20,7 @@ export function mapPlot({ onOpen }) {
   const plot = new uPlot({
     width: 600, height: 400, padding: [6, 14, 0, 0], legend: { show: false },
     scales: { x: { time: false, range: () => view[0] }, y: { range: () => view[1] } },
-    axes: [axis('t_start (ms before the crash at 0)', { size: 22, space: 70, incrs: WHOLE_STEPS }), axis('t_end (ms)', { size: 50, space: 45, incrs: WHOLE_STEPS })],
+    axes: [axis('t_start (ms; the crash begins at 0)', { size: 22, space: 70, incrs: WHOLE_STEPS }), axis('t_end (ms)', { size: 50, space: 45, incrs: WHOLE_STEPS })],
     series: [{}, { paths: () => null, points: { show: false } }],
     cursor: { x: false, y: false, points: { show: false }, drag: { x: true, y: true, dist: 6, setScale: false }, bind: { dblclick: () => reset } },
     hooks: { draw: [draw], setSelect: [zoomToSelection] },

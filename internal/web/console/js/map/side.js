@@ -1,6 +1,6 @@
 // The panels beside the map.
 import { send } from '../api.js';
-import { COLOURS, lineChart, stepped } from '../chart.js';
+import { COLOURS, lineChart, pointsIfFew, stepped } from '../chart.js';
 import { badge, empty, h, messageBox, redraw, table } from '../dom.js';
 import * as format from '../format.js';
 import { link } from '../route.js';
@@ -37,11 +37,10 @@ export function findingsList(explained, archive, zoomTo) {
 }
 
 export function cycleCharts() {
-  const small = { x: 'cycle', height: 118, wholeX: true, legend: false };
-  const points = { show: plot => plot.data[0].length < 30, size: 4 };
-  const rate = lineChart({ ...small, y: 'failures / test', yRange: [0, 1], series: [{ stroke: COLOURS.fail, fill: '#d9480122', width: 1.5, points }] });
+  const small = { x: 'cycle', height: 106, wholeX: true, legend: false };
+  const rate = lineChart({ ...small, y: 'failures / test', yRange: [0, 1], series: [{ stroke: COLOURS.fail, fill: '#d9480122', width: 1.5, points: pointsIfFew }] });
   const sigma = lineChart({
-    ...small, y: 'sigma (ms)', yRange: (_, low, high) => [0, 1.05 * high || 1], series: [{ stroke: COLOURS.blue, width: 1.5, paths: stepped, points }],
+    ...small, y: 'sigma (ms)', yRange: (_, low, high) => [0, 1.05 * high || 1], series: [{ stroke: COLOURS.blue, width: 1.5, paths: stepped, points: pointsIfFew }],
   });
   const title = h('h2');
   const element = h('section.card', null, title, rate.element, sigma.element);
@@ -82,7 +81,7 @@ export function verdictForm() {
       pending = points;
       element.hidden = points.length === 0;
       redraw(rows, points, () => table([
-        ...Object.keys(points[0] ?? {}).map(name => [`${name} (ms)`, i => points[i][name], 'n']),
+        ...Object.keys(format.named(points[0] ?? {})).map(name => [format.heading(name), i => format.named(points[i])[name], 'n']),
         ['Verdict', i => [choice(i, 'pass'), choice(i, 'fail')]],
       ], [...points.keys()]));
     },

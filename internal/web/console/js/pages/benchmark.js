@@ -50,7 +50,7 @@ export function benchmarkPage() {
         h('span.push'), progress, cancel, start),
       h('fieldset', null, h('legend', null, 'Size'),
         fields.number('seeds', 'Seeds', 50), fields.number('cycles', 'Cycles', 60), fields.text('search.seed', 'First seed', 1, null, seedValue),
-        h('div.field', null, 'Strategies', h('div.row', null, strategies.map(name =>
+        h('div.field.double', null, 'Strategies', h('div.row', null, strategies.map(name =>
           h('label', null, h('input', { type: 'checkbox', name: 'strategy', value: name, checked: true }), name))))),
       h('details', null, h('summary', null, 'Search space and parameters'), fields.search(search)),
       message.element);

@@ -23,7 +23,7 @@ function listing(archive) {
   return [
     h('p.muted', null, format.counted(failures.length, 'failure'), failures.length > LISTED ? `; the latest ${LISTED} are listed, and Runs has all as CSV` : ', the latest first'),
     table([
-      ...Object.entries(archive.points).map(([name, column]) => [`${name} (ms)`, i => column[i], 'n']),
+      ...Object.entries(archive.points).map(([name, column]) => [format.heading(name), i => column[i], 'n']),
       ['Cycle', i => archive.cycle[i], 'n'],
       ['Source', i => SOURCES[archive.mark[i]]],
       ['Trial', i => archive.trial[i] ? h('a', { href: link(`trial/${archive.trial[i]}`) }, archive.trial[i]) : '–', 'n'],
@@ -59,7 +59,7 @@ export function failuresPage() {
       waiting.hidden = points.length === 0;
       redraw(waiting, points.length, () => [
         h('h2', null, `Waiting for the next run: ${format.count(points.length)}`),
-        table(Object.keys(points[0] ?? {}).map(name => [`${name} (ms)`, point => point[name], 'n']), points.slice(-LISTED)),
+        table(Object.keys(format.named(points[0] ?? {})).map(name => [format.heading(name), point => format.named(point)[name], 'n']), points.slice(-LISTED)),
       ]);
     },
   };

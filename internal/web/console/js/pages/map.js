@@ -26,6 +26,7 @@ export function mapPage() {
   const report = h('a.button', { target: '_blank' }, 'Report');
   const pendingKey = h('span', null, '□ proposed');
   const totals = h('section.card', { id: 'totals' }), findings = h('div.stack', { id: 'findings' });
+  const findingsTitle = h('h2', null, 'Findings');
   const message = messageBox(), charts = cycleCharts(), verdicts = verdictForm();
 
   const body = h('div.map-page', null,
@@ -41,7 +42,7 @@ export function mapPage() {
       plot.element,
       h('div.row.replay', null, h('label', { for: 'replay' }, 'Replay'), slider, position, latest)),
     h('div.stack.map-side', null, verdicts.element, totals,
-      h('section.card.findings', null, h('h2', null, 'Findings'), message.element, findings), charts.element));
+      h('section.card.findings', null, findingsTitle, message.element, findings), charts.element));
   const nothing = h('section.card', { hidden: true }, empty('There is no run yet. ', h('a', { href: link('new') }, 'Start one'), '.'));
 
   function replay(cycle) {
@@ -65,8 +66,9 @@ export function mapPage() {
     pendingKey.hidden = pending.length === 0;
     const blank = archive.mark.length === 0;
     hint.classList.toggle('large', blank);
-    if (blank) hint.textContent = run.end_reason ? 'This run ended before its first test.' : 'No test has a verdict yet. If the run is paused, step or resume it.';
-    else if (live) hint.textContent = 'Drag or scroll to zoom. Click a mark to open its trial.';
+    if (live && pending.length > 0) hint.textContent = 'The proposed tests wait for your verdicts.';
+    else if (blank) hint.textContent = run.end_reason ? 'This run ended before its first test.' : 'No test has a verdict yet. If the run is paused, step or resume it.';
+    else if (live) hint.textContent = 'Drag to zoom; click a mark to open it.';
     else hint.textContent = 'Findings and the prediction are drawn at the latest cycle only.';
 
     const [passes, failures, added, overridden] = archive.totals(cycle);
@@ -74,6 +76,7 @@ export function mapPage() {
     const shown = [['Tests run', format.count(passes + failures)], ['Failures found', format.count(failures + overridden)],
       ['Added by hand', format.count(added)], ['Largest gap', gap]];
     redraw(totals, shown, () => figures(shown));
+    findingsTitle.textContent = explained?.findings.length ? format.counted(explained.findings.length, 'finding') : 'Findings';
     redraw(findings, [run.id, explained?.findings], () => findingsList(explained, archive, plot.zoomTo));
     charts.show(archive, sigmas, cycle);
   }

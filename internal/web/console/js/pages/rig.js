@@ -1,5 +1,5 @@
 import { get } from '../api.js';
-import { lineChart, lineStyle } from '../chart.js';
+import { lineChart, lineStyle, pointsIfFew } from '../chart.js';
 import { badge, card, empty, facts, h, redraw, table } from '../dom.js';
 import * as format from '../format.js';
 
@@ -26,7 +26,7 @@ function health(daemon, status) {
 function incidents(all) {
   if (all.length === 0) return empty('No incident in this run. Rig faults, and what was done to recover, are listed here.');
   return table([
-    ['Began', incident => format.moment(incident.began), 'n'],
+    ['Began', incident => format.moment(incident.began), 'unbroken'],
     ['Lasted', ({ began, ended }) => ended ? format.duration(1e6 * (new Date(ended) - new Date(began))) : badge('not over', 'bad'), 'n'],
     ['Kind', incident => format.words(incident.kind)],
     ['What happened', incident => incident.detail, 'wide'],
@@ -48,7 +48,7 @@ export function rigPage() {
   const now = h('div'), counts = h('div'), troubles = h('div'), note = h('p.muted.small');
   const timing = lineChart({
     x: 'trial', y: 'send-time error (ms)', wholeX: true, yRange: (_, low, high) => [0, 1.1 * high || 1],
-    series: [...['median', 'p99', 'worst'].map((label, i) => ({ label, ...lineStyle(i) })), { label: 'tolerance', stroke: '#55616e', dash: [3, 3] }],
+    series: [...['median', 'p99', 'worst'].map((label, i) => ({ label, ...lineStyle(i), points: pointsIfFew })), { label: 'tolerance', stroke: '#55616e', dash: [3, 3] }],
   });
   let charted;
 

@@ -10,12 +10,12 @@ const MARGIN_MS = 60;
 
 function stimulusCharts(steps) {
   const chart = (title, part) => card(title, lineChart({
-    x: 'time from the start of the crash (ms)', y: 'acceleration (g)', height: 170,
+    x: 't (ms)', y: 'acceleration (g)', height: 170,
     series: [{ label: 'sent', stroke: COLOURS.blue, paths: stepped }], data: [part.map(step => step.t), part.map(step => step.value)],
   }).element);
   const from = time => [{ t: time, value: steps.findLast(step => step.t <= time)?.value ?? 0 }, ...steps.filter(step => step.t > time)];
   const begins = Math.min(0, steps.find(step => step.value !== 0)?.t ?? 0);
-  return h('div.columns', null, chart('Stimulus as sent', from(begins - MARGIN_MS)), chart('Around the crash', from(-2 * MARGIN_MS)));
+  return h('div.columns', null, chart('Stimulus as sent; the crash begins at 0', from(begins - MARGIN_MS)), chart('Around the crash', from(-2 * MARGIN_MS)));
 }
 
 const result = check => check.passed ? badge('ok', 'good') : badge('wrong', 'bad');
@@ -89,7 +89,7 @@ export function trialPage({ id }) {
           ]),
           trial.bench.bus !== 'manual' && facts([
             ['Send-time error', `median ${format.duration(median)}, p99 ${format.duration(p99)}, worst ${format.duration(worst)}`],
-            ['Play it again', h('code', null, `edrbench replay ${trial.id}`)],
+            ['Play it again', [h('code', null, `edrbench replay ${trial.id}`), ', with the daemon’s bench flags and --data']],
           ]))),
       evidence(trial.evidence));
   }

@@ -7,15 +7,15 @@ const PAGE = 100;
 
 function listing(trials) {
   if (trials.length === 0) return empty('No trial matches. Step or resume the run, or loosen the filters.');
-  const parameters = Object.keys(trials.find(trial => trial.point)?.point ?? {});
+  const parameters = Object.keys(format.named(trials.find(trial => trial.point)?.point ?? {}));
   return table([
     ['Trial', trial => h('a', { href: link(`trial/${trial.id}`) }, trial.id), 'n'],
-    ['Time', trial => format.moment(trial.time), 'n'],
+    ['Time', trial => format.moment(trial.time), 'unbroken'],
     ['Cycle', trial => trial.cycle, 'n'],
     ['Kind', trial => trial.kind],
-    ...parameters.map(name => [`${name} (ms)`, trial => trial.point?.[name] ?? '–', 'n']),
+    ...parameters.map(name => [format.heading(name), trial => format.named(trial.point ?? {})[name] ?? '–', 'n']),
     ['Verdict', trial => format.verdict(trial.verdict)],
-    ['Reason', trial => h('code', null, trial.reason), 'n'],
+    ['Reason', trial => h('code', null, trial.reason), 'unbroken'],
     ['Detail', trial => trial.detail, 'wide'],
   ], trials);
 }
