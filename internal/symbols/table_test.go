@@ -104,7 +104,7 @@ func TestBadFilesNameTheCause(t *testing.T) {
 		"/end A":                                "has no /begin",
 		"/begin MEASUREMENT m /end MEASUREMENT": "has 1 of its 8 fields",
 		strings.Repeat("/begin A ", 100):        "nested more than 64 deep",
-		a2l[:strings.Index(a2l, "/end MODULE")]: "ends within /begin MODULE of line 4",
+		strings.Split(a2l, "/end MODULE")[0]:    "ends within /begin MODULE of line 4",
 		strings.Replace(a2l, "SWORD", "INT", 1): `line 14: MEASUREMENT history has the unknown data type "INT"`,
 		strings.Replace(a2l, "4098", "@h@", 1):  `history has the address "@h@"`,
 		strings.Replace(a2l, ".aml", ".a2l", 1): `line 5: /include "XCP_104.a2l" is not followed`,

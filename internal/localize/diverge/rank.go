@@ -99,7 +99,9 @@ func moment(all []divergence) (t int, found bool) {
 	if len(lasting) == 0 {
 		return slices.Min(slices.Collect(maps.Keys(starts))), true
 	}
-	for t = slices.Min(lasting); starts[t-1]; t-- {
+	t = slices.Min(lasting)
+	for starts[t-1] {
+		t--
 	}
 	return t, true
 }
