@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -10,7 +11,12 @@ import (
 	"edrbench/internal/bench"
 	"edrbench/internal/campaign"
 	"edrbench/internal/metrics"
+	"edrbench/internal/search/listed"
+	"edrbench/internal/search/strategies"
 	"edrbench/internal/store"
+	"edrbench/internal/suite"
+	"edrbench/internal/table"
+	"edrbench/internal/userfile"
 	"edrbench/internal/version"
 )
 
@@ -34,6 +40,9 @@ func openDaemon(cmd *cobra.Command) (*daemon, error) {
 	}
 	d := &daemon{workbench: w, metrics: metrics.New(version.String()), setup: w.Setup(version.String())}
 	d.setup.New, _ = cmd.Flags().GetBool("new")
+	if err := d.takeSuite(cmd); err != nil {
+		return nil, err
+	}
 	if d.store, err = store.Open(w.Config.Data); err != nil {
 		return nil, err
 	}
@@ -42,6 +51,33 @@ func openDaemon(cmd *cobra.Command) (*daemon, error) {
 	}
 	d.controller = campaign.NewController(d.store, d.rig, w.log, d.metrics, w.stderr, d.realTimeWarning())
 	return d, nil
+}
+
+// takeSuite puts the tests of --suite in the search's place.
+func (d *daemon) takeSuite(cmd *cobra.Command) error {
+	path, _ := cmd.Flags().GetString("suite")
+	stopAfter, _ := cmd.Flags().GetInt("stop-after")
+	switch {
+	case stopAfter < 0 || stopAfter > 0 && path == "":
+		return errors.New("--stop-after is a number of failures, and goes with --suite")
+	case path == "":
+		return nil
+	}
+	content, err := userfile.Read(path, table.MaxFileSize)
+	if err != nil {
+		return err
+	}
+	search := &d.setup.Search
+	tests, err := suite.Read(content, search.Domain())
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	search.Strategy, search.Suite, search.KnownFailures = strategies.Listed, listed.Suite{Tests: tests, StopAfter: stopAfter}, nil
+	// The bench file's budget is that of a search.
+	if !cmd.Flags().Changed("trials") {
+		d.setup.Settings.Trials = len(tests)
+	}
+	return search.Validate()
 }
 
 // realTimeWarning says once, when the rig has connected, what it costs to have no real-time priority.

@@ -54,7 +54,7 @@ func newRootCommand() *cobra.Command {
 	addGroup("Set up a bench", newInitCommand(), newCheckCommand(), newDoctorCommand(), newReadCommand(), newDBCCommand(), newSimCommand())
 	addGroup("Run", newRunCommand(), newServeCommand(), newReplayCommand())
 	addGroup("Steer a running daemon", newStatusCommand(), newPauseCommand(), newResumeCommand(), newFailuresCommand())
-	addGroup("Read the results", newReportCommand(), newExplainCommand(), newLocalizeCommand(), newExportCommand(), newTraceCommand())
+	addGroup("Read the results", newReportCommand(), newExplainCommand(), newLocalizeCommand(), newExportCommand(), newSuiteCommand(), newTraceCommand())
 	addGroup("Use the search alone", newProposeCommand(), newBenchCommand())
 	root.AddCommand(newVersionCommand())
 	return root

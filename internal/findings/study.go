@@ -1,13 +1,15 @@
 package findings
 
 import (
+	"edrbench/internal/search/strategies"
 	"edrbench/internal/store"
 )
 
 // Study is what a campaign has shown besides its findings. A part is nil unless the scenario gives it.
 type Study struct {
-	Stress *Stress `json:"stress,omitempty"`
-	Paths  *Paths  `json:"paths,omitempty"`
+	Stress     *Stress     `json:"stress,omitempty"`
+	Paths      *Paths      `json:"paths,omitempty"`
+	Regression *Regression `json:"regression,omitempty"`
 }
 
 // Fact is one figure of a study, in words.
@@ -16,11 +18,12 @@ type Fact struct {
 	Value string `json:"value"`
 }
 
-// StudyOf works out a campaign's stress-test figures and its coverage of the ECU's states.
+// StudyOf works out a campaign's stress-test figures, its coverage of the ECU's states, and what its suite showed.
 func StudyOf(from *store.Store, campaign store.Campaign) (Study, error) {
 	var study Study
 	hasEpisodes, hasStates := campaign.Search.Episode.Steps > 0, setting(campaign, "scenario.state_signal") != ""
-	if !hasEpisodes && !hasStates {
+	hasSuite := campaign.Search.Strategy == strategies.Listed
+	if !hasEpisodes && !hasStates && !hasSuite {
 		return study, nil
 	}
 	archive, err := from.Archive(campaign.ID)
@@ -29,6 +32,9 @@ func StudyOf(from *store.Store, campaign store.Campaign) (Study, error) {
 	}
 	if hasStates {
 		study.Paths = pathsOf(archive, campaign.Search.Path.Graph)
+	}
+	if hasSuite {
+		study.Regression = regressionOf(archive, campaign.Search.Suite.Tests)
 	}
 	return study, err
 }
@@ -41,6 +47,9 @@ func (s Study) Facts() []Fact {
 	}
 	if s.Paths != nil {
 		facts = append(facts, s.Paths.facts()...)
+	}
+	if s.Regression != nil {
+		facts = append(facts, s.Regression.facts()...)
 	}
 	return facts
 }

@@ -14,7 +14,7 @@ func WriteCampaign(out io.Writer, c store.Campaign, tallies store.Tallies) {
 	if c.Name != "" {
 		name = fmt.Sprintf(" %q", c.Name)
 	}
-	state := map[store.EndReason]string{"": "unfinished", store.EndStopped: "stopped", store.EndExhausted: "no untested tuple left"}[c.End]
+	state := map[store.EndReason]string{"": "unfinished", store.EndStopped: "stopped", store.EndExhausted: "no test left"}[c.End]
 	if state == "" {
 		state = "finished"
 	}

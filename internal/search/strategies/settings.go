@@ -10,6 +10,7 @@ import (
 	"edrbench/internal/search/cube"
 	"edrbench/internal/search/ea"
 	"edrbench/internal/search/episode"
+	"edrbench/internal/search/listed"
 	"edrbench/internal/search/pathga"
 	"edrbench/internal/suggest"
 	"edrbench/internal/trial"
@@ -35,6 +36,7 @@ type Settings struct {
 	EA            ea.Settings     `json:"ea"`
 	AST           ast.Settings    `json:"ast"`
 	Path          pathga.Settings `json:"path"`
+	Suite         listed.Suite    `json:"suite,omitzero"`
 }
 
 // Domain is the space with the further parameters.
@@ -65,7 +67,7 @@ func (s Settings) Suitable() []string {
 func (s Settings) Ignores(key string) bool {
 	section, _, _ := strings.Cut(key, ".")
 	return section == "ea" && s.Strategy != EA || section == "path" && s.Strategy != PathGA ||
-		section == "ast" && s.Strategy != MCTS && s.Strategy != CEM
+		section == "ast" && s.Strategy != MCTS && s.Strategy != CEM || section == "suite" && s.Strategy != Listed
 }
 
 // Problem is an error or a warning. Its Key is the setting's JSON path, such as "d_min" or "ea.popsize".
@@ -87,7 +89,11 @@ func (s Settings) Problems() []Problem {
 			problems = append(problems, Problem{Key: key, Message: err.Error()})
 		}
 	}
-	if !slices.Contains(AllNames(), s.Strategy) {
+	if s.Strategy == Listed && len(s.Suite.Tests) > 0 {
+		for _, test := range s.Suite.Tests {
+			note("suite", s.Check(test.Point))
+		}
+	} else if !slices.Contains(AllNames(), s.Strategy) {
 		note("strategy", suggest.Unknown("strategy", s.Strategy, AllNames()))
 	} else if !slices.Contains(s.Suitable(), s.Strategy) {
 		note("strategy", fmt.Errorf("the strategy %s does not suit this scenario; those for one with scenario.episode are %s, %s and %s",

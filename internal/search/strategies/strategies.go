@@ -8,6 +8,7 @@ import (
 	"edrbench/internal/search/ast"
 	"edrbench/internal/search/boundary"
 	"edrbench/internal/search/ea"
+	"edrbench/internal/search/listed"
 	"edrbench/internal/search/pathga"
 	"edrbench/internal/search/random"
 )
@@ -20,6 +21,8 @@ const (
 	MCTS     = "ast-mcts"
 	CEM      = "ast-cem"
 	PathGA   = "path-ga"
+	// Listed is no search, but plays Settings.Suite.
+	Listed = "suite"
 )
 
 // Names lists the strategies that need nothing but verdicts, the default first.
@@ -38,6 +41,8 @@ func New(s Settings, seed uint64, resolutionMs int) (search.Strategy, error) {
 		return nil, err
 	}
 	switch {
+	case s.Strategy == Listed:
+		return listed.New(s.Domain(), s.Suite), nil
 	case s.Strategy == MCTS:
 		return ast.New(ast.NewMCTS(s.Episode, s.AST), s.Episode, s.AST, seed), nil
 	case s.Strategy == CEM:
