@@ -35,7 +35,7 @@ func (v *verdicts) boxed(r *region.Region) *draft {
 	d := &draft{members: slices.Clone(r.Failures), pieces: []shape.Shape{tight}}
 	d.Finding = Finding{
 		Reason: r.Reason, Tentative: len(r.Failures) <= fewFailures, Outline: corners(tight.Outline(v.bounds)),
-		Bounds: map[string][2]int{}, Uncertainty: map[string][2]int{},
+		Bounds: map[string][2]float64{}, Uncertainty: map[string][2]float64{},
 	}
 	d.PassesInside = v.passesInside(d)
 	var conditions []string
@@ -45,11 +45,11 @@ func (v *verdicts) boxed(r *region.Region) *draft {
 			continue
 		}
 		lo, hi := axis.Range(v.space)
-		d.Bounds[axis.String()] = [2]int{int(max(tight[i].Lo, float64(lo))), int(min(tight[i].Hi, float64(hi)))}
-		d.Uncertainty[axis.String()] = [2]int{
+		d.Bounds[axis.String()] = whole(int(max(tight[i].Lo, float64(lo))), int(min(tight[i].Hi, float64(hi))))
+		d.Uncertainty[axis.String()] = whole(
 			slack(outside, tight, likely, i, -1, d.PassesInside > 0),
 			slack(outside, tight, likely, i, 1, d.PassesInside > 0),
-		}
+		)
 		conditions, named = append(conditions, condition(axis, tight[i], d.Uncertainty[axis.String()])), append(named, axis)
 	}
 	d.Shape, d.Rule = ShapeBox, d.verb()+" when "+strings.Join(conditions, " and ")
@@ -131,7 +131,7 @@ func slack(outside []shape.Vec, tight, likely shape.Shape, i int, sign float64, 
 }
 
 // condition words one axis's bounds. A bound is "about" if it is uncertain by more than a rig's usual timing error.
-func condition(axis shape.Axis, slab shape.Slab, uncertainty [2]int) string {
+func condition(axis shape.Axis, slab shape.Slab, uncertainty [2]float64) string {
 	const sharp = 5
 	about := ""
 	if max(uncertainty[0], uncertainty[1]) > sharp {
@@ -148,6 +148,9 @@ func condition(axis shape.Axis, slab shape.Slab, uncertainty [2]int) string {
 	}
 	return fmt.Sprintf("%s is from %s%d to %d ms", name, about, int(slab.Lo), int(slab.Hi))
 }
+
+// whole is a pair of whole milliseconds, as a finding holds it.
+func whole(lo, hi int) [2]float64 { return [2]float64{float64(lo), float64(hi)} }
 
 func axisName(key string) string {
 	if key == shape.Sum.String() {

@@ -23,7 +23,7 @@ func widestBand(space trial.Space, axis shape.Axis, tested []trial.Point, findin
 	}
 	for _, f := range findings {
 		if bounds, named := f.Bounds[axis.String()]; named && f.Shape == ShapeBand && !f.Tentative {
-			for value := bounds[0]; value <= bounds[1]; value++ {
+			for value := int(bounds[0]); value <= int(bounds[1]); value++ {
 				known[value-lo] = true
 			}
 		}
@@ -33,8 +33,8 @@ func widestBand(space trial.Space, axis shape.Axis, tested []trial.Point, findin
 	for i := range known {
 		if run++; known[i] {
 			run = 0
-		} else if run > widest.Width {
-			widest = Band{Width: run, From: lo + i - run + 1, To: lo + i}
+		} else if float64(run) > widest.Width {
+			widest = Band{Width: float64(run), From: float64(lo + i - run + 1), To: float64(lo + i)}
 		}
 	}
 	return widest

@@ -70,8 +70,8 @@ func (v *verdicts) striped(r *region.Region) *draft {
 	shift := slab.Across.Dot(nearest) - slab.Of(nearest)
 	first, last := axis.Range(v.space)
 	bounds := [2]int{max(int(math.Round(lo+shift)), first), min(int(math.Round(hi+shift)), last)}
-	d.Bounds = map[string][2]int{axis.String(): bounds}
-	d.Uncertainty = map[string][2]int{axis.String(): {int(math.Ceil(min(below, slab.Period))), int(math.Ceil(min(above, slab.Period)))}}
+	d.Bounds = map[string][2]float64{axis.String(): whole(bounds[0], bounds[1])}
+	d.Uncertainty = map[string][2]float64{axis.String(): {math.Ceil(min(below, slab.Period)), math.Ceil(min(above, slab.Period))}}
 	d.Rule = fmt.Sprintf("%s when %s is from about %d to %d ms, and again every %g ms", d.verb(), axisName(axis.String()), bounds[0], bounds[1], d.Period)
 	return d
 }
@@ -115,16 +115,16 @@ func slanted(slab shape.Slab) string {
 
 // enclose sets the bounds to the failures' extent, and the uncertainty to how much further the reach goes.
 func (d *draft) enclose(extent, reach shape.Extent) {
-	d.Bounds, d.Uncertainty = map[string][2]int{}, map[string][2]int{}
+	d.Bounds, d.Uncertainty = map[string][2]float64{}, map[string][2]float64{}
 	for _, axis := range [...]shape.Axis{shape.Start, shape.End} {
-		d.Bounds[axis.String()] = [2]int{int(extent.Lo[axis]), int(extent.Hi[axis])}
-		d.Uncertainty[axis.String()] = [2]int{int(extent.Lo[axis] - reach.Lo[axis]), int(reach.Hi[axis] - extent.Hi[axis])}
+		d.Bounds[axis.String()] = whole(int(extent.Lo[axis]), int(extent.Hi[axis]))
+		d.Uncertainty[axis.String()] = whole(int(extent.Lo[axis]-reach.Lo[axis]), int(reach.Hi[axis]-extent.Hi[axis]))
 	}
 }
 
 func (d *draft) within() string {
 	start, end := d.Bounds[shape.Start.String()], d.Bounds[shape.End.String()]
-	return fmt.Sprintf("t_start %d to %d ms and t_end %d to %d ms", start[0], start[1], end[0], end[1])
+	return fmt.Sprintf("t_start %g to %g ms and t_end %g to %g ms", start[0], start[1], end[0], end[1])
 }
 
 // isolated describes failures that belong to no region: a few one by one, and more as one finding.

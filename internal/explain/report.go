@@ -24,10 +24,13 @@ type Finding struct {
 	Reason trial.Reason `json:"reason"`
 	Shape  Shape        `json:"shape"`
 	// Bounds has the outermost values that failed on each axis that the rule names: t_start, t_end,
-	// duration or sum. An open side is the edge of the space.
-	Bounds map[string][2]int `json:"bounds"`
+	// duration, sum, or in a larger scenario a parameter or the sum or difference of two. An open side
+	// is the edge of the space.
+	Bounds map[string][2]float64 `json:"bounds"`
 	// Uncertainty says, for the same axes, how much further down and up the region may reach.
-	Uncertainty map[string][2]int `json:"uncertainty"`
+	Uncertainty map[string][2]float64 `json:"uncertainty"`
+	// Categories lists the values that failed of each nominal parameter in Bounds.
+	Categories map[string][]int `json:"categories,omitempty"`
 	// Period is the distance at which the bounds of ShapeStripes repeat.
 	Period float64 `json:"period_ms,omitempty"`
 	// Tentative is set if there are too few failures to tell the region's form.
@@ -74,21 +77,26 @@ type Coverage struct {
 	// Trials counts the tuples with a verdict.
 	Trials     int          `json:"trials"`
 	LargestGap coverage.Gap `json:"largest_gap"`
-	// WidestBand has the keys t_start, t_end and duration.
+	// WidestBand has the keys t_start, t_end and duration, and the scenario's further parameters.
 	WidestBand map[string]Band `json:"widest_band"`
 }
 
 // Band is a run of values of one axis that no test has had. From and To are zero if Width is.
+// A further parameter's band is in that parameter's unit.
 type Band struct {
-	Width int `json:"width_ms"`
-	From  int `json:"from"`
-	To    int `json:"to"`
+	Width float64 `json:"width_ms"`
+	From  float64 `json:"from"`
+	To    float64 `json:"to"`
 }
 
 // SetReplayFlags sets the further flags of every replay command. The caller quotes them for the shell.
 func (r *Report) SetReplayFlags(flags string) {
 	for i := range r.Findings {
 		f := &r.Findings[i]
-		f.Replay = strings.TrimSpace(fmt.Sprintf("edrbench replay --t-start %d --t-end %d %s", f.Example.Start, f.Example.End, strings.TrimSpace(flags)))
+		words := []string{fmt.Sprintf("edrbench replay --t-start %d --t-end %d", f.Example.Start, f.Example.End)}
+		for _, assignment := range f.Example.More.Assignments() {
+			words = append(words, "--set", assignment)
+		}
+		f.Replay = strings.TrimSpace(strings.Join(append(words, strings.TrimSpace(flags)), " "))
 	}
 }

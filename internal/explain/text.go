@@ -1,13 +1,18 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
 	"edrbench/internal/search/shape"
+	"edrbench/internal/trial"
 )
 
 // WriteText writes the report in plain words.
@@ -45,16 +50,25 @@ func (f Finding) writeText(b *strings.Builder) {
 
 func (f Finding) uncertaintyText() string {
 	var parts []string
-	for axis := range shape.Axes {
+	for _, key := range inOrder(f.Uncertainty) {
+		if _, nominal := f.Categories[key]; nominal {
+			if untested := f.Uncertainty[key]; untested[1] > 0 {
+				parts = append(parts, key+" has "+english.Plural(int(untested[1]), "untested value", ""))
+			}
+			continue
+		}
 		var ways []string
 		for i, way := range [...]string{"lower", "higher"} {
-			if slack := f.Uncertainty[axis.String()][i]; slack > 0 {
-				ways = append(ways, fmt.Sprintf("%d ms %s", slack, way))
+			if slack := f.Uncertainty[key][i]; slack > 0 {
+				ways = append(ways, number(slack)+unit(key)+" "+way)
 			}
 		}
 		if len(ways) > 0 {
-			parts = append(parts, axisName(axis.String())+" may reach "+strings.Join(ways, " and "))
+			parts = append(parts, axisName(key)+" may reach "+strings.Join(ways, " and "))
 		}
+	}
+	if len(parts) == 0 && f.Example.More != (trial.Values{}) {
+		return "none: each bound is known to its last digit"
 	}
 	if len(parts) == 0 {
 		return "none: each bound is known to the millisecond"
@@ -66,15 +80,42 @@ func (c Coverage) writeText(b *strings.Builder) {
 	b.WriteString("\nWhat could still hide:\n")
 	if gap := c.LargestGap; gap.Distance > 0 {
 		fmt.Fprintf(b, "   a patch around t_start %d, t_end %d, which is %g ms from the nearest test\n", gap.At.Start, gap.At.End, gap.Distance)
-	} else {
+	} else if len(c.WidestBand) <= int(shape.Sum) {
 		b.WriteString("   nothing: every tuple has been tested\n")
 		return
 	}
-	for axis := range shape.Sum {
-		if band := c.WidestBand[axis.String()]; band.Width > 0 {
-			fmt.Fprintf(b, "   a band of %s up to %d ms wide (%d to %d ms)\n", axis, band.Width, band.From, band.To)
+	for _, key := range inOrder(c.WidestBand) {
+		if band := c.WidestBand[key]; band.Width > 0 {
+			fmt.Fprintf(b, "   a band of %s up to %s wide (%s to %s)\n", key, number(band.Width)+unit(key), number(band.From), number(band.To)+unit(key))
 		} else {
-			fmt.Fprintf(b, "   no band of %s\n", axis)
+			fmt.Fprintf(b, "   no band of %s\n", key)
 		}
 	}
 }
+
+// inOrder lists the axes of the trivial event first, and then the others by name.
+func inOrder[V any](axes map[string]V) []string {
+	return slices.SortedFunc(maps.Keys(axes), func(a, b string) int {
+		return cmp.Or(cmp.Compare(timeAxis(a), timeAxis(b)), cmp.Compare(a, b))
+	})
+}
+
+// timeAxis is the axis of the trivial event that has this key, or shape.Axes if none has.
+func timeAxis(key string) shape.Axis {
+	for axis := range shape.Axes {
+		if axis.String() == key {
+			return axis
+		}
+	}
+	return shape.Axes
+}
+
+// unit is empty for a further parameter, whose unit the scenario does not say.
+func unit(key string) string {
+	if timeAxis(key) == shape.Axes {
+		return ""
+	}
+	return " ms"
+}
+
+func number(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }

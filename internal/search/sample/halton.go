@@ -37,3 +37,8 @@ func radicalInverse(n, base uint64) float64 {
 }
 
 func wrap(x float64) float64 { return x - float64(int(x)) }
+
+// HaltonCoordinate is one coordinate, shifted, of a point of the Halton sequence in up to eight dimensions.
+func HaltonCoordinate(position uint64, axis int, shift float64) float64 {
+	return wrap(radicalInverse(position, [trial.MaxDimensions]uint64{2, 3, 5, 7, 11, 13, 17, 19}[axis]) + shift)
+}
