@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -30,7 +31,12 @@ func loadWorkbench(cmd *cobra.Command) (*workbench, error) {
 		return nil, err
 	}
 	stderr := newProgressLine(cmd.ErrOrStderr())
-	return &workbench{Bench: compiled, log: newLogger(settings.Log, stderr), stderr: stderr}, nil
+	log := newLogger(settings.Log, stderr)
+	// Only check finds that file by itself: what sends on a bus must be told to.
+	if _, err := os.Stat(config.BenchFileName); err == nil && settings.Source.Shipped {
+		log.Warn(fmt.Sprintf("this is the reference bench; to use the %[1]s in this folder, add --config %[1]s", config.BenchFileName))
+	}
+	return &workbench{Bench: compiled, log: log, stderr: stderr}, nil
 }
 
 // open picks the bus, and says which it took and why.
