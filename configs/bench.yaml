@@ -109,6 +109,17 @@ search:
 campaign:
   trials: 240
 
+# How `edrbench localize` reads the ECU's memory, on the diagnostic bus.
+xcp:
+  command_id: 0x7A0
+  response_id: 0x7A1
+  event: 0 # the channel of the task to follow
+  period: 10ms # of that task
+  symbols: "" # the A2L or ELF file of this build; the simulated ECU needs none
+  regions: [] # such as [{symbol: "edr_*"}, {address: 0x20000000, size: 512}]; empty takes every variable
+  key_command: [] # if DAQ is locked
+  max_load: 0.7 # of the bus, with the cyclic frames
+
 # The simulated ECU, where one is used.
 sim:
   # faults: [none] # the default follows the scenario

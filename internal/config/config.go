@@ -11,6 +11,7 @@ import (
 	"edrbench/internal/campaign"
 	"edrbench/internal/can/uds"
 	"edrbench/internal/dssad"
+	"edrbench/internal/localize/acquire"
 	"edrbench/internal/rig"
 	"edrbench/internal/scenario"
 	"edrbench/internal/search/strategies"
@@ -35,6 +36,7 @@ type Config struct {
 	Search   strategies.Settings `json:"search"`
 	Campaign campaign.Settings   `json:"campaign"`
 	Sim      sim.Settings        `json:"sim"`
+	XCP      acquire.Settings    `json:"xcp"`
 
 	// Source is the bench file that the settings came from.
 	Source File `json:"-"`
@@ -114,6 +116,7 @@ func base() Config {
 		Bench:    Bench{Diagnostics: uds.DefaultSettings(), Scenario: scenario.Settings{DSSAD: dssad.DefaultSettings()}},
 		Search:   strategies.DefaultSettings(),
 		Campaign: campaign.DefaultSettings(),
+		XCP:      acquire.DefaultSettings(),
 	}
 }
 
@@ -137,5 +140,6 @@ func (c *Config) validate() error {
 		section("search", c.Search.Validate()),
 		section("campaign", c.Campaign.Validate()),
 		section("sim", c.Sim.Validate()),
+		section("xcp", c.XCP.Validate()),
 	)
 }

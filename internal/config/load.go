@@ -83,7 +83,7 @@ func readBenchFile(path string, into *viper.Viper) (File, error) {
 	if err := into.MergeConfigMap(tree); err != nil {
 		return File{}, err
 	}
-	for key, shippedIn := range map[string]string{"data": "", "dbc": "", "stimulus.crash.file": "", "scenario.features": "", "profile": profiles, "layout": layouts, "scenario.dssad.layout": layouts} {
+	for key, shippedIn := range map[string]string{"data": "", "dbc": "", "stimulus.crash.file": "", "scenario.features": "", "xcp.symbols": "", "profile": profiles, "layout": layouts, "scenario.dssad.layout": layouts} {
 		if name := into.GetString(key); name != "" && !filepath.IsAbs(name) && !slices.Contains(Shipped(shippedIn), strings.ToLower(name)) {
 			// Set would outrank the variables and flags.
 			if err := into.MergeConfigMap(nest(key, filepath.Join(filepath.Dir(path), name))); err != nil {

@@ -21,10 +21,15 @@ import (
 
 // Run plays one trial. Whatever goes wrong is in the result; the error is that of the context.
 func (r *Rig) Run(ctx context.Context, request trial.Request) (trial.Result, error) {
+	return r.RunWatched(ctx, request, nil)
+}
+
+// RunWatched is Run with a watcher, which may be nil.
+func (r *Rig) RunWatched(ctx context.Context, request trial.Request, watcher Watcher) (trial.Result, error) {
 	var result trial.Result
 	err := r.ready(ctx)
 	if err == nil {
-		err = r.perform(ctx, request, &result)
+		err = r.perform(ctx, request, watcher, &result)
 	}
 	if ctx.Err() != nil {
 		return trial.Result{}, ctx.Err()
@@ -36,7 +41,7 @@ func (r *Rig) Run(ctx context.Context, request trial.Request) (trial.Result, err
 	return result, nil
 }
 
-func (r *Rig) perform(ctx context.Context, request trial.Request, result *trial.Result) error {
+func (r *Rig) perform(ctx context.Context, request trial.Request, watcher Watcher, result *trial.Result) error {
 	tap, player := r.tap, r.player
 	mark := tap.Now()
 	lap := func(phase *time.Duration) {
@@ -57,9 +62,11 @@ func (r *Rig) perform(ctx context.Context, request trial.Request, result *trial.
 		plan, err = r.plan(request)
 	}
 	// The ECU's old records are read during the lead-in, if they have lately been read in half the time.
-	overlap := err == nil && r.surveyTime > 0 && 2*r.surveyTime < plan.Onset-plan.Begin
+	overlap := err == nil && watcher == nil && r.surveyTime > 0 && 2*r.surveyTime < plan.Onset-plan.Begin
 	if err == nil && !overlap {
-		if known, err = r.survey(ctx, result); err == nil {
+		if known, err = r.survey(ctx, result); err == nil && watcher != nil {
+			plan, err = r.planWatched(ctx, request, watcher)
+		} else if err == nil {
 			plan, err = r.plan(request)
 		}
 	}
@@ -80,6 +87,9 @@ func (r *Rig) perform(ctx context.Context, request trial.Request, result *trial.
 		timing, err = r.play(ctx, plan, result)
 	}
 	player.Arm(nil)
+	if err == nil && watcher != nil {
+		err = watcher.Follow(ctx, tap, tap.events)
+	}
 	lap(&result.Phases.Play)
 	if err == nil {
 		err = r.readBack(ctx, readback{plan: plan, latency: timing.Latency, known: known, control: request.Control}, result)
