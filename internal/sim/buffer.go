@@ -19,14 +19,15 @@ type buffer struct {
 
 type channel struct {
 	value            float64
-	timeout, validTo int
+	timeout, validTo stamp
 }
 
-func newBuffer(rules edr.PreCrashRules, elements []*wiring.Drive) buffer {
+// newBuffer keeps its channels in room, unless the bench has more than fit there.
+func newBuffer(rules edr.PreCrashRules, elements []*wiring.Drive, room []channel) buffer {
 	const cyclesUntilTimeout, shortestTimeout = 5, 500
-	b := buffer{interval: edr.Millis(rules.Interval)}
+	b := buffer{interval: edr.Millis(rules.Interval), channels: room}
 	for _, drive := range elements {
-		b.channels = append(b.channels, channel{timeout: max(cyclesUntilTimeout*edr.Millis(drive.Element.Cycle), shortestTimeout)})
+		b.channels = append(b.channels, channel{timeout: stamp(max(cyclesUntilTimeout*edr.Millis(drive.Element.Cycle), shortestTimeout))})
 	}
 	// Time zero can lie a trigger window in the past, and the rows since then do not count.
 	b.rows = make([][]float64, edr.Millis(rules.Window)/b.interval+1+longestWindow/b.interval+1)
@@ -36,19 +37,25 @@ func newBuffer(rules edr.PreCrashRules, elements []*wiring.Drive) buffer {
 	return b
 }
 
-func (b *buffer) update(index, tick int, value float64) {
-	c := &b.channels[index]
-	c.value, c.validTo = value, tick+c.timeout
+func (b *buffer) update(signal received) {
+	c := &b.channels[signal.channel]
+	c.value, c.validTo = signal.value, signal.at+c.timeout
 }
 
-func (b *buffer) sample(tick int) {
+func (b *buffer) invalidate() {
+	for i, c := range b.channels {
+		b.channels[i] = channel{value: math.NaN(), timeout: c.timeout}
+	}
+}
+
+func (b *buffer) sample(tick int, now stamp) {
 	if tick < (b.newest+1)*b.interval {
 		return
 	}
 	b.newest = tick / b.interval
 	row := b.rows[b.newest%len(b.rows)]
 	for i, c := range b.channels {
-		if row[i] = c.value; tick > c.validTo {
+		if row[i] = c.value; now-c.validTo > 0 {
 			row[i] = math.NaN()
 		}
 	}

@@ -40,6 +40,8 @@ type Defect struct {
 	effect               effect
 	// needs is a further condition, and the only one if the spans are left out.
 	needs circumstance
+	// mutation is set instead of all that for a wrong statement.
+	mutation mutation
 }
 
 // circumstance is a state of the ECU that some defects need.
@@ -60,7 +62,7 @@ func (d Defect) strikes(start, end int) bool {
 // namedDefects are the defects that --fault knows by name.
 func namedDefects() map[string]Defect {
 	const counterRange = 1 << 12
-	return map[string]Defect{
+	defects := map[string]Defect{
 		// The recorder re-arms for a while after an event that came to nothing, and is deaf meanwhile.
 		"dead-time": {start: always, end: span{-88, -21}, duration: always, effect: loseRecord},
 		// The event's 12-bit duration counter wraps, so it is never closed and the crash is filed under it.
@@ -76,6 +78,10 @@ func namedDefects() map[string]Defect {
 		"overload": {needs: queueOverflowed, effect: loseRecord},
 		"hang":     {start: span{-1500, -1000}, end: span{-700, -400}, duration: always, effect: hang},
 	}
+	for name, m := range namedMutations() {
+		defects[name] = Defect{mutation: m}
+	}
+	return defects
 }
 
 var customWindow = regexp.MustCompile(`^window:(-?\d{1,6})\.\.(-?\d{1,6}):(-?\d{1,6})\.\.(-?\d{1,6})(?::(\w+))?$`)

@@ -35,13 +35,15 @@ type session struct {
 func (e *ECU) Handle(now time.Duration, request []byte) uds.Reply {
 	e.advance(now - taskLag)
 	service := request[0]
-	if e.recorder.hung && service != uds.ServiceECUReset {
+	if e.firmware.os.trap && service != uds.ServiceECUReset {
 		return uds.Reply{}
 	}
 	if now-e.session.last > sessionTimeout {
 		e.session.kind = uds.SessionDefault
 	}
 	e.session.last = now
+	e.firmware.diag.requests++
+	e.firmware.diag.service = service
 	data, refusal := e.serve(now, service, request[1:])
 	if refusal != 0 {
 		return uds.Reply{Data: uds.Negative(service, refusal)}
@@ -89,7 +91,8 @@ func (e *ECU) control(service, function byte) (data []byte, refusal byte) {
 		// P2 is 50 ms, and P2* 500 steps of 10 ms.
 		return []byte{function, 0x00, 0x32, 0x01, 0xF4}, 0
 	case service == uds.ServiceECUReset && function >= 1 && function <= 3:
-		e.recorder.restart()
+		e.firmware.restart(e.tick)
+		e.slave.Reset()
 		e.session.kind = uds.SessionDefault
 		e.store.powerCycles++
 		return []byte{function}, 0

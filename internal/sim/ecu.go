@@ -18,6 +18,9 @@ import (
 // Marker starts every identification that the simulated ECU gives, so that it cannot pass for a real one.
 const Marker = "edrbench simulated ECU"
 
+// The XCP slave's DAQ memory in entries, and its transmit queue in packets.
+const daqEntries, daqQueue = 255, 4096
+
 // Settings are the simulated ECU's part of the bench file.
 type Settings struct {
 	Faults    []string      `json:"faults"`
@@ -54,7 +57,8 @@ type ECU struct {
 	identity string
 	inputs   []input
 	sensor   sensor
-	recorder recorder
+	firmware *firmware
+	slave    *xcp.Slave
 	store    store
 	// badFrames counts frames with a wrong counter or checksum.
 	badFrames uint32
@@ -79,7 +83,10 @@ func New(build Build) (*ECU, error) {
 		return nil, err
 	}
 	e := &ECU{build: build, identity: identity(defects), store: store{slots: len(build.Layout.DIDs), powerCycles: 1}}
-	e.recorder = newRecorder(build, defects, e.write)
+	e.firmware = newFirmware(build, defects, e.write)
+	e.slave = xcp.NewSlave(build.XCP, xcp.Device{
+		Memory: e.firmware.bytes(), Address: RAMAddress, BigEndian: hostIsBigEndian(), Entries: daqEntries, Queue: daqQueue,
+	})
 	channel := 0
 	for _, message := range build.Wiring.Messages() {
 		e.inputs = append(e.inputs, input{message: message, checker: message.Protection.NewChecker(), channel: channel})
@@ -113,8 +120,17 @@ func (e *ECU) Identity() string { return e.identity }
 // Receive takes any frame of the bus.
 func (e *ECU) Receive(at time.Duration, frame *can.Frame) {
 	if !e.listen(at, frame) {
-		e.Server.Receive(at, frame)
+		e.hearTester(at, frame)
 	}
+}
+
+func (e *ECU) hearTester(at time.Duration, frame *can.Frame) {
+	if frame.ID == e.build.XCP.CommandCANID() {
+		// A measurement must not begin with the periods of a silence.
+		e.advance(at - taskLag)
+		e.slave.Receive(at, frame)
+	}
+	e.Server.Receive(at, frame)
 }
 
 // listen takes a frame of the stimulus, and reports whether it was one.
@@ -130,9 +146,10 @@ func (e *ECU) listen(at time.Duration, frame *can.Frame) bool {
 }
 
 func (e *ECU) accept(at time.Duration, in *input, frame *can.Frame) {
+	e.firmware.rx.frames++
 	if int(frame.Len) < in.message.Length || in.checker.Check(frame) != nil {
 		e.badFrames++
-		e.recorder.backlog.add(e.tick, loadOfBadFrame)
+		e.firmware.addIncident(loadOfBadFrame)
 		return
 	}
 	wires := e.build.Wiring
@@ -143,12 +160,12 @@ func (e *ECU) accept(at time.Duration, in *input, frame *can.Frame) {
 		e.sensor.shake(at+wires.Request.Delay, e.build.Shaker.samples(wires.Request, frame))
 	}
 	if supply := e.build.Supply; supply != nil && supply.Message.ID == frame.ID {
-		e.recorder.measureSupply(e.tick, supply.Signal.Decode(frame))
+		e.firmware.measureSupply(supply.Signal.Decode(frame))
 	}
 	channel := in.channel
 	for _, drive := range in.message.Drives {
 		if drive.Element != nil {
-			e.recorder.buffer.update(channel, e.tick, drive.Recorded(frame))
+			e.firmware.receive(channel, drive.Recorded(frame))
 			channel++
 		}
 	}
@@ -159,12 +176,14 @@ func (e *ECU) advance(now time.Duration) {
 	until := int(now / time.Millisecond)
 	// After a long silence nothing is left of the time before, so it need not be worked through.
 	if memory := 2 * edr.Millis(e.build.Rules.PreCrash.Window+time.Minute); until-e.tick > memory {
-		e.recorder.restart()
 		e.tick = until - memory
+		e.firmware.restart(e.tick)
 	}
 	for e.tick < until {
 		e.tick++
-		e.recorder.task(e.tick, e.sensor.read(e.tick))
+		if e.firmware.run(e.tick, e.sensor.read(e.tick)) {
+			e.slave.Sample()
+		}
 		e.reportStatus()
 	}
 }

@@ -27,32 +27,39 @@ type controller struct {
 	ecu        *ECU
 	lock       *sync.Mutex
 	diagnostic bool
+	stepped    time.Duration
 }
 
 func (c *controller) Receive(at time.Duration, frame *can.Frame) {
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	if c.diagnostic {
-		c.ecu.Server.Receive(at, frame)
+		c.ecu.hearTester(at, frame)
 	} else {
 		c.ecu.listen(at, frame)
 	}
 }
 
 func (c *controller) Due() time.Duration {
-	if c.diagnostic {
-		return c.ecu.Server.Due()
-	}
 	c.lock.Lock()
 	defer c.lock.Unlock()
-	return c.ecu.status.due()
+	if !c.diagnostic {
+		return c.ecu.status.due()
+	}
+	due := c.ecu.testerDue(taskLag)
+	if c.ecu.slave.Measuring() {
+		// The other controller runs the task, and cannot wake this one for its packets.
+		due = min(due, c.stepped+time.Millisecond/2)
+	}
+	return due
 }
 
 func (c *controller) Step(now time.Duration, frame *can.Frame) bool {
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	if c.diagnostic {
-		return c.ecu.Server.Step(now, frame)
+		c.stepped = now
+		return c.ecu.stepTester(now, taskLag, frame)
 	}
 	return c.ecu.status.pop(frame)
 }

@@ -6,22 +6,23 @@ import (
 	"slices"
 	"time"
 
+	"edrbench/internal/can"
 	"edrbench/internal/edr"
 )
 
+// capture is what the firmware hands over to be recorded.
+type capture struct {
+	duration         int
+	preCrash         snapshot
+	deltaV           []float64
+	locked, complete bool
+}
+
 // write turns a capture into a record and hands it to the store.
-func (e *ECU) write(tick int, crash *capture) {
-	if slices.Contains(crash.effects, loseRecord) {
-		return
-	}
-	if slices.Contains(crash.effects, halveDeltaV) {
-		for i := range crash.deltaV {
-			crash.deltaV[i] /= 2
-		}
-	}
-	done := time.Duration(tick)*time.Millisecond + e.build.WriteTime
-	if slices.Contains(crash.effects, stopWriting) {
-		done = math.MaxInt64
+func (e *ECU) write(crash capture) {
+	done := time.Duration(e.tick)*time.Millisecond + e.build.WriteTime
+	if !crash.complete {
+		done = can.Never
 	}
 	e.store.add(slot{data: e.encode(crash), done: done, locked: crash.locked})
 }
@@ -56,7 +57,7 @@ func (p page) text(name, value string) {
 	}
 }
 
-func (e *ECU) encode(crash *capture) []byte {
+func (e *ECU) encode(crash capture) []byte {
 	p := page{e.build.Layout, bytes.Repeat([]byte{0xFF}, e.build.Layout.Size)}
 	deltaV := func(t int) float64 {
 		if t < 0 || t >= len(crash.deltaV) {
@@ -74,7 +75,7 @@ func (e *ECU) encode(crash *capture) []byte {
 	p.set(edr.FieldMaxDeltaV, deltaV(peak))
 	p.set(edr.FieldTimeOfMax, float64(peak))
 	p.put("acceleration_x", func(t int) float64 { return (deltaV(t+1) - deltaV(t)) / edr.SpeedPerG })
-	p.set("end_of_event", float64(crash.end-crash.zero))
+	p.set("end_of_event", float64(crash.duration))
 	p.set("sync_timer", float64(crash.preCrash.age))
 	p.set("power_cycle_at_event", float64(e.store.powerCycles))
 	p.text("vin", vin)

@@ -12,204 +12,170 @@ const (
 	historySize   = 1024
 	// quiet is the acceleration in g below which the firmware takes the car to be undisturbed.
 	quiet = 0.1
+	// An event gets the first free slot of evidence. A trivial event's moves on to the last, archiveSlot.
+	archiveSlot, noSlot = 4, 0xFF
 )
 
-// recorder is the firmware's 1 ms task: wake-up, trigger, end of event and capture.
-type recorder struct {
-	calibration
-	defects []Defect
-	write   func(tick int, crash *capture)
-	buffer  buffer
+// burst is a stretch of acceleration above quiet.
+type burst struct{ start, end stamp }
 
-	// speeds is a ring of the summed change of speed.
-	speeds [historySize]float64
-	// active is the event in progress, and tail one that ended and is still being captured.
-	active, tail *capture
-	lastAwake    int
-	// burst is the latest stretch of acceleration above quiet.
+// event is what the recorder knows of one event.
+type event struct {
+	zero, end stamp
+	// burst is the one that woke the recorder.
 	burst burst
-	// trivial is the last event that woke the recorder and came to nothing.
-	trivial *capture
-	hung    bool
-	dip     dip
-	backlog backlog
+	gain  float32
+	// series and preCrash are the slots of evidence that the record is made from.
+	series, preCrash        uint8
+	used, triggered, locked bool
+	// store asks for a record, and finalise for its mark of completeness.
+	store, finalise bool
+	_               uint8
 }
 
-// calibration is the profile in the task's units.
-type calibration struct {
-	wakeOnLevel                         bool
-	wakeLevel                           float64
-	activation, recording, locking      threshold
-	resetTime, zeroBack, span, afterEnd int
-	memory                              int
+// evidence is the data of one event, in external memory.
+type evidence struct {
+	preCrash snapshot
+	deltaV   []float64
 }
 
-type threshold struct {
-	deltaV float64
-	window int
-}
-
-type burst struct{ start, end int }
-
-// capture is what the firmware gathers about one event.
-type capture struct {
-	zero, end int
-	// burst is the stretch of acceleration that woke the recorder.
-	burst             burst
-	preCrash          snapshot
-	deltaV            []float64
-	triggered, locked bool
-	effects           []effect
-}
-
-func newRecorder(build Build, defects []Defect, write func(int, *capture)) recorder {
-	rules := build.Rules
-	calibrate := func(level edr.Level) threshold { return threshold{level.DeltaV, edr.Millis(level.Window)} }
-	c := calibration{
-		activation: calibrate(rules.Activation), recording: calibrate(rules.Recording), locking: calibrate(rules.Locking),
-		resetTime: 1, span: edr.Millis(rules.Crash.MaxSpan), afterEnd: edr.Millis(rules.Crash.AfterEnd),
-		memory: edr.Millis(rules.PreCrash.Window + rules.PreCrash.Early),
-	}
-	if rules.Algorithm.Kind == edr.WakeUp {
-		c.wakeOnLevel, c.wakeLevel = true, rules.Algorithm.WakeLevel
-		c.resetTime, c.zeroBack = edr.Millis(rules.Algorithm.ResetTime), 1
-	} else if rules.ZeroAtWindowStart() {
-		c.zeroBack = c.activation.window
-	}
-	return recorder{calibration: c, defects: defects, write: write, buffer: newBuffer(rules.PreCrash, build.Wiring.Elements())}
-}
-
-// restart is what a reset leaves of the task's state.
-func (r *recorder) restart() {
-	r.active, r.tail, r.trivial, r.hung, r.dip, r.backlog = nil, nil, nil, false, dip{}, backlog{}
-}
-
-func (r *recorder) speed(tick int) float64 { return r.speeds[tick&(historySize-1)] }
+func (f *firmware) speed(t stamp) float64 { return f.speeds[(f.boot+int(t))&(historySize-1)] }
 
 // change is the size of delta-V over the last window milliseconds.
-func (r *recorder) change(tick, window int) float64 {
-	return math.Abs(r.speed(tick) - r.speed(tick-window))
+func (f *firmware) change(window stamp) float64 {
+	return math.Abs(f.speed(f.os.clock) - f.speed(f.os.clock-window))
 }
 
-func (r *recorder) task(tick int, acceleration reading) {
-	r.speeds[tick&(historySize-1)] = r.speed(tick-1) + acceleration.mean*edr.SpeedPerG
-	r.buffer.sample(tick)
-	if r.hung {
+// task is the 1 ms task: wake-up, trigger, end of event and capture.
+func (f *firmware) task(tick int, acceleration reading) {
+	now := f.os.clock
+	f.speeds[tick&(historySize-1)] = f.speed(now-1) + acceleration.mean*edr.SpeedPerG
+	f.takeSignals()
+	f.buffer.sample(tick, now)
+	if f.os.trap {
 		return
 	}
-	r.backlog.expire(tick - r.memory)
-	r.measureBurst(tick, acceleration)
+	f.expireIncidents()
+	f.measureBurst(acceleration)
 
-	awake := r.change(tick, r.activation.window) > r.activation.deltaV
-	if r.wakeOnLevel {
-		awake = acceleration.peak > r.wakeLevel
+	awake := f.change(f.cal.activation.window) > f.cal.activation.deltaV
+	if f.cal.wakeOnLevel != 0 {
+		awake = acceleration.peak > f.cal.wakeLevel
 	}
 	if awake {
-		if r.lastAwake = tick; r.active == nil {
-			r.wake(tick)
+		if f.lastAwake = now; !f.active.used {
+			f.wake(tick)
 		}
 	}
-	if r.tail != nil {
-		r.finish(tick)
+	if f.tail.used {
+		if f.gather(&f.tail); now-f.tail.end >= f.cal.afterEnd {
+			f.finish()
+		}
 	}
-	if r.active != nil {
-		r.follow(tick)
+	if f.active.used {
+		f.follow()
 	}
 }
 
-func (r *recorder) measureBurst(tick int, acceleration reading) {
-	level := math.Abs(acceleration.mean)
-	if r.wakeOnLevel {
+func (f *firmware) measureBurst(acceleration reading) {
+	now, level := f.os.clock, math.Abs(acceleration.mean)
+	if f.cal.wakeOnLevel != 0 {
 		level = acceleration.peak
 	}
 	if level <= quiet {
-		if r.burst.end == tick-1 && r.tail == nil && (r.active == nil || !r.active.triggered) {
-			r.backlog.add(tick, r.change(tick, min(tick-r.burst.start, longestWindow)))
+		if f.burst.end == now-1 && !f.tail.used && !f.active.triggered {
+			f.addIncident(f.change(min(now-f.burst.start, longestWindow)))
 		}
 		return
 	}
-	if r.burst.end != tick-1 {
-		r.burst.start = tick - 1
+	if f.burst.end != now-1 {
+		f.burst.start = now - 1
 	}
-	r.burst.end = tick
-	if r.active != nil && r.active.burst.start == r.burst.start {
-		r.active.burst = r.burst
+	f.burst.end = now
+	if f.active.used && f.active.burst.start == f.burst.start {
+		f.active.burst = f.burst
 	}
 }
 
-func (r *recorder) wake(tick int) {
-	zero := max(tick-r.zeroBack, 0)
-	r.active = &capture{zero: zero, burst: r.burst, preCrash: r.buffer.freeze(zero), deltaV: make([]float64, 0, r.span+1)}
+func (f *firmware) wake(tick int) {
+	var slot uint8
+	for f.tail.holds(slot) || f.trivial.holds(slot) {
+		slot++
+	}
+	back := min(int(f.cal.zeroBack), tick)
+	f.active = event{
+		zero: f.os.clock - stamp(back), burst: f.burst, gain: 1, series: slot, preCrash: noSlot, used: true, store: true, finalise: true,
+	}
+	f.evidence[slot] = evidence{f.buffer.freeze(tick - back), append(f.evidence[slot].deltaV[:0], 0)}
+	f.post(newsWake, 0)
 }
+
+func (e *event) holds(slot uint8) bool { return e.used && (e.series == slot || e.preCrash == slot) }
 
 // gather brings the delta-V series up to date.
-func (r *recorder) gather(c *capture, tick int) {
-	if len(c.deltaV) == 0 {
-		c.deltaV = append(c.deltaV, 0)
-	}
-	for t := c.zero + len(c.deltaV); t <= min(tick, c.zero+r.span); t++ {
-		c.deltaV = append(c.deltaV, c.deltaV[len(c.deltaV)-1]+r.speed(t)-r.speed(t-1))
+func (f *firmware) gather(e *event) {
+	series := &f.evidence[e.series].deltaV
+	for t := stamp(len(*series)); t <= min(f.os.clock-e.zero, f.cal.span); t++ {
+		*series = append(*series, (*series)[t-1]+f.speed(e.zero+t)-f.speed(e.zero+t-1))
 	}
 }
 
-func (r *recorder) follow(tick int) {
-	c := r.active
-	r.gather(c, tick)
-	reaches := func(level threshold) bool { return r.change(tick, min(level.window, tick-c.zero)) >= level.deltaV }
-	if !c.triggered && reaches(r.recording) {
-		c.triggered = true
-		r.strike(c)
+func (f *firmware) follow() {
+	e, now := &f.active, f.os.clock
+	f.gather(e)
+	reaches := func(level threshold) bool { return f.change(min(level.window, now-e.zero)) >= level.deltaV }
+	if !e.triggered && reaches(f.cal.recording) {
+		e.triggered, e.preCrash = true, pick(f.has(firstSnapshot), 0, e.series)
+		f.post(newsTrigger, now-e.zero)
+		f.strike()
 	}
-	c.locked = c.locked || reaches(r.locking)
-	if tick-r.lastAwake < r.resetTime {
+	e.locked = e.locked || reaches(f.cal.locking)
+	if now-f.lastAwake < f.cal.resetTime {
 		return
 	}
-	if c.end, r.active = tick, nil; !c.triggered {
-		r.trivial = c
+	if e.end = now; !e.triggered {
+		f.post(newsRest, now-e.zero)
+		f.trivial, f.active = *e, event{}
 		return
 	}
-	if r.tail != nil {
-		r.write(tick, r.tail)
+	if f.tail.used {
+		f.finish()
 	}
-	r.tail, r.trivial, r.dip, r.backlog = c, nil, dip{}, backlog{}
+	f.tail, f.active, f.trivial, f.dip, f.load, f.incidents = *e, event{}, event{}, dip{}, 0, nil
 }
 
-func (r *recorder) finish(tick int) {
-	if r.gather(r.tail, tick); tick >= r.tail.end+r.afterEnd {
-		r.write(tick, r.tail)
-		r.tail = nil
-	}
-}
-
-// strike lets each defect act that the drive before the crash has brought out.
-func (r *recorder) strike(crash *capture) {
-	trivial, onset := r.trivial, crash.burst.start
-	woken := trivial != nil && onset-trivial.burst.end <= r.memory && trivial.burst.start != onset
-	for _, defect := range r.defects {
-		strikes := woken && defect.strikes(trivial.burst.start-onset, trivial.burst.end-onset)
+// strike lets each defect with a region of its own act that the drive before the crash has brought out.
+func (f *firmware) strike() {
+	crash, trivial, onset := &f.active, &f.trivial, f.active.burst.start
+	woken := trivial.used && onset-trivial.burst.end <= f.cal.memory && trivial.burst.start != onset
+	for _, defect := range f.defects {
+		strikes := woken && defect.strikes(int(trivial.burst.start-onset), int(trivial.burst.end-onset))
 		switch defect.needs {
 		case reserveDrained:
-			strikes = strikes && r.dip.drained() && onset-r.dip.end <= r.memory
+			strikes = strikes && f.dip.drained() && onset-f.dip.end <= f.cal.memory
 		case queueOverflowed:
-			strikes = r.backlog.headroom() <= 0
+			strikes = f.headroom() <= 0
 		}
 		if !strikes {
 			continue
 		}
 		switch defect.effect {
+		case loseRecord:
+			crash.store = false
+		case stopWriting:
+			crash.finalise = false
+		case halveDeltaV:
+			crash.gain = 0.5
 		case keepTimeZero:
-			crash.preCrash = trivial.preCrash
-			crash.deltaV = append(crash.deltaV[:0], trivial.deltaV...)
+			crash.series, crash.preCrash = trivial.series, trivial.series
 			// The trivial event's series went on, flat, after its end.
-			for len(crash.deltaV) <= r.span {
-				crash.deltaV = append(crash.deltaV, crash.deltaV[len(crash.deltaV)-1])
+			for series := &f.evidence[crash.series].deltaV; len(*series) <= int(f.cal.span); {
+				*series = append(*series, (*series)[len(*series)-1])
 			}
 		case keepPreCrash:
-			crash.preCrash = trivial.preCrash
+			crash.preCrash = trivial.series
 		case hang:
-			r.hung = true
-		default:
-			crash.effects = append(crash.effects, defect.effect)
+			f.os.trap = true
 		}
 	}
 }

@@ -46,12 +46,31 @@ func (s *status) pop(frame *can.Frame) bool {
 	return true
 }
 
-// Due is when the ECU next has a frame to send.
-func (e *ECU) Due() time.Duration { return min(e.status.due(), e.Server.Due()) }
+// Due is when the ECU next has a frame to send, or a measurement needs its task to run.
+func (e *ECU) Due() time.Duration { return min(e.status.due(), e.testerDue(0)) }
 
-// Step fills in a frame of the status or of the diagnostics.
+// Step fills in a frame of the status, of the diagnostics or of XCP.
 func (e *ECU) Step(now time.Duration, frame *can.Frame) bool {
-	return e.status.pop(frame) || e.Server.Step(now, frame)
+	return e.status.pop(frame) || e.stepTester(now, 0, frame)
+}
+
+// testerDue is for the diagnostic bus. The task runs without a frame of the stimulus only lag after its time.
+func (e *ECU) testerDue(lag time.Duration) time.Duration {
+	due := min(e.Server.Due(), e.slave.Due())
+	if e.slave.Measuring() {
+		due = min(due, time.Duration(e.tick-e.tick%taskPeriod+taskPeriod)*time.Millisecond+lag)
+	}
+	return due
+}
+
+func (e *ECU) stepTester(now, lag time.Duration, frame *can.Frame) bool {
+	if e.slave.Step(now, frame) {
+		return true
+	}
+	if e.slave.Measuring() {
+		e.advance(now - lag)
+	}
+	return e.Server.Due() <= now && e.Server.Step(now, frame)
 }
 
 // reportStatus sends the status on every change, and once a second.
@@ -60,7 +79,7 @@ func (e *ECU) reportStatus() {
 	if e.build.State == nil && e.build.Headroom == nil {
 		return
 	}
-	s, state, headroom := &e.status, float64(e.state()), e.recorder.backlog.headroom()
+	s, state, headroom := &e.status, float64(e.state()), e.firmware.headroom()
 	if state == s.state && headroom == s.headroom && e.tick%heartbeat != 0 || len(s.outbox) >= longestOutbox {
 		return
 	}
@@ -81,10 +100,10 @@ func (e *ECU) reportStatus() {
 }
 
 func (e *ECU) state() int {
-	r := &e.recorder
-	writing := r.tail != nil || e.store.writing(time.Duration(e.tick)*time.Millisecond, e.build.WriteTime)
+	r := e.firmware
+	writing := r.tail.used || e.store.writing(time.Duration(e.tick)*time.Millisecond, e.build.WriteTime)
 	switch onReserve := r.dip.ongoing; {
-	case r.active != nil && r.active.triggered:
+	case r.active.triggered:
 		return stateTriggered
 	case writing && onReserve:
 		return stateWritingOnReserve
@@ -92,17 +111,17 @@ func (e *ECU) state() int {
 		return stateWriting
 	case onReserve && r.dip.emptied():
 		return stateDepleted
-	case onReserve && r.active != nil:
+	case onReserve && r.active.used:
 		return stateAwakeOnReserve
 	case onReserve:
 		return stateReserve
-	case r.active != nil && e.tick-r.active.zero >= overlongAfter:
+	case r.active.used && r.os.clock-r.active.zero >= overlongAfter:
 		return stateOverlong
-	case r.active != nil && e.tick-r.active.zero >= sustainedAfter:
+	case r.active.used && r.os.clock-r.active.zero >= sustainedAfter:
 		return stateSustained
-	case r.active != nil:
+	case r.active.used:
 		return stateAwake
-	case r.trivial != nil && e.tick-r.trivial.end < rearmingFor:
+	case r.trivial.used && r.os.clock-r.trivial.end < rearmingFor:
 		return stateRearming
 	}
 	return stateIdle

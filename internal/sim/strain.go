@@ -17,46 +17,42 @@ const (
 
 // dip is the latest spell of low supply.
 type dip struct {
-	start, end int
+	start, end stamp
 	lowest     float64
 	ongoing    bool
+	_          [7]byte
 }
 
 func (d dip) drained() bool { return d.lowest < drainingVolts && d.end-d.start >= drainingTime }
 func (d dip) emptied() bool { return d.lowest < emptyingVolts && d.end-d.start >= emptyingTime }
 
-func (r *recorder) measureSupply(tick int, volts float64) {
-	d := &r.dip
+func (f *firmware) measureSupply(volts float64) {
+	d, now := &f.dip, f.os.clock
 	switch {
 	case volts < lowSupply && !d.ongoing:
-		*d = dip{start: tick, end: tick, lowest: volts, ongoing: true}
+		*d = dip{start: now, end: now, lowest: volts, ongoing: true}
 	case volts < lowSupply:
-		d.end, d.lowest = tick, min(d.lowest, volts)
+		d.end, d.lowest = now, min(d.lowest, volts)
 	case d.ongoing:
-		d.end, d.ongoing = tick, false
-		r.backlog.add(tick, (lowSupply-d.lowest)*float64(d.end-d.start)/1000)
+		d.end, d.ongoing = now, false
+		f.addIncident((lowSupply - d.lowest) * float64(d.end-d.start) / 1000)
 	}
 }
 
-// backlog is the queue of bumps, dips and bad frames that the ECU has yet to file.
-type backlog struct {
-	entries []incident
-	load    float64
-}
-
+// incident is a bump, a dip or a bad frame that the ECU has yet to file.
 type incident struct {
-	tick int
+	at   stamp
 	load float64
 }
 
-func (b *backlog) add(tick int, load float64) {
-	b.entries, b.load = append(b.entries, incident{tick, load}), b.load+load
+func (f *firmware) addIncident(load float64) {
+	f.incidents, f.load = append(f.incidents, incident{f.os.clock, load}), f.load+load
 }
 
-func (b *backlog) expire(before int) {
-	for len(b.entries) > 0 && b.entries[0].tick < before {
-		b.entries, b.load = b.entries[1:], b.load-b.entries[0].load
+func (f *firmware) expireIncidents() {
+	for len(f.incidents) > 0 && f.os.clock-f.incidents[0].at > f.cal.memory {
+		f.incidents, f.load = f.incidents[1:], f.load-f.incidents[0].load
 	}
 }
 
-func (b *backlog) headroom() float64 { return max(queueSize-b.load, 0) }
+func (f *firmware) headroom() float64 { return max(queueSize-f.load, 0) }
