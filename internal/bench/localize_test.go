@@ -1,0 +1,193 @@
+package bench_test
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"edrbench/internal/benchtest"
+	"edrbench/internal/can"
+	"edrbench/internal/can/xcp"
+	"edrbench/internal/explain"
+	"edrbench/internal/localize"
+	"edrbench/internal/localize/acquire"
+	"edrbench/internal/localize/capture"
+	"edrbench/internal/stimulus"
+	"edrbench/internal/symbols"
+	"edrbench/internal/trial"
+)
+
+var keepCaptures = flag.String("keep-captures", "", "a `folder` for the captures of BenchmarkLocalisation")
+
+// defect is what only the evaluation knows: the variable that the faulty statement writes, or should.
+type defect struct{ fault, variable string }
+
+var mutants = []defect{
+	{"flash-owner", "flash.owner"}, {"crash-mode", "mode.current"}, {"page-count", "flash.pages"}, {"export-cursor", "job.cursor"},
+	{"coarse-range", "sensor.coarse"}, {"thermal-inhibit", "thermal.inhibit"}, {"spare-sector", "flash.sector"},
+	{"first-snapshot", "active.preCrash"}, {"reserve-test", "reserve.state"}, {"recalibrated-gain", "sensor.gain"},
+	{"journal-abort", "journal.step"}, {"self-test-bias", "sensor.bias"}, {"notice-trap", "os.trap"},
+}
+
+var defaults = []defect{{"dead-time", "active.store"}, {"incomplete-write", "active.finalise"}, {"window", "active.gain"}}
+
+// search plays 240 random tuples, and more if none has failed by then. It returns the example of the largest finding.
+func search(t testing.TB, fault string) (example trial.Point, archive []trial.Outcome) {
+	rig, space, random := benchtest.Open(t, "sim: {faults: ["+fault+"]}"), trial.DefaultSpace(), rand.New(rand.NewPCG(8, 8))
+	for len(archive) < 240 || !slices.ContainsFunc(archive, trial.Outcome.Failed) {
+		a, b := space.Low()+random.IntN(space.High()-space.Low()), space.Low()+random.IntN(space.High()-space.Low())
+		point := at(min(a, b), max(a, b)+1)
+		result := rig.Play(trial.Request{Point: point})
+		if result.Reason == trial.ReasonSilent {
+			result.Verdict, result.Reason = trial.Fail, trial.ReasonHang
+			if err := rig.Apply(t.Context(), trial.RemedyReset); err != nil {
+				t.Fatal(err)
+			}
+		}
+		archive = append(archive, trial.Outcome{Point: point, Verdict: result.Verdict, Reason: result.Reason})
+	}
+	found := explain.Explain(space, archive, nil).Findings
+	return slices.MaxFunc(found, func(a, b explain.Finding) int { return a.Failures - b.Failures }).Example, archive
+}
+
+func newSession(t testing.TB, benchFile string, failing trial.Point, archive []trial.Outcome) *acquire.Session {
+	t.Helper()
+	options, err := benchtest.MustCompile(t, benchFile).Memory(benchtest.Open(t, benchFile).Opened, trial.Bench{Simulated: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	options.Failing, options.Archive = failing, archive
+	session, err := acquire.New(options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return session
+}
+
+// truthOf finds the first frame in which the variable differs from that of a sound ECU under the failing run's stimulus.
+func truthOf(t testing.TB, set *capture.Set, name string) localize.Truth {
+	t.Helper()
+	symbol, _ := set.Symbols.Named(name)
+	offset, captured := set.Offset(symbol.Address)
+	if !captured {
+		t.Fatalf("%s is not in the capture", name)
+	}
+	failing := set.WithRole(capture.Failing)[0]
+	sound := soundValues(t, *failing.Tuple, symbol.Range)
+	for frame := range set.Frames(failing) {
+		if want, known := sound[frame-failing.Zero]; known && want != string(failing.Dump[frame*set.FrameSize()+offset:][:symbol.Size]) {
+			return localize.Truth{Variable: symbol.Range, Frame: frame}
+		}
+	}
+	t.Fatalf("%s never goes wrong", name)
+	return localize.Truth{}
+}
+
+// soundValues measures a variable of an ECU without faults, by the periods from the crash.
+func soundValues(t testing.TB, point trial.Point, variable symbols.Range) map[int]string {
+	w := &oneVariable{master: xcp.NewMaster(xcp.DefaultSettings()), point: point, variable: variable}
+	result, err := benchtest.Open(t, "sim: {faults: [none]}").RunWatched(t.Context(), trial.Request{Point: point}, w)
+	if err != nil || result.Verdict != trial.Pass {
+		t.Fatal(err, result.Detail)
+	}
+	values := map[int]string{}
+	for i, at := range w.samples.Times {
+		values[int((at-soundOrigin)/(10*time.Millisecond))] = string(w.samples.Data[i*variable.Size:][:variable.Size])
+	}
+	return values
+}
+
+const soundOrigin = 20 * time.Second
+
+type oneVariable struct {
+	master   *xcp.Master
+	point    trial.Point
+	variable symbols.Range
+	samples  *xcp.Samples
+}
+
+func (w *oneVariable) Prepare(ctx context.Context, bus can.Bus) (stimulus.Script, time.Duration, error) {
+	_, err := w.master.Connect(ctx, bus)
+	if err == nil {
+		w.samples, err = w.master.Start(ctx, []xcp.Block{{Address: uint32(w.variable.Address), Size: w.variable.Size}})
+	}
+	return stimulus.ScriptOf(trial.Request{Point: w.point}), soundOrigin, err
+}
+
+func (w *oneVariable) Follow(_ context.Context, _ can.Bus, events []can.Event) error {
+	for i := range events {
+		w.samples.Take(&events[i])
+	}
+	return w.samples.Err
+}
+
+func evaluate(t testing.TB, d defect, settings string, failing trial.Point, archive []trial.Outcome) (localize.Result, localize.Truth) {
+	t.Helper()
+	set, err := newSession(t, "sim: {faults: ["+d.fault+"]}\n"+settings, failing, archive).Capture(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if *keepCaptures != "" {
+		if err := set.Save(filepath.Join(*keepCaptures, d.fault)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	result, err := localize.Analyse(t.Context(), set, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result, truthOf(t, set, d.variable)
+}
+
+func TestADefectIsLocalisedThroughXCP(t *testing.T) {
+	const settings = `xcp: {singles: 0, regions: [{symbol: "os.*"}, {symbol: "active.*"}, {symbol: "flash.*"}, {symbol: "sensor.*"}, {symbol: "journal.*t*"}]}`
+	for d, failing := range map[defect]trial.Point{defaults[0]: at(-900, -50), {"self-test-bias", "sensor.bias"}: at(-2000, -1250)} {
+		result, truth := evaluate(t, d, settings, failing, nil)
+		if score := result.Score(result.Values, truth); score.Rank < 1 || score.Rank > 3 || !score.Timed || score.Distance > 1 {
+			t.Errorf("%s: %+v, from %+v", d.fault, score, result.Candidates)
+		}
+	}
+}
+
+// BenchmarkLocalisation takes each defect from a search through a capture of all the RAM to both methods.
+func BenchmarkLocalisation(b *testing.B) {
+	for name, defects := range map[string][]defect{"mutants": mutants, "defaults": defaults} {
+		b.Run(name, func(b *testing.B) {
+			var values, patterns []localize.Score
+			for b.Loop() {
+				values, patterns = nil, nil
+				for _, d := range defects {
+					failing, archive := search(b, d.fault)
+					result, truth := evaluate(b, d, "", failing, archive)
+					v, p := result.Score(result.Values, truth), result.Score(result.Patterns, truth)
+					values, patterns = append(values, v), append(patterns, p)
+					fmt.Printf("| `%s` | `%s` at %v | %v | frame %d | %d | %s | %s |\n",
+						d.fault, d.variable, truth.Variable.Address, *result.Failing, truth.Frame, result.Updated, cells(v), cells(p))
+				}
+			}
+			for method, scores := range map[string][]localize.Score{"values": values, "patterns": patterns} {
+				figures := localize.Summarise(scores)
+				b.ReportMetric(100*figures.Examined, method+"-%examined")
+				b.ReportMetric(100*figures.Timed, method+"-%timed")
+				b.ReportMetric(figures.Distance, method+"-frames")
+			}
+		})
+	}
+}
+
+func cells(score localize.Score) string {
+	row := []string{"missed", fmt.Sprintf("%.2f %%", 100*score.Share), "none"}
+	if score.Rank > 0 {
+		row[0] = fmt.Sprint(score.Rank)
+	}
+	if score.Timed {
+		row[2] = fmt.Sprint(score.Distance)
+	}
+	return strings.Join(row, " | ")
+}

@@ -1,0 +1,167 @@
+package acquire
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"edrbench/internal/can/xcp"
+	"edrbench/internal/localize/capture"
+	"edrbench/internal/symbols"
+)
+
+// regions is the memory that the settings name, in the order of addresses.
+func (o Options) regions() ([]symbols.Range, error) {
+	var ranges []symbols.Range
+	if len(o.Regions) == 0 && o.Table != nil {
+		ranges = o.Table.RAM()
+	}
+	for i, region := range o.Regions {
+		found := []symbols.Range{{Address: symbols.Address(region.Address), Size: region.Size}}
+		if region.Symbol != "" {
+			if found = matching(o.Table, region.Symbol); len(found) == 0 {
+				return nil, fmt.Errorf("xcp.regions[%d]: no variable of xcp.symbols is named %.80q", i, region.Symbol)
+			}
+		}
+		ranges = append(ranges, found...)
+	}
+	if len(ranges) == 0 {
+		return nil, errors.New("say which memory to capture: set xcp.symbols to the A2L or ELF file of the ECU's build, or list xcp.regions")
+	}
+	if slices.ContainsFunc(ranges, func(r symbols.Range) bool { return r.End() > math.MaxUint32+1 || r.End() < r.Address }) {
+		return nil, errors.New("xcp.regions: XCP reaches only addresses of 32 bits")
+	}
+	if ranges = joined(ranges); sizeOf(ranges) > capture.MaxFrameSize {
+		return nil, fmt.Errorf("xcp.regions: %d KiB are more than the limit of %d; name the variables that matter", sizeOf(ranges)>>10, capture.MaxFrameSize>>10)
+	}
+	return ranges, nil
+}
+
+// matching finds the variables by a pattern in which only * is special, since their names may hold brackets.
+func matching(table *symbols.Table, pattern string) []symbols.Range {
+	expression, err := regexp.Compile("^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$")
+	if table == nil || err != nil {
+		return nil
+	}
+	var ranges []symbols.Range
+	for _, symbol := range table.Symbols() {
+		if !symbol.Constant && expression.MatchString(symbol.Name) {
+			ranges = append(ranges, symbol.Range)
+		}
+	}
+	return ranges
+}
+
+// joined sorts ranges, and makes one of those that touch.
+func joined(ranges []symbols.Range) []symbols.Range {
+	var result []symbols.Range
+	for _, r := range slices.SortedFunc(slices.Values(ranges), func(a, b symbols.Range) int { return cmp.Compare(a.Address, b.Address) }) {
+		if n := len(result) - 1; n >= 0 && r.Address <= result[n].End() {
+			result[n].Size = max(result[n].Size, int(r.End()-result[n].Address))
+		} else {
+			result = append(result, r)
+		}
+	}
+	return result
+}
+
+func sizeOf(ranges []symbols.Range) int {
+	size := 0
+	for _, r := range ranges {
+		size += r.Size
+	}
+	return size
+}
+
+func aligned(r symbols.Range, granularity int) symbols.Range {
+	start := r.Address - r.Address%symbols.Address(granularity)
+	return symbols.Range{Address: start, Size: (int(r.End()-start) + granularity - 1) / granularity * granularity}
+}
+
+// cellsOf cuts regions into the pieces that a window never splits: a variable, whose bytes must come from one pass.
+func cellsOf(regions []symbols.Range, table *symbols.Table, granularity int) []symbols.Range {
+	var widened, cells []symbols.Range
+	for _, region := range regions {
+		widened = append(widened, aligned(region, granularity))
+	}
+	for _, region := range joined(widened) {
+		for address := region.Address; address < region.End(); address = cells[len(cells)-1].End() {
+			size := 1
+			if variable, named := table.At(address); named {
+				size = int(min(variable.End(), region.End()) - address)
+			}
+			cells = append(cells, aligned(symbols.Range{Address: address, Size: size}, granularity))
+		}
+	}
+	return cells
+}
+
+func blocksOf(cells []symbols.Range) []xcp.Block {
+	var blocks []xcp.Block
+	for _, r := range joined(cells) {
+		blocks = append(blocks, xcp.Block{Address: uint32(r.Address), Size: r.Size})
+	}
+	return blocks
+}
+
+// window is the first cells that fit the budget, and one at least.
+func (s *Session) window(cells []symbols.Range) []symbols.Range {
+	cells = cells[:min(len(cells), s.packets*s.limits.PacketSize)]
+	n, room := 1, s.limits.Fit(blocksOf(cells), s.packets)-cells[0].Size
+	for ; n < len(cells) && cells[n].Size <= room; n++ {
+		room -= cells[n].Size
+	}
+	return cells[:n]
+}
+
+func (s *Session) windows(cells []symbols.Range) int {
+	count := 0
+	for ; len(cells) > 0; count++ {
+		cells = cells[len(s.window(cells)):]
+	}
+	return count
+}
+
+// recording holds each cell's values, frame after frame.
+type recording map[symbols.Range][]byte
+
+// add takes a pass's samples apart.
+func (r recording) add(window []symbols.Range, samples []byte) {
+	size, offset := sizeOf(window), 0
+	for _, cell := range window {
+		track := make([]byte, 0, len(samples)/size*cell.Size)
+		for at := offset; at < len(samples); at += size {
+			track = append(track, samples[at:at+cell.Size]...)
+		}
+		r[cell], offset = track, offset+cell.Size
+	}
+}
+
+func (r recording) changes(cell symbols.Range) bool {
+	track := r[cell]
+	return !bytes.Equal(track[cell.Size:], track[:len(track)-cell.Size])
+}
+
+// dump stitches the cells into whole frames.
+func (r recording) dump(cells []symbols.Range) []byte {
+	size, offset := sizeOf(cells), 0
+	frames := len(r[cells[0]]) / cells[0].Size
+	dump := make([]byte, frames*size)
+	for _, cell := range cells {
+		track := r[cell]
+		for frame := range frames {
+			copy(dump[frame*size+offset:], track[frame*cell.Size:][:cell.Size])
+		}
+		offset += cell.Size
+	}
+	return dump
+}
+
+func where(cells []symbols.Range, wanted func(symbols.Range) bool) []symbols.Range {
+	return slices.DeleteFunc(slices.Clone(cells), func(cell symbols.Range) bool { return !wanted(cell) })
+}

@@ -1,0 +1,174 @@
+package acquire
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"edrbench/internal/edr"
+	"edrbench/internal/trial"
+)
+
+// archivedTries is how many of the archive's passes are tried.
+const archivedTries = 3
+
+// border is a failing and a passing point close together, and the step of 1 ms that leads from the one to the other.
+type border struct {
+	failing, passing, step trial.Point
+}
+
+func moved(p, step trial.Point, times int) trial.Point {
+	p.Start, p.End = p.Start+times*step.Start, p.End+times*step.End
+	return p
+}
+
+func distance(a, b trial.Point) int {
+	return max(a.Start-b.Start, b.Start-a.Start, a.End-b.End, b.End-a.End)
+}
+
+// explorer looks for the border of one failure, and plays no point twice.
+type explorer struct {
+	// judge plays a point.
+	judge   func(context.Context, trial.Point) (outcome, error)
+	space   trial.Space
+	failure outcome
+	known   map[trial.Point]outcome
+	err     error
+}
+
+// at has no verdict outside the space, or after an error.
+func (e *explorer) at(ctx context.Context, p trial.Point) outcome {
+	if _, played := e.known[p]; !played && e.err == nil && e.space.Contains(p) {
+		e.known[p], e.err = e.judge(ctx, p)
+	}
+	return e.known[p]
+}
+
+// The kinds of border, from the least telling to the most.
+const (
+	noBorder = iota
+	// Where the two events merge, the firmware takes another course altogether.
+	mergeBorder
+	// Events of two lengths may be treated differently long before the crash, and rightly so.
+	durationBorder
+	// The same event a little sooner or later is treated alike until the crash meets it.
+	timingBorder
+)
+
+func (e *explorer) kindOf(ctx context.Context, b border) int {
+	const clearOfJitter = 5
+	switch got, way := e.at(ctx, b.passing), b.step.Start+b.step.End; {
+	case !passed(got):
+		return noBorder
+	case got.reason == trial.ReasonMerged:
+		return mergeBorder
+	case passed(e.at(ctx, moved(b.failing, trial.Point{Start: way, End: way}, clearOfJitter))):
+		return timingBorder
+	}
+	return durationBorder
+}
+
+// find starts towards the archive's nearest passes. It then moves the whole event, and at last each of its ends.
+func (e *explorer) find(ctx context.Context, from trial.Point, archive []trial.Outcome) (best border, found bool) {
+	kind := noBorder
+	try := func(outside trial.Point) {
+		b := e.bisect(ctx, from, outside)
+		if k := e.kindOf(ctx, b); k > kind {
+			best, kind = b, k
+		}
+	}
+	walk := func(enough int, steps ...trial.Point) {
+		for i := 0; i < len(steps) && kind < enough; i++ {
+			if outside, left := e.leave(ctx, from, steps[i]); left {
+				try(outside)
+			}
+		}
+	}
+	passes := slices.DeleteFunc(slices.Clone(archive), func(o trial.Outcome) bool {
+		return o.Verdict != trial.Pass || o.Reason == trial.ReasonMerged || o.Point.More != from.More || o.Point == from
+	})
+	slices.SortStableFunc(passes, func(a, b trial.Outcome) int { return cmp.Compare(distance(from, a.Point), distance(from, b.Point)) })
+	for i := 0; i < min(len(passes), archivedTries) && kind < durationBorder; i++ {
+		try(passes[i].Point)
+	}
+	walk(timingBorder, trial.Point{Start: -1, End: -1}, trial.Point{Start: 1, End: 1})
+	walk(durationBorder, trial.Point{End: -1}, trial.Point{End: 1}, trial.Point{Start: -1}, trial.Point{Start: 1})
+	return best, kind != noBorder
+}
+
+// leave walks in ever longer strides until the failure ends, or the space.
+func (e *explorer) leave(ctx context.Context, from, step trial.Point) (outside trial.Point, left bool) {
+	const firstStride, growth = 16, 4
+	room := 0
+	for e.space.Contains(moved(from, step, room+1)) {
+		room++
+	}
+	for stride := firstStride; stride/growth < room || stride == firstStride && room > 0; stride *= growth {
+		if outside = moved(from, step, min(stride, room)); e.at(ctx, outside) != e.failure {
+			return outside, true
+		}
+	}
+	return outside, false
+}
+
+// bisect ends with two points that differ by 1 ms in one of their times.
+func (e *explorer) bisect(ctx context.Context, inside, outside trial.Point) border {
+	narrow := func(between trial.Point) {
+		if e.at(ctx, between) == e.failure {
+			inside = between
+		} else {
+			outside = between
+		}
+	}
+	for distance(inside, outside) > 1 {
+		// Shifts round both times down, which keeps the point in the space.
+		narrow(trial.Point{Start: (inside.Start + outside.Start) >> 1, End: (inside.End + outside.End) >> 1, More: inside.More})
+	}
+	if inside.Start != outside.Start && inside.End != outside.End {
+		// Of the two corners, that with the longer event is sure to be in the space.
+		corner := trial.Point{Start: inside.Start, End: outside.End, More: inside.More}
+		if !e.space.Contains(corner) {
+			corner.Start, corner.End = outside.Start, inside.End
+		}
+		narrow(corner)
+	}
+	return border{inside, outside, trial.Point{Start: outside.Start - inside.Start, End: outside.End - inside.End}}
+}
+
+// tuples settles the failing run's point, and lists the passing ones from the neighbour on.
+func (s *Session) tuples(ctx context.Context) (failure outcome, failing trial.Point, passing []trial.Point, err error) {
+	judge := func(accepts func(outcome) bool, name string) func(context.Context, trial.Point) (outcome, error) {
+		return func(ctx context.Context, p trial.Point) (outcome, error) {
+			r, err := s.newRun(name, trial.Request{Point: p}, accepts)
+			if err != nil {
+				return outcome{}, err
+			}
+			got, _, err := s.play(ctx, r, nil)
+			return got, err
+		}
+	}
+	failed := func(o outcome) bool { return o.verdict == trial.Fail }
+	if failure, err = judge(failed, "the failure at "+s.Failing.String())(ctx, s.Failing); err != nil {
+		return failure, failing, nil, err
+	}
+	e := &explorer{judge: judge(anyVerdict, "the search for a neighbour"), space: s.Space, failure: failure}
+	e.known = map[trial.Point]outcome{s.Failing: failure}
+	b, found := e.find(ctx, s.Failing, s.Archive)
+	if !found {
+		return failure, s.Failing, nil, e.err
+	}
+	// Both keep clear of the border by what the stimulus may be off, or their verdicts would flicker.
+	margin, period, success := max(edr.Millis(s.Rig.Stimulus.TimingTolerance), 1), max(edr.Millis(s.Period), 2), e.at(ctx, b.passing)
+	if deeper := moved(b.failing, b.step, -margin); e.at(ctx, deeper) == failure {
+		b.failing = deeper
+	}
+	if further := moved(b.passing, b.step, margin); e.at(ctx, further) == success {
+		b.passing = further
+	}
+	for _, away := range []int{0, period / 2, period, 2 * period} {
+		if p := moved(b.passing, b.step, away); e.at(ctx, p) == success {
+			passing = append(passing, p)
+		}
+	}
+	return failure, b.failing, passing, e.err
+}
