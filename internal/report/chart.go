@@ -68,7 +68,7 @@ func newChart(title string, width, height int, xLabel string, x span, yLabel str
 		at, _ := c.at(value, 0)
 		c.XTicks = append(c.XTicks, label{X: at, Text: number(value)})
 	}
-	for _, value := range y.ticks(float64(height) / 45) {
+	for _, value := range y.ticks(float64(height) / 35) {
 		_, at := c.at(0, value)
 		c.YTicks = append(c.YTicks, label{Y: at, Text: number(value)})
 	}

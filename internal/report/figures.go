@@ -59,8 +59,12 @@ func mapChart(r record, plot store.Plot) *chart {
 		for _, corner := range f.Outline {
 			outline = append(outline, [2]float64{float64(corner[0]), float64(corner[1])})
 		}
+		class := "outline"
+		if f.Tentative {
+			class += " tentative"
+		}
 		if len(outline) > 0 {
-			c.line("outline", append(outline, outline[0]))
+			c.line(class, append(outline, outline[0]))
 		}
 		x, y := c.at(float64(f.Example.Start), float64(f.Example.End))
 		c.Labels = append(c.Labels, label{X: min(x+18, c.Right-9), Y: min(y+22, c.Bottom-9), Text: strconv.Itoa(f.ID)})
@@ -93,7 +97,7 @@ func stimulusChart(steps []trial.Step) *chart {
 		x, y = x.with(step.Time), y.with(step.Value)
 		points, held = append(points, [2]float64{step.Time, held}, [2]float64{step.Time, step.Value}), step.Value
 	}
-	c := newChart("Stimulus as sent", 360, 200, "time from the crash (ms)", x.padded(0.04), "acceleration (g)", y.padded(0.06))
+	c := newChart("Stimulus as sent", 380, 170, "time from the crash (ms)", x.padded(0.04), "acceleration (g)", y.padded(0.06))
 	c.line("sent", points)
 	return c
 }
@@ -114,14 +118,14 @@ func checkChart(check trial.Check) *chart {
 			wrong = append(wrong, [2]float64{s.Time, *s.Recorded})
 		}
 	}
-	title, yLabel := check.Name+": expected (line), allowed (band), recorded (marks)", check.Name
+	title, yLabel := "Expected (line), allowed (band) and recorded (marks)", check.Name
 	if len(right)+len(wrong) == 0 {
-		title = check.Name + ": expected (line) and allowed (band); nothing was recorded"
+		title = "Expected (line) and allowed (band); no value to compare"
 	}
 	if check.Unit != "" {
 		yLabel += " (" + check.Unit + ")"
 	}
-	c := newChart(title, 360, 200, "time from time zero (ms)", x.padded(0.04), yLabel, y.padded(0.06))
+	c := newChart(title, 380, 170, "time from time zero (ms)", x.padded(0.04), yLabel, y.padded(0.06))
 	slices.Reverse(highs)
 	c.line("allowed", append(lows, highs...))
 	c.line("expected", expected)

@@ -15,6 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/systeminfo"
 	"github.com/chromedp/chromedp"
 )
 
@@ -121,4 +123,16 @@ func (b *browser) print(name string) {
 	if *shots != "" {
 		check(b, os.WriteFile(filepath.Join(*shots, name+".pdf"), run(b, chromedp.PrintToPDF(chromedp.PDFPreferCSSPageSize())), 0o644))
 	}
+}
+
+// cpuSeconds is the CPU time that each of the browser's processes has used.
+func (b *browser) cpuSeconds() map[int64]float64 {
+	b.Helper()
+	info, err := chromedp.CallBrowser(b.ctx, systeminfo.GetProcessInfo, cdp.Empty{})
+	check(b, err)
+	seconds := map[int64]float64{}
+	for _, process := range info.ProcessInfo {
+		seconds[process.ID] = process.CPUTime
+	}
+	return seconds
 }

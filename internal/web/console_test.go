@@ -102,7 +102,22 @@ func TestConsoleShowsEveryPage(t *testing.T) {
 	d.await(campaign.StatePaused)
 	tour("full", [][2]string{{"rig", "rerun"}, {"trials", "fail"}, {"map", "Open trial"}})
 	b.shoot("wide-map", 1920, 1080)
-	b.visit("trial/2", "Mark as failed")
+	// A box dragged around the first test brings its mark to the middle of the map.
+	first, err := d.store.Trial(2)
+	check(t, err)
+	over := run(b, chromedp.Evaluate[struct{ X, Y, Width, Height float64 }]("document.querySelector('#map .u-over').getBoundingClientRect().toJSON()"))
+	share := func(ms int) float64 { return 0.5 + float64(ms+2500)/(5020*1.05) }
+	x, y := over.X+over.Width*share(first.Point.Start), over.Y+over.Height*(1-share(first.Point.End))
+	run(b, chromedp.MouseEvent("mouseMoved", x-50, y-50))
+	run(b, chromedp.MouseEvent("mousePressed", x-50, y-50, chromedp.ButtonLeft, chromedp.ClickCount(1)))
+	run(b, chromedp.MouseEvent("mouseMoved", x+50, y+50, chromedp.ButtonLeft))
+	run(b, chromedp.MouseEvent("mouseReleased", x+50, y+50, chromedp.ButtonLeft, chromedp.ClickCount(1)))
+	for _, off := range []float64{-100, 0} {
+		run(b, chromedp.MouseEvent("mouseMoved", over.X+over.Width/2+off, over.Y+over.Height/2))
+	}
+	b.see(".tooltip", "open trial 2")
+	run(b, chromedp.MouseClickXY(over.X+over.Width/2, over.Y+over.Height/2))
+	b.see("#trial", "Mark as failed")
 	b.shoot("wide-trial", 1920, 1080)
 	b.click("#mark-failed")
 	b.click(confirm)
@@ -151,20 +166,29 @@ func TestConsoleTakesATokenAndVerdictsByHand(t *testing.T) {
 	b.shoot("offline", 1280, 800)
 }
 
-// BenchmarkOpenMap reports the time from the start of a page load until 100,000 marks are drawn.
+// BenchmarkOpenMap reports the time from the start of a page load until 100,000 marks are drawn,
+// and the CPU time that daemon and browser spend on it together.
 func BenchmarkOpenMap(b *testing.B) {
 	d := startDaemon(b, Guard{}, withLongCampaign(b, 100_000))
 	tab := openBrowser(b)
-	var times []float64
+	var times, costs []float64
 	for b.Loop() {
 		run(tab, chromedp.Navigate("about:blank"))
+		browserBefore, daemonBefore := tab.cpuSeconds(), cpuTime(b)
 		run(tab, chromedp.Navigate(d.URL+"/#/map?run=1"))
 		times = append(times, run(tab, chromedp.Evaluate[float64](`new Promise(function wait(done) {
 			if (document.querySelector('#map')?.dataset.marks == 100000) requestAnimationFrame(() => done(performance.now()));
-			else setTimeout(wait, 5, done);
+			else setTimeout(wait, 20, done);
 		})`, chromedp.EvalAwaitPromise)))
+		cost := (cpuTime(b) - daemonBefore).Seconds()
+		for process, seconds := range tab.cpuSeconds() {
+			cost += seconds - browserBefore[process]
+		}
+		costs = append(costs, 1000*cost)
 		tab.see("#findings", "Open trial")
 	}
+	slices.Sort(costs)
+	b.ReportMetric(costs[len(costs)/2], "median-cpu-ms")
 	b.ReportMetric(times[0], "first-ms")
 	slices.Sort(times)
 	b.ReportMetric(times[len(times)/2], "median-ms")

@@ -8,6 +8,7 @@ export const COLOURS = { ink: '#17212b', blue: '#1763ad', fail: '#d94801', hand:
 const LINES = [['#0072b2'], ['#d55e00', [8, 3]], ['#009e73', [2, 3]], ['#cc79a7', [10, 3, 2, 3]], ['#e69f00', [4, 4]], ['#56b4e9', [14, 4]]];
 export const lineStyle = index => ({ stroke: LINES[index % LINES.length][0], dash: LINES[index % LINES.length][1], width: 2 });
 export const pointsIfFew = { show: plot => plot.data[0].length < 30, size: 5 };
+export const fromZero = (_, low, high) => [0, 1.1 * high || 1];
 export const stepped = uPlot.paths.stepped({ align: 1 });
 export const WHOLE_STEPS = [0, 1, 2, 3, 4, 5, 6].flatMap(power => [1, 2, 5].map(factor => factor * 10 ** power));
 

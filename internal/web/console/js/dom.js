@@ -35,7 +35,7 @@ export const badge = (text, tone) => h(tone ? `span.badge.${tone}` : 'span.badge
 const terms = pairs => pairs.filter(Boolean).map(([term, value]) => [h('dt', null, term), h('dd', null, value)]);
 export const facts = pairs => h('dl.facts', null, terms(pairs));
 export const figures = pairs => h('dl.figures', null, terms(pairs).map(pair => h('div', null, pair)));
-export const settings = pairs => h('dl.settings', null, terms(pairs).map(pair => h('div', null, pair)));
+export const settings = pairs => h('dl.settings', null, terms(pairs).map(pair => h(pair[1].textContent.length > 60 ? 'div.long' : 'div', null, pair)));
 
 /** Each column is [heading, cell(row), class]; the class 'n' is for numbers. */
 export function table(columns, rows, rowClass = () => null) {

@@ -2,7 +2,7 @@
 import { h, messageBox } from './dom.js';
 
 const HINTS = {
-  T_Start: 'start of the pre-crash window (ms)', t_0: 'end of the window (ms)', offset: 'margin on both sides (ms)', d_min: 'shortest event (ms)',
+  T_Start: 'start of the window (ms)', t_0: 'end of the window (ms)', offset: 'margin on both sides (ms)', d_min: 'shortest event (ms)',
   popsize: 'tests in a cycle', lambda_new: 'candidates in a cycle', w: 'weight of t_end in the fitness', w_explore: 'weight of t_end in exploring',
   gamma: 'weight of V2, the window', r: 'novelty radius, share of window', beta: 'weight of V3, novelty', s: 'selection pressure, 1 to 2',
   sigma: 'first mutation step (ms)', sigma_min: 'smallest step (ms)', sigma_max_ratio: 'largest step, share of window',

@@ -6,7 +6,8 @@ export const counted = (value, noun) => `${count(value)} ${noun}${value === 1 ? 
 export const rounded = (value, digits = 2) => value == null ? '–' : String(Number(value.toFixed(digits)));
 export const percent = share => `${rounded(100 * share, 1)} %`;
 export const words = code => code.replaceAll('_', ' ');
-export const sentence = text => text.charAt(0).toUpperCase() + text.slice(1);
+/** Starts a text with a capital, unless it starts with a name such as delta_v. */
+export const sentence = text => text.replace(/^[a-z](?![a-z]*_)/, letter => letter.toUpperCase());
 
 const TIMES = ['t_start', 't_end'];
 /** A point's times and further parameters, side by side. */

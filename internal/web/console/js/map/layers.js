@@ -2,6 +2,7 @@
 // milliseconds into canvas pixels, and unit is the canvas pixels in one CSS pixel.
 import { COLOURS } from '../chart.js';
 import { FAIL, PASS } from './archive.js';
+import { Squares } from './squares.js';
 
 const SHADES = ['#8fcbe6', '#74b8dc', '#58a3d2', '#3e8cc4', '#2a73b2', '#1d5a9b', '#134181', '#0a2a66'];
 // With more marks in view, they become small squares.
@@ -61,18 +62,18 @@ export function drawMarks({ ctx, x, y, box, unit }, archive, shown, lastCycle) {
     if (across < 0 || across > box.width || down < 0 || down > box.height) continue;
     (mark === PASS ? passes : mark === FAIL ? failures : byHand).push(i);
   }
-  const crowded = passes.length + failures.length > CROWD;
-  const paint = (indices, colourOf, square) => {
-    let colour;
-    const side = Math.round(square * unit);
+  const shadeOf = i => SHADES[Math.floor((archive.cycle[i] - 1) / lastCycle * SHADES.length)];
+  const squares = new Squares(box);
+  const paint = (indices, colourOf, side) => {
     for (const i of indices) {
-      if (colour !== colourOf(i)) ctx.fillStyle = colour = colourOf(i);
-      if (side) ctx.fillRect(Math.round(x(starts[i]) - side / 2), Math.round(y(ends[i]) - side / 2), side, side);
-      else glyph(ctx, archive.mark[i], x(starts[i]), y(ends[i]), 4.5 * unit);
+      if (side) squares.put(x(starts[i]), y(ends[i]), Math.round(side * unit), colourOf(i));
+      else glyph(Object.assign(ctx, { fillStyle: colourOf(i) }), archive.mark[i], x(starts[i]), y(ends[i]), 4.5 * unit);
     }
+    squares.flush(ctx);
   };
+  const crowded = passes.length + failures.length > CROWD;
   Object.assign(ctx, { strokeStyle: '#fff', lineWidth: 1.5 * unit });
-  paint(passes, i => SHADES[Math.floor((archive.cycle[i] - 1) / lastCycle * SHADES.length)], crowded ? 2 : 0);
+  paint(passes, shadeOf, crowded ? 2 : 0);
   paint(failures, () => COLOURS.fail, crowded ? 3 : 0);
   paint(byHand, () => COLOURS.hand, byHand.length > CROWD ? 3 : 0);
 }
@@ -93,10 +94,12 @@ export function drawFindings(frame, findings) {
     ctx.moveTo(...from);
     ctx.lineTo(...tag);
     ctx.stroke();
-    ctx.beginPath();
-    ctx.arc(...tag, 9 * unit, 0, 2 * Math.PI);
-    ctx.fillStyle = COLOURS.ink;
-    ctx.fill();
+    for (const [radius, colour] of [[10.5, '#fff'], [9, COLOURS.ink]]) {
+      ctx.beginPath();
+      ctx.arc(...tag, radius * unit, 0, 2 * Math.PI);
+      ctx.fillStyle = colour;
+      ctx.fill();
+    }
     ctx.fillStyle = '#fff';
     ctx.fillText(id, tag[0], tag[1] + unit / 2);
   }

@@ -6,7 +6,7 @@ import { MARK_NAMES } from './archive.js';
 import { drawFindings, drawMarks, drawPending, drawPrediction, drawSpace } from './layers.js';
 
 const NARROWEST_MS = 10;
-const REACH_PX = 9;
+const REACH_PX = 12;
 const PANS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
 /** The zoomable plane of t_start and t_end. It calls onOpen with a trial's id. */

@@ -1,6 +1,6 @@
 // The panels beside the map.
 import { send } from '../api.js';
-import { COLOURS, lineChart, pointsIfFew, stepped } from '../chart.js';
+import { COLOURS, fromZero, lineChart, pointsIfFew, stepped } from '../chart.js';
 import { badge, empty, h, messageBox, redraw, table } from '../dom.js';
 import * as format from '../format.js';
 import { link } from '../route.js';
@@ -37,10 +37,10 @@ export function findingsList(explained, archive, zoomTo) {
 }
 
 export function cycleCharts() {
-  const small = { x: 'cycle', height: 106, wholeX: true, legend: false };
-  const rate = lineChart({ ...small, y: 'failures / test', yRange: [0, 1], series: [{ stroke: COLOURS.fail, fill: '#d9480122', width: 1.5, points: pointsIfFew }] });
+  const small = { x: 'cycle', height: innerHeight > 950 ? 170 : 112, wholeX: true, legend: false };
+  const rate = lineChart({ ...small, y: 'failures/test', yRange: fromZero, series: [{ stroke: COLOURS.fail, fill: '#d9480122', width: 1.5, points: pointsIfFew }] });
   const sigma = lineChart({
-    ...small, y: 'sigma (ms)', yRange: (_, low, high) => [0, 1.05 * high || 1], series: [{ stroke: COLOURS.blue, width: 1.5, paths: stepped, points: pointsIfFew }],
+    ...small, y: 'sigma (ms)', yRange: fromZero, series: [{ stroke: COLOURS.blue, width: 1.5, paths: stepped, points: pointsIfFew }],
   });
   const title = h('h2');
   const element = h('section.card', null, title, rate.element, sigma.element);

@@ -25,7 +25,7 @@ export function newRunPage({ parameters }) {
         fields.choice('search.strategy', 'Strategy', daemon.strategies.map(strategy => [strategy, strategy]), search.strategy),
         fields.text('search.seed', 'Seed', search.seed, 'blank: drawn and recorded', seedValue),
         fields.choice('mode', 'Verdicts', [['rig', 'from the rig'], ['manual', 'entered by hand']], mode),
-        fields.choice('paused', 'At the start', [['yes', 'wait for Step or Resume'], ['no', 'run at once']], 'yes', null, text => text === 'yes')),
+        fields.choice('paused', 'At the start', [['yes', 'wait, paused'], ['no', 'run at once']], 'yes', null, text => text === 'yes')),
       h('fieldset', null, h('legend', null, 'End after the first of'),
         fields.number('budget.trials', 'Tests', budget.trials, '0 for no limit'),
         fields.number('budget.cycles', 'Cycles', budget.cycles, '0 for no limit'),

@@ -1,5 +1,5 @@
 import { get } from '../api.js';
-import { lineChart, lineStyle, pointsIfFew } from '../chart.js';
+import { fromZero, lineChart, lineStyle, pointsIfFew } from '../chart.js';
 import { badge, card, empty, facts, h, redraw, table } from '../dom.js';
 import * as format from '../format.js';
 
@@ -47,7 +47,7 @@ function tallies(all) {
 export function rigPage() {
   const now = h('div'), counts = h('div'), troubles = h('div'), note = h('p.muted.small');
   const timing = lineChart({
-    x: 'trial', y: 'send-time error (ms)', wholeX: true, yRange: (_, low, high) => [0, 1.1 * high || 1],
+    x: 'trial', y: 'send-time error (ms)', wholeX: true, yRange: fromZero,
     series: [...['median', 'p99', 'worst'].map((label, i) => ({ label, ...lineStyle(i), points: pointsIfFew })), { label: 'tolerance', stroke: '#55616e', dash: [3, 3] }],
   });
   let charted;

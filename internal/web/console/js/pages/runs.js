@@ -10,7 +10,7 @@ function listing(runs, chosen, status) {
   const address = (page, run) => link(page, run.id === status.campaign ? null : run.id);
   return table([
     ['Run', run => h('a', { href: address('runs', run) }, format.runTitle(run.id, run.name)), 'wide'],
-    ['Started', run => format.moment(run.created)],
+    ['Started', run => format.moment(run.created), 'unbroken'],
     ['ECU', run => run.bench.simulated ? badge('SIMULATED', 'warn') : run.bench.ecu || (run.mode === 'manual' ? 'verdicts by hand' : '–')],
     ['Strategy', run => run.search.strategy],
     ['Seed', run => run.search.seed, 'n'],
@@ -38,7 +38,7 @@ function details({ id, name, search, budget, bench, provenance, mode }) {
       ...(provenance.files ?? []).map(file => [`File: ${file.role}`, [file.path, ' ', h('code.muted', { title: file.sha256 }, `SHA-256 ${file.sha256.slice(0, 16)}…`)]]),
     ]),
     h('h2', null, 'Search parameters'), settings(used),
-    h('details', null, h('summary', null, 'Bench settings'), settings((provenance.settings ?? []).map(entry => [entry.key, entry.value]))),
+    h('details', null, h('summary', null, 'Bench settings'), settings((provenance.settings ?? []).filter(entry => entry.value).map(entry => [entry.key, entry.value]))),
   ];
 }
 

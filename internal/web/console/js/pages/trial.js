@@ -30,7 +30,7 @@ function seriesCard(check) {
     data: [column(s => s.t), column(s => s.low), column(s => s.high), column(s => s.expected), column(s => s.recorded), column(s => s.passed ? null : s.recorded)],
   });
   return h(check.passed ? 'section.card' : 'section.card.failed', null, h('div.row', null, h('h2', null, check.name), result(check)),
-    !check.passed && h('p.small', null, check.samples.every(s => s.recorded == null) ? 'Nothing was recorded.' : check.detail), element);
+    !check.passed && h('p.small', null, check.samples.every(s => s.recorded == null) ? 'There is no recorded value to compare.' : check.detail), element);
 }
 
 function checksTable(checks) {
@@ -47,12 +47,12 @@ function checksTable(checks) {
 function evidence({ stimulus, checks = [] }) {
   if (!stimulus && checks.length === 0) return h('section.card', null, empty('No stimulus or checks are kept for this trial.'));
   const failedFirst = checks.toSorted((a, b) => a.passed - b.passed), isSeries = check => check.samples?.length > 1;
-  const series = passed => h('div.chart-grid', null, checks.filter(check => isSeries(check) && check.passed === passed).map(seriesCard));
+  const series = passed => h(passed ? 'div.chart-grid' : 'div.chart-grid.stretched', null, checks.filter(check => isSeries(check) && check.passed === passed).map(seriesCard));
   const wrong = series(false), singles = failedFirst.filter(check => !isSeries(check));
   return [
     stimulus && stimulusCharts(stimulus),
-    wrong.hasChildNodes() && wrong,
     singles.length > 0 && card('Checks', checksTable(singles)),
+    wrong.hasChildNodes() && wrong,
     series(true),
   ];
 }
