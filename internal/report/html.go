@@ -4,12 +4,10 @@ import (
 	"embed"
 	"html/template"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
-	"edrbench/internal/search/strategies"
 	"edrbench/internal/store"
 	"edrbench/internal/strictyaml"
 )
@@ -44,8 +42,7 @@ func (p page) SearchSettings() []store.Setting {
 	search.KnownFailures, search.Seed = nil, nil
 	var settings []store.Setting
 	for _, entry := range strictyaml.Flatten(search) {
-		unused := strings.HasPrefix(entry.Key, "ea.") && search.Strategy != strategies.EA
-		if !unused && entry.Value != "" {
+		if !search.Ignores(entry.Key) && entry.Value != "" {
 			settings = append(settings, store.Setting{Key: entry.Key, Value: entry.Value})
 		}
 	}

@@ -3,10 +3,12 @@ package web
 import (
 	"errors"
 	"net/http"
+	"reflect"
 	"slices"
 
 	"edrbench/internal/campaign"
 	"edrbench/internal/search/ea"
+	"edrbench/internal/search/episode"
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/store"
 	"edrbench/internal/suggest"
@@ -39,7 +41,7 @@ func (s searchRequest) settings() (settings strategies.Settings, err error) {
 func (h *Handler) defaults() startRequest {
 	setup := h.options.Setup
 	search := searchRequest{Settings: setup.Search, Failures: []givenPoint{}}
-	search.KnownFailures, search.Parameters = nil, nil
+	search.KnownFailures, search.Parameters, search.Episode = nil, nil, episode.Model{}
 	if seed := setup.Search.Seed; seed != nil {
 		search.Seed = new(*seed)
 	}
@@ -70,10 +72,10 @@ func (h *Handler) readProposal(r *http.Request) (p proposal, err error) {
 	if p.search, err = p.Search.settings(); err != nil {
 		return p, err
 	}
-	if len(p.search.Parameters) > 0 {
-		return p, refuse(http.StatusBadRequest, "search.parameters is bound to the bench, and only the bench file can set it")
+	if len(p.search.Parameters) > 0 || !reflect.ValueOf(p.search.Episode).IsZero() {
+		return p, refuse(http.StatusBadRequest, "search.parameters and search.episode are bound to the bench, and only the bench file can set them")
 	}
-	p.search.Parameters = h.options.Setup.Search.Parameters
+	p.search.Parameters, p.search.Episode = h.options.Setup.Search.Parameters, h.options.Setup.Search.Episode
 	p.problems = p.search.Problems()
 	for i := range p.problems {
 		p.problems[i].Key = "search." + p.problems[i].Key
