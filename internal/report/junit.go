@@ -83,7 +83,7 @@ func (r record) properties() []junitProperty {
 		{"campaign", strconv.FormatInt(r.ID, 10)}, {"name", r.Name},
 		{"bus", string(r.Bench.Bus)}, {"ecu", r.Bench.ECU}, {"simulated", strconv.FormatBool(r.Bench.Simulated)},
 		{"strategy", r.Search.Strategy}, {"seed", strconv.FormatUint(r.Seed(), 10)},
-		{"tested", strconv.Itoa(r.Tested)}, {"failed", strconv.Itoa(r.Campaign.Failures)},
+		{"tested", strconv.Itoa(r.Tested)}, {"failed", strconv.Itoa(r.Failures)},
 		{"incidents", strconv.Itoa(len(r.Incidents))}, {"version", r.Provenance.Version},
 	}
 	for _, file := range r.Provenance.Files {

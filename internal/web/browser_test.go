@@ -34,7 +34,7 @@ func openBrowser(t testing.TB, expected ...string) *browser {
 	path, err := exec.LookPath("chromium")
 	check(t, err)
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.WSURLReadTimeout(2*time.Minute),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+		chromedp.DisableGPU, chromedp.Flag("no-sandbox", os.Geteuid() == 0))
 	for _, name := range []string{"disable-background-networking", "disable-component-update", "disable-sync", "disable-quic", "no-first-run"} {
 		options = append(options, chromedp.Flag(name, true))
 	}
