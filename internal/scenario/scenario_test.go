@@ -99,3 +99,16 @@ func TestABadScenarioIsRefusedUpFront(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEpisodeAtItsLimitsPassesOnAConformingECU(t *testing.T) {
+	const text = "scenario: {name: rough-road}\nsim: {faults: [none]}"
+	rig, model := benchtest.Open(t, text), benchtest.MustCompile(t, text).Config.Search.Episode
+	random := rand.New(rand.NewPCG(7, 8))
+	for range 100 {
+		values := make([]float64, model.Size())
+		for i := range values {
+			values[i] = model.Value(i, 3*random.NormFloat64())
+		}
+		rig.Expect(model.Point(values), trial.ReasonOK)
+	}
+}
