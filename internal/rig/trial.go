@@ -104,7 +104,7 @@ func (r *Rig) perform(ctx context.Context, request trial.Request, watcher Watche
 	if err != nil {
 		r.quietUntil = tap.Now() + r.writeTimeout()
 	}
-	if r.note(err); r.tap != nil && ctx.Err() == nil {
+	if err = r.note(err); r.tap != nil && ctx.Err() == nil {
 		r.tearDown(ctx)
 	}
 	lap(&result.Phases.Readback)
