@@ -104,7 +104,7 @@ func (b *Bench) NewECU() (*sim.ECU, error) {
 	return sim.New(sim.Build{
 		Settings: b.Config.Sim, Rules: b.Judge.Rules, Layout: b.Judge.Layout, Wiring: b.Stimulus.Wiring,
 		Diagnostics: b.Config.Diagnostics, XCP: b.Config.XCP.Settings, Shaker: shaker,
-		Supply: b.Scenario.Supply, State: b.Scenario.State, Headroom: b.Scenario.Miss,
+		Supply: b.Scenario.Supply, State: b.Scenario.State, Headroom: b.Scenario.Miss, DSSAD: b.Scenario.DSSAD,
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"edrbench/internal/sim/dssad"
 	"edrbench/internal/suggest"
 )
 
@@ -80,6 +81,10 @@ func namedDefects() map[string]Defect {
 	}
 	for name, m := range namedMutations() {
 		defects[name] = Defect{mutation: m}
+	}
+	// These are the DSSAD's own, and never strike the recorder.
+	for _, name := range dssad.Defects() {
+		defects[name] = Defect{}
 	}
 	return defects
 }

@@ -114,6 +114,8 @@ func (e *ECU) read(now time.Duration, did uint16) []byte {
 		return []byte(e.identity)
 	case did == DIDBadFrames:
 		return binary.BigEndian.AppendUint32(nil, e.badFrames)
+	case e.dssad != nil:
+		return e.dssad.Read(now, did)
 	}
 	return nil
 }

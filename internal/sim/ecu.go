@@ -11,7 +11,9 @@ import (
 	"edrbench/internal/can/protect"
 	"edrbench/internal/can/uds"
 	"edrbench/internal/can/xcp"
+	spec "edrbench/internal/dssad"
 	"edrbench/internal/edr"
+	"edrbench/internal/sim/dssad"
 	"edrbench/internal/wiring"
 )
 
@@ -48,6 +50,8 @@ type Build struct {
 	// Supply stands for the supply voltage. State and Headroom are what the ECU tells of itself. Each may be nil.
 	Supply          *wiring.Tap
 	State, Headroom *wiring.Tap
+	// DSSAD lists the occurrences of automated driving to log. Without it the ECU has no such log.
+	DSSAD *spec.Test
 }
 
 // ECU is the simulated recorder as a can.Node. It does its 1 ms task lazily, when a frame arrives.
@@ -60,6 +64,8 @@ type ECU struct {
 	firmware *firmware
 	slave    *xcp.Slave
 	store    store
+	// dssad is nil unless the build has one.
+	dssad *dssad.Logger
 	// badFrames counts frames with a wrong counter or checksum.
 	badFrames uint32
 	// tick is the time, in milliseconds, up to which the task has run.
@@ -87,6 +93,9 @@ func New(build Build) (*ECU, error) {
 	e.slave = xcp.NewSlave(build.XCP, xcp.Device{
 		Memory: e.firmware.bytes(), Address: RAMAddress, BigEndian: hostIsBigEndian(), Entries: daqEntries, Queue: daqQueue,
 	})
+	if build.DSSAD != nil {
+		e.dssad = dssad.New(build.DSSAD, FaultsOf(e.identity))
+	}
 	channel := 0
 	for _, message := range build.Wiring.Messages() {
 		e.inputs = append(e.inputs, input{message: message, checker: message.Protection.NewChecker(), channel: channel})
@@ -162,6 +171,9 @@ func (e *ECU) accept(at time.Duration, in *input, frame *can.Frame) {
 	if supply := e.build.Supply; supply != nil && supply.Message.ID == frame.ID {
 		e.firmware.measureSupply(supply.Signal.Decode(frame))
 	}
+	if e.dssad != nil {
+		e.dssad.Receive(at, frame)
+	}
 	channel := in.channel
 	for _, drive := range in.message.Drives {
 		if drive.Element != nil {
@@ -181,8 +193,12 @@ func (e *ECU) advance(now time.Duration) {
 	}
 	for e.tick < until {
 		e.tick++
+		triggered := e.firmware.active.triggered
 		if e.firmware.run(e.tick, e.sensor.read(e.tick)) {
 			e.slave.Sample()
+		}
+		if e.dssad != nil && e.firmware.active.triggered && !triggered {
+			e.dssad.Trigger(time.Duration(e.tick) * time.Millisecond)
 		}
 		e.reportStatus()
 	}
