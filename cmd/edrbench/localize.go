@@ -88,8 +88,11 @@ func (o *localizeOptions) load(cmd *cobra.Command) (set *capture.Set, keep bool,
 			return fmt.Errorf("there is no finding %d: campaign %d has %d", o.finding, chosen.ID, len(report.Findings))
 		}
 		set.Origin.Campaign, set.Origin.Finding = chosen.ID, o.finding
-		if set.WithRole(capture.Failing)[0].Tuple == nil {
+		switch tuple, finding := set.WithRole(capture.Failing)[0].Tuple, report.Findings[o.finding-1]; {
+		case tuple == nil:
 			return errors.New(`to keep the result with a finding, the failing run needs its "tuple" in the manifest`)
+		case !findings.Encloses(finding, *tuple):
+			return fmt.Errorf("the failing run's tuple %v is outside finding %d: %s", tuple, o.finding, finding.Rule)
 		}
 		return nil
 	})

@@ -48,6 +48,9 @@ func (m Method) When() string {
 // Top is the first few candidates.
 func (m Method) Top() []Candidate { return m.Candidates[:min(len(m.Candidates), shownCandidates)] }
 
+// Unlisted counts the candidates past Top.
+func (m Method) Unlisted() int { return len(m.Candidates) - len(m.Top()) }
+
 // Remarks lists, as sentences, what a reader must know to weigh the result.
 func (r Result) Remarks() []string {
 	var remarks []string
@@ -127,7 +130,7 @@ func (m Method) candidateCell(i int, rankFormat string) string {
 	case i >= len(m.Candidates):
 		return ""
 	case i == shownCandidates:
-		return fmt.Sprintf("   and %d more", len(m.Candidates)-i)
+		return fmt.Sprintf("   and %d more", m.Unlisted())
 	}
 	c := m.Candidates[i]
 	cell := fmt.Sprintf(rankFormat+" %v", c.Rank, c.Address)

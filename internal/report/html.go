@@ -15,7 +15,7 @@ import (
 // maxIncidents bounds the incidents that are listed.
 const maxIncidents = 200
 
-//go:embed report.html report.css
+//go:embed localization.html report.html report.css
 var templates embed.FS
 
 type page struct {
@@ -29,7 +29,7 @@ func writeHTML(w io.Writer, r record, plot store.Plot) error {
 		"number": number,
 		"moment": func(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" },
 		"span":   func(d time.Duration) string { return d.Round(time.Second).String() },
-	}).ParseFS(templates, "report.html", "report.css")
+	}).ParseFS(templates, "report.html", "localization.html", "report.css")
 	if err != nil {
 		return err
 	}

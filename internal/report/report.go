@@ -9,6 +9,7 @@ import (
 
 	"edrbench/internal/explain"
 	"edrbench/internal/findings"
+	"edrbench/internal/localize"
 	"edrbench/internal/readout"
 	"edrbench/internal/store"
 	"edrbench/internal/suggest"
@@ -64,6 +65,8 @@ type record struct {
 	Coverage  explain.Coverage
 	Tallies   store.Tallies
 	Incidents []store.Incident
+	// Unreadable tells of results of localisation that are left out.
+	Unreadable error
 }
 
 type finding struct {
@@ -71,18 +74,24 @@ type finding struct {
 	// Witness is the trial of the finding's example. It is nil if the example was never run.
 	Witness  *store.Trial
 	Evidence trial.Evidence
+	// Localization is nil unless edrbench localize has been run on the finding.
+	Localization *localize.Result
 }
 
 func gather(from *store.Store, c store.Campaign) (record, error) {
 	explained, findingsErr := findings.Of(from, c)
 	tallies, talliesErr := from.Tallies(c.ID)
 	incidents, incidentsErr := from.Incidents(c.ID)
+	localized, localizedErr := findings.Localized(from, c.ID, explained)
 	if err := errors.Join(findingsErr, talliesErr, incidentsErr); err != nil {
 		return record{}, err
 	}
-	r := record{Campaign: c, Coverage: explained.Coverage, Tallies: tallies, Incidents: incidents}
+	r := record{Campaign: c, Coverage: explained.Coverage, Tallies: tallies, Incidents: incidents, Unreadable: localizedErr}
 	for i, found := range explained.Findings {
 		f := finding{Finding: found}
+		if result, found := localized[f.ID]; found {
+			f.Localization = &result
+		}
 		if i < maxWitnesses {
 			if err := f.findWitness(from, c.ID); err != nil {
 				return record{}, err

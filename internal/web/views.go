@@ -44,6 +44,7 @@ func (h *Handler) isRunning(c store.Campaign) bool {
 type findingsView struct {
 	Revision int `json:"revision"`
 	explain.Report
+	Localized []lead `json:"localized"`
 }
 
 func (h *Handler) showFindings(r *http.Request) (findingsView, error) {
@@ -54,7 +55,7 @@ func (h *Handler) showFindings(r *http.Request) (findingsView, error) {
 	entry, err := h.findings.get(r.Context(), c.ID, revision(c), h.isRunning(c), func() (explain.Report, error) {
 		return findings.Of(h.options.Store, c)
 	})
-	return findingsView{entry.revision, entry.value}, err
+	return findingsView{entry.revision, entry.value, h.leads(c, entry.value)}, err
 }
 
 // axis divides a range of one parameter into cells of whole milliseconds.

@@ -9,6 +9,7 @@ import { empty, fill, h } from './dom.js';
 import { link, route } from './route.js';
 import { benchmarkPage } from './pages/benchmark.js';
 import { failuresPage } from './pages/failures.js';
+import { findingPage } from './pages/finding.js';
 import { mapPage } from './pages/map.js';
 import { newRunPage } from './pages/newrun.js';
 import { rigPage } from './pages/rig.js';
@@ -21,6 +22,7 @@ const STATUS_TIMEOUT_MS = 8000;
 
 const PAGES = new Map(Object.entries({
   map: { title: 'Map', open: mapPage },
+  finding: { title: 'Finding', open: findingPage, under: 'map' },
   runs: { title: 'Runs', open: runsPage },
   new: { title: 'New run', open: newRunPage, under: 'runs' },
   failures: { title: 'Known failures', open: failuresPage },

@@ -10,7 +10,7 @@ const LISTED_FINDINGS = 50;
 // More cycles than this are drawn in groups.
 const BARS = 150;
 
-function describe(finding, archive, zoomTo) {
+function describe(finding, archive, zoomTo, lead) {
   const { runs, failures } = finding.reproduction, { t_start: start, t_end: end } = finding.example;
   const trial = archive.trial[archive.indexOf(finding.example)];
   return h('article.finding', null,
@@ -21,6 +21,7 @@ function describe(finding, archive, zoomTo) {
       finding.passes_inside && `passes inside: ${finding.passes_inside}`,
       runs && `failed again in ${failures} of ${runs} reruns`,
     ].filter(Boolean).join(' · ')),
+    lead && h('p.small', null, h('a.localized', { href: link(`finding/${finding.id}`) }, 'Where to look'), ': ', h('code', null, lead.symbols.join(', ') || 'no candidate')),
     h('p.row.small', null,
       h('button', { onclick: () => zoomTo([...finding.outline ?? [], [start, end]]) }, 'Zoom to it'),
       trial > 0 && h('a.example', { href: link(`trial/${trial}`) }, `Open trial ${trial}`)));
@@ -28,10 +29,10 @@ function describe(finding, archive, zoomTo) {
 
 export function findingsList(explained, archive, zoomTo) {
   if (!explained) return empty('Grouping the failures…');
-  const { findings } = explained, more = findings.length - LISTED_FINDINGS;
+  const { findings, localized } = explained, more = findings.length - LISTED_FINDINGS;
   if (findings.length === 0) return empty('No failure so far.');
   return [
-    findings.slice(0, LISTED_FINDINGS).map(finding => describe(finding, archive, zoomTo)),
+    findings.slice(0, LISTED_FINDINGS).map(finding => describe(finding, archive, zoomTo, localized.find(lead => lead.finding === finding.id))),
     more > 0 && empty(`The report lists ${more} more.`),
   ];
 }

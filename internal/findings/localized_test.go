@@ -1,0 +1,39 @@
+package findings
+
+import (
+	"testing"
+
+	"edrbench/internal/explain"
+	"edrbench/internal/localize"
+	"edrbench/internal/localize/capture"
+	"edrbench/internal/store"
+	"edrbench/internal/trial"
+)
+
+func TestALocalizationFollowsItsTupleWhenFindingsAreRenumbered(t *testing.T) {
+	st, err := store.Open(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer st.Close()
+	for finding, end := range map[int]int{1: -90, 2: -700, 3: -305} {
+		result := localize.Result{Origin: capture.Origin{Campaign: 1, Finding: finding}, Failing: &trial.Point{Start: -2000, End: end}}
+		if err := localize.SaveResult(st.Dir(), result); err != nil {
+			t.Fatal(err)
+		}
+	}
+	band := func(id int, from, to float64) explain.Finding {
+		return explain.Finding{ID: id, Bounds: map[string][2]float64{"t_end": {from, to}}, Uncertainty: map[string][2]float64{"t_end": {3, 0}}}
+	}
+	got, err := Localized(st, 1, explain.Report{Findings: []explain.Finding{band(1, -310, -300), band(2, -88, -21), band(3, -400, -200)}})
+	if err != nil || len(got) != 2 || got[2].Failing.End != -90 || got[3].Failing.End != -305 {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestStripesEncloseTheirRepeats(t *testing.T) {
+	stripes := explain.Finding{Bounds: map[string][2]float64{"t_end": {-520, -500}}, Period: 500}
+	if !Encloses(stripes, trial.Point{End: -1510}) || Encloses(stripes, trial.Point{End: -1530}) {
+		t.Error("the stripes are not repeated at their period")
+	}
+}

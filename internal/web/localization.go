@@ -1,0 +1,73 @@
+package web
+
+import (
+	"net/http"
+	"strconv"
+
+	"edrbench/internal/explain"
+	"edrbench/internal/findings"
+	"edrbench/internal/localize"
+	"edrbench/internal/store"
+)
+
+// leadingSymbols is how many candidates the list of findings names.
+const leadingSymbols = 3
+
+// lead is the gist of a finding's localisation.
+type lead struct {
+	Finding int      `json:"finding"`
+	Symbols []string `json:"symbols"`
+}
+
+func (h *Handler) leads(c store.Campaign, report explain.Report) []lead {
+	// A damaged result must not hide the findings. Its own route reports it.
+	results, _ := findings.Localized(h.options.Store, c.ID, report)
+	leads := []lead{}
+	for _, finding := range report.Findings {
+		if result, found := results[finding.ID]; found {
+			gist := lead{finding.ID, []string{}}
+			for _, candidate := range result.Candidates[:min(len(result.Candidates), leadingSymbols)] {
+				gist.Symbols = append(gist.Symbols, candidate.Symbol)
+			}
+			leads = append(leads, gist)
+		}
+	}
+	return leads
+}
+
+type localizationView struct {
+	localize.Result
+	Rule    string   `json:"rule"`
+	Remarks []string `json:"remarks"`
+}
+
+func (h *Handler) showLocalization(r *http.Request) (localizationView, error) {
+	c, err := h.named(r)
+	if err != nil {
+		return localizationView{}, err
+	}
+	explained, err := h.showFindings(r)
+	if err != nil {
+		return localizationView{}, err
+	}
+	results, err := findings.Localized(h.options.Store, c.ID, explained.Report)
+	for _, finding := range explained.Findings {
+		if result, found := results[finding.ID]; found && strconv.Itoa(finding.ID) == r.PathValue("finding") {
+			return localizationView{result, finding.Rule, append([]string{}, result.Remarks()...)}, nil
+		}
+	}
+	if err != nil {
+		return localizationView{}, err
+	}
+	return localizationView{}, refuse(http.StatusNotFound, "finding %.20s has not been localised; edrbench localize does that", r.PathValue("finding"))
+}
+
+func (h *Handler) drawUpdates(w http.ResponseWriter, r *http.Request) error {
+	view, err := h.showLocalization(r)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "image/svg+xml")
+	_ = view.WriteSVG(w) // a client that has left needs no answer
+	return nil
+}
