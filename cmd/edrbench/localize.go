@@ -29,11 +29,13 @@ func newLocalizeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "localize",
 		Short: "Find the moment of a fault and the variables to look at, from dumps of the ECU's memory",
-		Example: "  edrbench localize --captures dumps --svg updates.svg\n" +
+		Example: "  edrbench localize --data edrbench-data --finding 2\n" +
+			"  edrbench localize --captures dumps --svg updates.svg\n" +
 			"  edrbench localize --captures dumps --data edrbench-data --finding 2",
 		Args: cobra.NoArgs,
 		RunE: options.run,
 	}
+	addBenchFlags(cmd)
 	addDataFlag(cmd)
 	addCampaignFlag(cmd)
 	flags := cmd.Flags()
@@ -70,7 +72,8 @@ func (o *localizeOptions) run(cmd *cobra.Command, _ []string) error {
 // load returns the captures, and whether their result belongs in the data folder.
 func (o *localizeOptions) load(cmd *cobra.Command) (set *capture.Set, keep bool, err error) {
 	if o.captures == "" {
-		return nil, false, errors.New("give a folder of captures with --captures")
+		set, err = captureOnRig(cmd, o.finding)
+		return set, true, err
 	}
 	if set, err = capture.Load(o.captures); err != nil || !cmd.Flags().Changed("finding") {
 		return set, false, err

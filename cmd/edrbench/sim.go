@@ -9,14 +9,20 @@ import (
 	"go.uber.org/zap"
 
 	"edrbench/internal/can"
+	"edrbench/internal/sim"
 )
 
 func newSimCommand() *cobra.Command {
+	var symbols bool
 	cmd := &cobra.Command{
 		Use:   "sim",
 		Short: "Run the simulated ECU alone on an interface, until it is interrupted",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if symbols {
+				_, err := cmd.OutOrStdout().Write(sim.A2L())
+				return err
+			}
 			w, err := loadWorkbench(cmd)
 			if err != nil {
 				return err
@@ -38,5 +44,6 @@ func newSimCommand() *cobra.Command {
 		},
 	}
 	addECUFlags(cmd)
+	cmd.Flags().BoolVar(&symbols, "a2l", false, "print the A2L file of the simulated ECU's RAM, and do nothing else")
 	return cmd
 }

@@ -11,9 +11,9 @@ import (
 	"edrbench/internal/trial"
 )
 
-// BenchFlags are the flags, quoted for a shell, that set up a campaign's bench again. For any
+// BenchArguments are the flags, each followed by its value, that set up a campaign's bench again. For any
 // simulated ECU that is the in-process bus.
-func BenchFlags(campaign store.Campaign) string {
+func BenchArguments(campaign store.Campaign) []string {
 	var words []string
 	for _, file := range campaign.Provenance.Files {
 		name, shipped := strings.CutPrefix(file.Path, config.ShippedPrefix)
@@ -41,6 +41,12 @@ func BenchFlags(campaign store.Campaign) string {
 	} else if bench.Bus == trial.BusSocketCAN {
 		words = append(words, "--bus", string(config.BusSocketCAN), "--interface", bench.Interface)
 	}
+	return words
+}
+
+// BenchFlags are the BenchArguments, quoted for a shell.
+func BenchFlags(campaign store.Campaign) string {
+	words := BenchArguments(campaign)
 	for i, word := range words {
 		words[i] = quoted(word)
 	}
