@@ -83,7 +83,7 @@ func (v *verdicts) drafts(m *region.Map) []*draft {
 	var alone []shape.Vec
 	for _, group := range touching(m.Regions(), v.bounds) {
 		switch r := group[0]; {
-		case len(group) == 1 && len(r.Failures) == 1:
+		case len(group) == 1 && (len(r.Failures) == 1 || r.Form == region.Speck):
 			alone = append(alone, r.Failures...)
 		case len(group) == 1 && r.Form <= region.CutBox:
 			drafts = append(drafts, v.boxed(r))

@@ -18,6 +18,8 @@ const (
 	discoveryWorth = 11
 	// From polishAfter trials on, each batch has a test for an edge while any is in doubt.
 	polishAfter = 300
+	// From exploreAfter trials on, half of each batch explores, even if an edge never settles.
+	exploreAfter = 600
 )
 
 // plan is a batch in the making.
@@ -40,9 +42,12 @@ func (s *Strategy) Ask() search.Batch {
 		p.addPolish(surveys)
 	}
 	for len(p.points) < batchSize {
-		options := append(s.explorer.shortlist(p.rng, p.discovery), p.bestEdgeTest(surveys))
-		for i, r := range m.Regions() {
-			options = append(options, p.bestCheck(r, &surveys[i].checks))
+		options := append(s.explorer.shortlist(p.rng, p.discovery), scored{})
+		if len(p.points) < batchSize/2 || s.archive.Len() < exploreAfter {
+			options = append(options, p.bestEdgeTest(surveys))
+			for i, r := range m.Regions() {
+				options = append(options, p.bestCheck(r, &surveys[i].checks))
+			}
 		}
 		best := slices.MinFunc(options, bestFirst)
 		if best.worth == 0 {
@@ -89,7 +94,7 @@ func (p *plan) discovery(point trial.Point) float64 {
 	}
 	patch := p.explorer.patchChance(point, p.points)
 	for _, fit := range p.fits {
-		if v := shape.At(point); fit.Form != region.Speck && fit.Reach.Near(v, 0) && fit.Best.Contains(v) && fit.Votes(v).Share() > 0.5 {
+		if v := shape.At(point); fit.Likely(v) && fit.Votes(v).Share() > 0.5 {
 			return discoveryWorth * holeShare * patch
 		}
 	}

@@ -38,10 +38,7 @@ func BenchmarkMap(b *testing.B) {
 // BenchmarkCampaign runs a campaign to an iteration, and then resumes it. The search chooses the
 // first and last 500 trials; any between are random, which leaves it more to catch up on.
 func BenchmarkCampaign(b *testing.B) {
-	byName := func(name string) landscape {
-		return kinds()[slices.IndexFunc(kinds(), func(k kind) bool { return k.name == name })].landscape(3)
-	}
-	many, curve := byName("many"), byName("curve")
+	many, curve := kindNamed("many").landscape(3), kindNamed("curve").landscape(3)
 	for _, ecu := range []struct {
 		name  string
 		fails func(p trial.Point, luck float64) bool

@@ -69,7 +69,7 @@ func (p *plan) bestCheck(r *region.Region, c *checks) scored {
 		return best
 	}
 	for _, point := range c.halo {
-		if chanceIn(p.fits, shape.At(point)) < 0.5 {
+		if !likelyIn(p.fits, shape.At(point)) {
 			tests = p.explorer.tested.around(tests[:0], shape.At(point), rings)
 			consider(point, tests)
 		}

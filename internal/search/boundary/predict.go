@@ -3,21 +3,17 @@ package boundary
 import (
 	"math"
 
+	"edrbench/internal/search/region"
 	"edrbench/internal/search/shape"
 	"edrbench/internal/trial"
 )
 
-// Predict estimates the probability that each point is in a failure region. Around failures that
-// no region accounts for, the nearest tests vote.
+// Predict estimates the probability that each point is in a failure region. The regions' shapes
+// vote, except near verdicts that contradict them: there the nearest tests do.
 func (s *Strategy) Predict(points []trial.Point) []float64 {
 	m := s.current()
 	fits := fitsOf(m)
-	unexplained := map[trial.Point]bool{}
-	for p, stray := range m.Loose {
-		if !stray {
-			unexplained[p] = true
-		}
-	}
+	failures, passes := s.contradictions(m, fits)
 	chances := make([]float64, len(points))
 	var near []shape.Vec
 	for i, p := range points {
@@ -25,24 +21,53 @@ func (s *Strategy) Predict(points []trial.Point) []float64 {
 			chances[i] = 1
 			continue
 		}
-		chances[i] = chanceIn(fits, shape.At(p))
-		if len(unexplained) > 0 {
-			near = s.explorer.tested.around(near[:0], shape.At(p), 2)
-			chances[i] = max(chances[i], vote(shape.At(p), near, unexplained))
+		v := shape.At(p)
+		chances[i] = chanceIn(fits, v)
+		if chances[i] < 0.5 && len(failures) > 0 {
+			near = s.explorer.tested.around(near[:0], v, 2)
+			chances[i] = max(chances[i], vote(v, near, failures, false))
+		} else if chances[i] >= 0.5 && len(passes) > 0 {
+			near = s.explorer.tested.around(near[:0], v, 2)
+			chances[i] = min(chances[i], 1-vote(v, near, passes, true))
 		}
 	}
 	return chances
 }
 
-// vote is the share of the tests that are in the set, weighted steeply by nearness.
-func vote(v shape.Vec, tests []shape.Vec, set map[trial.Point]bool) float64 {
-	in, all := 0.0, math.SmallestNonzeroFloat64
-	for _, test := range tests {
-		squared := test.Sub(v).Dot(test.Sub(v)) + 1e-3
-		weight := 1 / (squared * squared)
-		if all += weight; set[test.Point()] {
-			in += weight
+// contradictions returns the failures outside every region, other than strays, and the passes inside one.
+func (s *Strategy) contradictions(m *region.Map, fits []*region.Fit) (failures, passes map[shape.Vec]bool) {
+	failures, passes = map[shape.Vec]bool{}, map[shape.Vec]bool{}
+	for outcome := range s.archive.All {
+		v := shape.At(outcome.Point)
+		switch inside := likelyIn(fits, v); {
+		case outcome.Failed() && !inside:
+			failures[v] = true
+		case !outcome.Failed() && inside:
+			passes[v] = true
 		}
 	}
-	return in / all
+	for p, stray := range m.Loose {
+		if stray {
+			delete(failures, shape.At(p))
+		}
+	}
+	return failures, passes
+}
+
+// vote is the share of the tests that are in the set, weighted steeply by nearness. If they may be
+// flaky, the nearest one in the set is not counted.
+func vote(v shape.Vec, tests []shape.Vec, set map[shape.Vec]bool, flaky bool) float64 {
+	var in, out, nearest float64
+	for _, test := range tests {
+		squared := test.Sub(v).Dot(test.Sub(v)) + 0.1
+		if weight := 1 / (squared * squared); set[test] {
+			in, nearest = in+weight, max(nearest, weight)
+		} else {
+			out += weight
+		}
+	}
+	if flaky {
+		in -= nearest
+	}
+	return in / max(in+out, math.SmallestNonzeroFloat64)
 }

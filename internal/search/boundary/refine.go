@@ -65,7 +65,7 @@ func (s *Strategy) newSurvey(r *region.Fit, hiding []*region.Fit) *survey {
 		apart = min(apart, halfWidth)
 		p := at.Add(inward.Scale(apart * rng.Float64())).Point()
 		votes := r.Votes(shape.At(p))
-		if s.space.Contains(p) && votes != 0 && ^votes != 0 && chanceIn(hiding, shape.At(p)) < 0.5 {
+		if s.space.Contains(p) && votes != 0 && ^votes != 0 && !likelyIn(hiding, shape.At(p)) {
 			v.probes = append(v.probes, probe{p, votes, perimeter * apart / (area + floor)})
 		}
 	}
@@ -115,9 +115,15 @@ func onEdge(outline shape.Polygon, rng *rand.Rand) (at, inward shape.Vec, perime
 func chanceIn(fits []*region.Fit, v shape.Vec) float64 {
 	outside := 1.0
 	for _, fit := range fits {
-		outside *= 1 - fit.Votes(v).Share()
+		if outside *= 1 - fit.Votes(v).Share(); outside == 0 {
+			break
+		}
 	}
 	return 1 - outside
+}
+
+func likelyIn(fits []*region.Fit, v shape.Vec) bool {
+	return slices.ContainsFunc(fits, func(fit *region.Fit) bool { return fit.Likely(v) })
 }
 
 func count(votes region.Votes) float64 { return float64(bits.OnesCount64(uint64(votes))) }

@@ -68,7 +68,7 @@ func (u *update) gather(r *Region, guide shape.Shape, witnesses []shape.Vec) *ev
 		}
 		looked++
 	}
-	u.work += 8*u.seen + 90*looked + 40*len(r.Failures)
+	u.work += 18*u.seen + 120*looked + 60*len(r.Failures)
 
 	outside, others := passes.picked(), foreign.picked()
 	for _, v := range witnesses {
@@ -94,12 +94,14 @@ func (u *update) overlooked(e *evidence, shapes []shape.Shape) []shape.Vec {
 	var found []shape.Vec
 	for _, s := range shapes {
 		var inside []shape.Vec
+		reach := e.extent
+		reachOver(&reach, s, s.Outline(u.archive.bounds))
 		for _, other := range u.archive.entries[:u.seen] {
-			if other.label == passed && s.Contains(other.at) && !e.hull.Encloses(other.at) {
+			if other.label == passed && reach.Near(other.at, 0) && s.Contains(other.at) && !e.hull.Encloses(other.at) {
 				inside = append(inside, other.at)
 			}
 		}
-		u.work += 12*u.seen + 30*len(inside)
+		u.work += 14*u.seen + 60*len(inside)
 		for _, v := range shape.Thin(inside, 4*perShape) {
 			if len(found) < perShape*len(shapes) && !slices.Contains(e.convex.blockers, v) && !slices.Contains(found, v) {
 				found = append(found, v)

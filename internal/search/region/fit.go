@@ -63,6 +63,11 @@ func (f *Fit) Votes(v shape.Vec) Votes {
 	return votes
 }
 
+// Likely reports whether v is in the best shape, which is far quicker than a vote.
+func (f *Fit) Likely(v shape.Vec) bool {
+	return f.Form != Speck && f.Reach.Near(v, 0) && f.Best.Contains(v)
+}
+
 // weigh estimates the evidence for r's failures being one region, starting from an earlier fit if
 // there is one. It gives up early on families that cannot reach the floor.
 func (u *update) weigh(r *Region, earlier *Fit, floor float64) *Fit {
@@ -227,7 +232,7 @@ func (u *update) adopt(fit *Fit) {
 					fit.Shapes, fit.Outlines = append(fit.Shapes, built), append(fit.Outlines, outline)
 					fit.Passes += drawn.passes / Draws
 				}
-				fit.reachOver(built, outline)
+				reachOver(&fit.Reach, built, outline)
 			}
 		}
 	}
@@ -236,8 +241,8 @@ func (u *update) adopt(fit *Fit) {
 	u.work += s.work + 1500*Draws
 }
 
-// reachOver widens Reach to hold a shape, whose curved edge bulges a little beyond its outline.
-func (f *Fit) reachOver(s shape.Shape, outline shape.Polygon) {
+// reachOver widens an extent to hold a shape, whose curved edge bulges a little beyond its outline.
+func reachOver(reach *shape.Extent, s shape.Shape, outline shape.Polygon) {
 	if len(outline) == 0 {
 		return
 	}
@@ -247,7 +252,7 @@ func (f *Fit) reachOver(s shape.Shape, outline shape.Polygon) {
 		if len(s) > 0 && s[0].Kind != shape.Line {
 			bulge = 0.02 * (extent.Hi[axis] - extent.Lo[axis])
 		}
-		f.Reach.Lo[axis] = min(f.Reach.Lo[axis], extent.Lo[axis]-bulge)
-		f.Reach.Hi[axis] = max(f.Reach.Hi[axis], extent.Hi[axis]+bulge)
+		reach.Lo[axis] = min(reach.Lo[axis], extent.Lo[axis]-bulge)
+		reach.Hi[axis] = max(reach.Hi[axis], extent.Hi[axis]+bulge)
 	}
 }

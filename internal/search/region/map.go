@@ -229,10 +229,14 @@ func (u *update) absorb(r *Region, from int, objections *[Draws]int) {
 // settle refits, reviews and founds regions until nothing is left to do or the budget is spent.
 func (u *update) settle() {
 	for half := (u.work + u.limit) / 2; !u.exhausted(); {
-		// Refits come first, but may not use up a short budget before a new failure has had a look.
+		// Refits come first, but may not use up the budget before a new failure or a review has had a turn.
 		if u.work > half {
 			half = u.limit
-			u.found()
+			if r := u.pick(func(r *Region) bool { return r.unreviewed && !r.stale }); r != nil && u.rng.IntN(2) == 0 {
+				u.review(r)
+			} else {
+				u.found()
+			}
 		} else if r := u.pick(func(r *Region) bool { return r.stale }); r != nil {
 			u.refit(r)
 		} else if r := u.pick(func(r *Region) bool { return r.unreviewed }); r != nil {

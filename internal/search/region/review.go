@@ -38,12 +38,12 @@ func (u *update) handOver(r *Region) {
 			continue
 		}
 		u.work += 10 * len(r.Failures)
-		if !slices.ContainsFunc(r.Failures, other.Best.Contains) {
+		if !slices.ContainsFunc(r.Failures, other.Likely) {
 			continue
 		}
 		kept := make([]shape.Vec, 0, len(r.Failures))
 		for _, v := range r.Failures {
-			if other.Reach.Near(v, 0) && other.Best.Contains(v) && u.votes(other, v).Share() >= sure {
+			if other.Likely(v) && u.votes(other, v).Share() >= sure {
 				u.join(other, entry{v, r.label})
 			} else {
 				kept = append(kept, v)
