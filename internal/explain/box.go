@@ -11,8 +11,25 @@ import (
 	"edrbench/internal/trial"
 )
 
-// fewFailures is the most that leave a region's form a guess.
-const fewFailures = 4
+const (
+	// fewFailures is the most that leave a region's form a guess.
+	fewFailures = 4
+	fewTrials   = 30
+)
+
+// tentative reports whether the failures are too few, or fill too little of the outline, to bear it out.
+func tentative(failures []shape.Vec, outline shape.Polygon) bool {
+	if len(failures) <= fewFailures || len(outline) == 0 {
+		return true
+	}
+	seen, claimed := shape.ExtentOf(failures), shape.ExtentOf(outline)
+	for _, axis := range [...]shape.Axis{shape.Start, shape.End} {
+		if 4*(seen.Hi[axis]-seen.Lo[axis]+1) < claimed.Hi[axis]-claimed.Lo[axis] {
+			return true
+		}
+	}
+	return false
+}
 
 // boxed describes a region that is bounded on the axes alone.
 func (v *verdicts) boxed(r *region.Region) *draft {
@@ -32,12 +49,14 @@ func (v *verdicts) boxed(r *region.Region) *draft {
 			tight[i].Hi, likely[i].Hi = math.Inf(1), math.Inf(1)
 		}
 	}
+	outline := tight.Outline(v.bounds)
 	d := &draft{members: slices.Clone(r.Failures), pieces: []shape.Shape{tight}}
 	d.Finding = Finding{
-		Reason: r.Reason, Tentative: len(r.Failures) <= fewFailures, Outline: corners(tight.Outline(v.bounds)),
+		Reason: r.Reason, Tentative: tentative(r.Failures, outline), Outline: corners(outline),
 		Bounds: map[string][2]float64{}, Uncertainty: map[string][2]float64{},
 	}
 	d.PassesInside = v.passesInside(d)
+	d.Tentative = d.Tentative || d.PassesInside > len(d.members)
 	var conditions []string
 	var named []shape.Axis
 	for i, axis := range r.Axes {

@@ -51,7 +51,8 @@ func (e ecu) mismatch(report Report, tolerance int) string {
 	for _, d := range e {
 		if !slices.ContainsFunc(report.Findings, func(f Finding) bool {
 			for key, want := range d.bounds {
-				got, named := f.Bounds[key]
+				found, named := f.Bounds[key]
+				got := [2]int{int(found[0]), int(found[1])}
 				if !named || max(got[0]-want[0], want[0]-got[0], got[1]-want[1], want[1]-got[1]) > tolerance {
 					return false
 				}

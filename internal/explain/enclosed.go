@@ -18,7 +18,7 @@ func (v *verdicts) enclosed(group []*region.Region) *draft {
 		d.members, d.pieces = append(d.members, r.Failures...), append(d.pieces, r.Best)
 		outlines = append(outlines, r.Best.Outline(v.bounds)...)
 	}
-	d.Reason, d.Tentative, d.PassesInside = group[0].Reason, len(d.members) <= fewFailures, v.passesInside(d)
+	d.Reason, d.Tentative, d.PassesInside = group[0].Reason, tentative(d.members, outlines), v.passesInside(d)
 	var form string
 	if d.Shape, form = formOf(group[0]); len(group) > 1 {
 		d.Shape, form, outlines = ShapeIrregular, "an irregular region", shape.Hull(outlines)

@@ -68,7 +68,7 @@ func Explain(space trial.Space, outcomes []trial.Outcome, reruns map[trial.Point
 
 // mapOf fits the regions within a fixed amount of work.
 func mapOf(archive *region.Archive) *region.Map {
-	const budget, reviews = 220_000_000, 6
+	const budget, reviews = 180_000_000, 6
 	m, spent := new(region.Map).Update(archive, 0, budget*2/3)
 	for seed := uint64(1); seed <= reviews && spent < budget; seed++ {
 		var work int
@@ -83,6 +83,11 @@ func (v *verdicts) drafts(m *region.Map) []*draft {
 	var alone []shape.Vec
 	for _, group := range touching(m.Regions(), v.bounds) {
 		switch r := group[0]; {
+		case len(v.passes) == 0 && len(v.failures) < fewTrials:
+			// Without a pass any shape fits, and a few failures do not show that everything fails.
+			for _, piece := range group {
+				alone = append(alone, piece.Failures...)
+			}
 		case len(group) == 1 && (len(r.Failures) == 1 || r.Form == region.Speck):
 			alone = append(alone, r.Failures...)
 		case len(group) == 1 && r.Form <= region.CutBox:
@@ -90,7 +95,12 @@ func (v *verdicts) drafts(m *region.Map) []*draft {
 		case r.Form == region.Stripes:
 			drafts = append(drafts, v.striped(r))
 		default:
-			drafts = append(drafts, v.enclosed(group))
+			// An odd form that holds more passes than failures is a pattern in noise.
+			if d := v.enclosed(group); d.PassesInside <= len(d.members) {
+				drafts = append(drafts, d)
+			} else {
+				alone = append(alone, d.members...)
+			}
 		}
 	}
 	for p := range m.Loose {

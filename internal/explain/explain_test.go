@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"edrbench/internal/search/ea"
 	"edrbench/internal/trial"
@@ -130,11 +131,22 @@ func TestOneFailureMakesNoRule(t *testing.T) {
 		Example:      p, Outline: [][2]int{{-900, -40}},
 		Replay: "edrbench replay --t-start -900 --t-end -40 --config bench.yaml",
 	}}
-	if diff := cmp.Diff(want, report.Findings); diff != "" {
+	if diff := cmp.Diff(want, report.Findings, cmpopts.EquateComparable(trial.Point{})); diff != "" {
 		t.Error(diff)
 	}
 	if got := text(t, report); !strings.Contains(got, "1 finding in 2 trials") || !strings.Contains(got, "2 of 3 reruns") {
 		t.Error(got)
+	}
+}
+
+func TestAFewReportsAloneMakeNoFirmRule(t *testing.T) {
+	var outcomes []trial.Outcome
+	for i := range 6 {
+		outcomes = append(outcomes, fail(trial.Point{Start: -4900 + 700*i, End: -40 - 900*(i%2)}, trial.ReasonReported))
+	}
+	report := explained(outcomes)
+	if len(report.Findings) != len(outcomes) || report.Findings[0].Shape != ShapePoint {
+		t.Error(text(t, report))
 	}
 }
 
@@ -156,7 +168,7 @@ func TestAccountsForEveryFailureInNoise(t *testing.T) {
 	if failures != 0 {
 		t.Errorf("%d failures are in no finding", failures)
 	}
-	if diff := cmp.Diff(report, explained(outcomes)); diff != "" {
+	if diff := cmp.Diff(report, explained(outcomes), cmpopts.EquateComparable(trial.Point{})); diff != "" {
 		t.Errorf("the same archive gave another report:\n%s", diff)
 	}
 }

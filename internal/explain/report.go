@@ -33,7 +33,7 @@ type Finding struct {
 	Categories map[string][]int `json:"categories,omitempty"`
 	// Period is the distance at which the bounds of ShapeStripes repeat.
 	Period float64 `json:"period_ms,omitempty"`
-	// Tentative is set if there are too few failures to tell the region's form.
+	// Tentative is set if the failures are too few, too close together or too sparse to bear the rule out.
 	Tentative    bool         `json:"tentative"`
 	Failures     int          `json:"failures"`
 	PassesInside int          `json:"passes_inside"`

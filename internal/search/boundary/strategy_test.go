@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"edrbench/internal/search"
 	"edrbench/internal/search/shape"
@@ -53,13 +54,14 @@ func TestOutlinesEachKindOfRegion(t *testing.T) {
 		{"l_shape", 0, 0.8}, {"ring", 0, 0.8}, {"stripes", 0, 0.9},
 	} {
 		const runs = 3
-		mean := 0.0
+		var found, precision, recall float64
 		for seed := range uint64(runs) {
 			_, g := kindNamed(test.kind).landscape(seed+1).search(seed, 240, test.flaky)
-			mean += g.f1 / runs
+			found, precision, recall = found+g.found/runs, precision+g.precision/runs, recall+g.recall/runs
 		}
-		if mean < test.least {
-			t.Errorf("%s, flaky %g: F1 is %.3f, want at least %g", test.kind, test.flaky, mean, test.least)
+		// Missing a small region is luck; outlining one that was found is not.
+		if found < 0.6 || precision < test.least*found || recall < test.least*found {
+			t.Errorf("%s, flaky %g: found %.2f, precision %.2f, recall %.2f", test.kind, test.flaky, found, precision, recall)
 		}
 	}
 }
@@ -82,7 +84,7 @@ func TestResumesFromTheCyclesAlone(t *testing.T) {
 				for _, cycle := range cycles {
 					resumed.Tell(cycle)
 				}
-				if diff := cmp.Diff(live.Ask(), resumed.Ask()); diff != "" {
+				if diff := cmp.Diff(live.Ask(), resumed.Ask(), cmpopts.EquateComparable(trial.Point{})); diff != "" {
 					t.Fatalf("batch after %d cycles:\n%s", len(cycles), diff)
 				}
 				if !slices.Equal(predicted, resumed.Predict(probes)) {

@@ -30,13 +30,13 @@ type entry struct {
 	label label
 }
 
-// Archive holds the verdicts in the order in which they came.
+// Archive holds the verdicts in the order in which they came. It knows a point by t_start and t_end alone.
 type Archive struct {
 	space   trial.Space
 	bounds  shape.Polygon
 	span    float64
 	entries []entry
-	index   map[trial.Point]int32
+	index   map[shape.Vec]int32
 	reasons []trial.Reason
 }
 
@@ -46,7 +46,7 @@ func NewArchive(space trial.Space) *Archive {
 		space:   space,
 		bounds:  shape.Triangle(space),
 		span:    float64(space.High()-space.Low()-space.MinDuration) + 1,
-		index:   map[trial.Point]int32{},
+		index:   map[shape.Vec]int32{},
 		reasons: []trial.Reason{trial.ReasonReported},
 	}
 }
@@ -57,7 +57,7 @@ func (a *Archive) Add(outcome trial.Outcome) bool {
 	if !outcome.Verdict.Decisive() || !a.space.Contains(outcome.Point) {
 		return false
 	}
-	earlier, known := a.index[outcome.Point]
+	earlier, known := a.index[shape.At(outcome.Point)]
 	if known {
 		if !outcome.Failed() || a.entries[earlier].label != passed {
 			return false
@@ -71,7 +71,7 @@ func (a *Archive) Add(outcome trial.Outcome) bool {
 		}
 		added.label = reported + label(slices.Index(a.reasons, outcome.Reason))
 	}
-	a.index[outcome.Point] = int32(len(a.entries))
+	a.index[shape.At(outcome.Point)] = int32(len(a.entries))
 	a.entries = append(a.entries, added)
 	return !known
 }
@@ -81,7 +81,7 @@ func (a *Archive) Len() int { return len(a.index) }
 
 // Verdict reports whether p failed, and whether it has a verdict at all.
 func (a *Archive) Verdict(p trial.Point) (failed, known bool) {
-	i, known := a.index[p]
+	i, known := a.index[shape.At(p)]
 	return known && a.entries[i].label != passed, known
 }
 

@@ -96,7 +96,7 @@ func newFamilies() []family {
 		box(0.16, start, end), box(0.04, start, duration), box(0.04, end, duration),
 		box(0.015, duration, sum), box(0.005, start, sum), box(0.005, end, sum),
 		box(0.02, start, end, duration), box(0.01, start, end, duration, sum),
-		{form: Everywhere, weight: 0.002, minFailures: 3},
+		{form: Everywhere, weight: 0.02, minFailures: 3},
 		{form: Ellipse, weight: 0.09, typical: patch, roles: []role{radius}, pose: oval{stretch: 0.4}},
 		{form: Ellipse, weight: 0.05, typical: patch, roles: []role{radius}, pose: oval{stretch: 0.55, tilts: true}, minFailures: 2},
 		{form: SlantedBand, weight: 0.02, typical: thinBand, roles: []role{width}, pose: turned{slabs: 1}},
@@ -127,7 +127,12 @@ func sizeDensity(size, median float64) float64 {
 	return ((1-heavy)*2*z/((1+z*z)*(1+z*z)) + heavy/((1+z)*(1+z))) / median
 }
 
-// boundsDensity is the prior density of the bounds other than cuts.
+// roundDensity is the prior of a radius and a centre. A large shape may have its centre far outside the space.
+func roundDensity(radius, median, span float64) float64 {
+	return sizeDensity(radius, median) / ((span + 2*radius) * (span + 2*radius))
+}
+
+// boundsDensity is the prior density of the bounds other than cuts, and of the centre if there is one.
 func (f *family) boundsDensity(span float64, at *levels, lo, hi *[maxSlabs]float64) float64 {
 	density, typical := 1.0, f.typical*span
 	for i, role := range f.roles {
@@ -137,18 +142,18 @@ func (f *family) boundsDensity(span float64, at *levels, lo, hi *[maxSlabs]float
 			if at[i].Across == shape.Duration.Normal() {
 				unit = 1
 			}
-			density *= sizeDensity(hi[i]-lo[i], typical*unit) / (span * unit)
+			density *= sizeDensity(hi[i]-lo[i], typical*unit) / (span*unit + hi[i] - lo[i])
 		case radius:
-			density *= sizeDensity(hi[i], typical)
+			density *= roundDensity(hi[i], typical, span)
 		case annulus:
 			if lo[i] <= 0 {
 				return 0
 			}
-			density *= sizeDensity(hi[i], typical) / hi[i]
+			density *= roundDensity(hi[i], typical, span) / hi[i]
 		case face:
 			// The three offsets fix the centre and the radius of the inscribed circle.
 			a, b, c := at[1].Across.Cross(at[2].Across), at[2].Across.Cross(at[0].Across), at[0].Across.Cross(at[1].Across)
-			return sizeDensity((a*hi[0]+b*hi[1]+c*hi[2])/(a+b+c), typical) / (span * span * (a + b + c))
+			return roundDensity((a*hi[0]+b*hi[1]+c*hi[2])/(a+b+c), typical, span) / (a + b + c)
 		case stripe:
 			if max(-lo[i], hi[i]) > at[i].Period/2 {
 				return 0

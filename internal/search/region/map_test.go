@@ -104,7 +104,7 @@ func TestEvidenceOfABandMatchesItsIntegral(t *testing.T) {
 	}
 	for lo := 0.5; lo < below; lo++ {
 		for hi := 0.5; hi < above; hi++ {
-			want += band.weight * sizeDensity(lo+hi, band.typical*a.span) / a.span
+			want += band.weight * sizeDensity(lo+hi, band.typical*a.span) / (a.span + lo + hi)
 		}
 	}
 	if math.Abs(got-want) > 0.03*want {

@@ -37,7 +37,7 @@ func (o oval) guess(e *evidence) gaussian {
 	return independent(mean, shift, shift, deviation)
 }
 
-func (o oval) place(e *evidence, p *params, into *levels) float64 {
+func (o oval) place(_ *evidence, p *params, into *levels) float64 {
 	// The matrix is the exponential of the stretch, so it keeps areas and has no angle to wrap around.
 	stretch := math.Sqrt(p[2]*p[2]+p[3]*p[3]) + 1e-12
 	grown := math.Exp(stretch)
@@ -48,7 +48,7 @@ func (o oval) place(e *evidence, p *params, into *levels) float64 {
 		Across: shape.Vec{X: even - odd*p[2], Y: -odd * p[3]},
 		Along:  shape.Vec{X: -odd * p[3], Y: even + odd*p[2]},
 	}
-	density := normalDensity(stretch, o.stretch) / (e.span * e.span)
+	density := normalDensity(stretch, o.stretch)
 	if o.tilts {
 		density *= normalDensity(0, o.stretch)
 	}
