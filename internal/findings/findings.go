@@ -3,6 +3,7 @@ package findings
 
 import (
 	"edrbench/internal/explain"
+	"edrbench/internal/search/multi"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
 )
@@ -22,7 +23,12 @@ func Of(from *store.Store, campaign store.Campaign) (explain.Report, error) {
 			reruns[outcome.Point] = explain.Reproduction{Runs: outcome.Reruns, Failures: outcome.Reproduced}
 		}
 	}
-	report := explain.Explain(campaign.Search.Space, store.Plain(archive), reruns)
+	var report explain.Report
+	if len(campaign.Search.Parameters) > 0 {
+		report = multi.Explain(campaign.Search.Domain(), store.Plain(archive), reruns)
+	} else {
+		report = explain.Explain(campaign.Search.Space, store.Plain(archive), reruns)
+	}
 	report.SetReplayFlags(BenchFlags(campaign))
 	return report, nil
 }

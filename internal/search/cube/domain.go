@@ -69,17 +69,11 @@ func (d Domain) Random(generator *rand.Rand) trial.Point {
 }
 
 func (d Domain) values(unit []float64) trial.Values {
-	values := make(map[string]float64, len(unit))
+	var v Vector
 	for i, p := range d.Parameters {
-		if p.Type == trial.Int {
-			values[p.Name] = min(p.Min+math.Floor(mirror(unit[i])*(p.Max-p.Min+1)), p.Max)
-			continue
-		}
-		// Four digits of the range are finer than any rig, and keep a replay command short.
-		scale := math.Pow10(3 - int(math.Floor(math.Log10(p.Max-p.Min))))
-		values[p.Name] = min(max(math.Round((p.Min+float64(mirror(unit[i])*(p.Max-p.Min)))*scale)/scale, p.Min), p.Max)
+		v[2+i] = spread(p, mirror(unit[i]))
 	}
-	return trial.NewValues(values)
+	return d.At(v).More
 }
 
 func mirror(x float64) float64 {

@@ -1,6 +1,7 @@
 package strategies
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
@@ -45,7 +46,7 @@ func (r *run) resumed() search.Strategy {
 func (r *run) ask() search.Batch {
 	batch := r.strategy.Ask()
 	for _, test := range batch.Tests {
-		if !r.settings.Contains(test.Point) || r.seen[test.Point] {
+		if r.settings.Check(test.Point) != nil || r.seen[test.Point] {
 			r.t.Fatalf("cycle %d proposes %v, which is outside the space or was seen before", len(r.cycles), test.Point)
 		}
 		r.seen[test.Point] = true
@@ -77,12 +78,21 @@ func (r *run) judge(batch search.Batch) search.Cycle {
 
 func forEachStrategy(t *testing.T, test func(*testing.T, Settings)) {
 	for _, name := range Names() {
-		t.Run(name, func(t *testing.T) {
-			settings := DefaultSettings()
-			settings.Strategy = name
-			test(t, settings)
-		})
+		for _, parameters := range []trial.Parameters{nil, furtherParameters} {
+			t.Run(fmt.Sprintf("%s in %d dimensions", name, 2+len(parameters)), func(t *testing.T) {
+				settings := DefaultSettings()
+				settings.Strategy, settings.Parameters = name, parameters
+				test(t, settings)
+			})
+		}
 	}
+}
+
+var furtherParameters = trial.Parameters{
+	{Name: "gear", Min: 0, Max: 1, Type: trial.Int, Nominal: true},
+	{Name: "repeats", Min: -1, Max: 1, Type: trial.Int},
+	{Name: "delay", Min: 1, Max: 2000, Type: trial.Int},
+	{Name: "voltage", Min: 6.0004, Max: 11.5, Type: trial.Float},
 }
 
 var samePoints = cmpopts.EquateComparable(trial.Point{})
@@ -99,7 +109,7 @@ func TestAStrategyThatIsOnlyToldContinuesIdentically(t *testing.T) {
 		for seed := range uint64(16) {
 			settings.Space = contractSpaces[int(seed)%len(contractSpaces)]
 			chance := sample.Generator(seed, -1)
-			anywhere := func() trial.Point { return sample.Place(settings.Space, chance.Float64(), chance.Float64()) }
+			anywhere := func() trial.Point { return settings.Domain().Random(chance) }
 			settings.KnownFailures = []trial.Point{anywhere(), anywhere()}[:seed%3]
 			probes := []trial.Point{anywhere(), anywhere(), anywhere(), anywhere()}
 
@@ -139,8 +149,12 @@ func TestAStrategyThatIsOnlyToldContinuesIdentically(t *testing.T) {
 
 func TestATinySpaceIsUsedUpAndThenGivesEmptyBatches(t *testing.T) {
 	forEachStrategy(t, func(t *testing.T, settings Settings) {
+		combinations, widest := int64(1), 10
+		if len(settings.Parameters) > 0 {
+			settings.Parameters, combinations, widest = furtherParameters[:2], 2*3, 3
+		}
 		rapid.Check(t, func(t *rapid.T) {
-			settings.Space = trial.Space{From: -rapid.IntRange(1, 10).Draw(t, "window"), Offset: rapid.IntRange(0, 1).Draw(t, "offset")}
+			settings.Space = trial.Space{From: -rapid.IntRange(1, widest).Draw(t, "window"), Offset: rapid.IntRange(0, 1).Draw(t, "offset")}
 			settings.MinDuration = rapid.IntRange(1, settings.High()-settings.Low()).Draw(t, "d_min")
 			settings.EA.SigmaMaxRatio = 1
 			undecided := rapid.Bool().Draw(t, "undecided")
@@ -152,7 +166,7 @@ func TestATinySpaceIsUsedUpAndThenGivesEmptyBatches(t *testing.T) {
 				}
 				r.tell(cycle)
 			}
-			if size := sample.Size(settings.Space); int64(len(r.seen)) != size {
+			if size := combinations * sample.Size(settings.Space); int64(len(r.seen)) != size {
 				t.Fatalf("stopped after %d of %d tuples", len(r.seen), size)
 			}
 			if again := r.resumed().Ask(); len(again.Tests) > 0 {
@@ -182,7 +196,8 @@ func TestTheSeedDecidesTheRun(t *testing.T) {
 
 func TestPredictionsFollowTheVerdicts(t *testing.T) {
 	forEachStrategy(t, func(t *testing.T, settings Settings) {
-		inBand, outside := trial.Point{Start: -3000, End: -1250}, trial.Point{Start: -4000, End: -3000}
+		more := settings.Domain().Random(sample.Generator(1, -1)).More
+		inBand, outside := trial.Point{Start: -3000, End: -1250, More: more}, trial.Point{Start: -4000, End: -3000, More: more}
 		r := start(t, settings, 1)
 		if p := r.strategy.Predict([]trial.Point{inBand}); len(p) != 1 || !(p[0] >= 0 && p[0] < 0.5) {
 			t.Errorf("before any verdict: %v", p)

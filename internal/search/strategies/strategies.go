@@ -9,6 +9,7 @@ import (
 	"edrbench/internal/search/boundary"
 	"edrbench/internal/search/ea"
 	"edrbench/internal/search/listed"
+	"edrbench/internal/search/multi"
 	"edrbench/internal/search/pathga"
 	"edrbench/internal/search/random"
 )
@@ -51,11 +52,25 @@ func New(s Settings, seed uint64, resolutionMs int) (search.Strategy, error) {
 		return ast.New(ast.Rollouts{Model: s.Episode}, s.Episode, s.AST, seed), nil
 	case s.Strategy == PathGA:
 		return pathga.New(s.Domain(), s.Path, seed), nil
+	case len(s.Parameters) > 0:
+		return withParameters(s, seed, resolutionMs), nil
 	case s.Strategy == Boundary:
 		return boundary.New(s.Space, seed, resolutionMs), nil
 	case s.Strategy == Random:
 		return random.New(s.Space, seed), nil
 	default:
 		return ea.New(s.Space, s.EA, seed)
+	}
+}
+
+// withParameters builds one of Names for a scenario of more than two dimensions.
+func withParameters(s Settings, seed uint64, resolutionMs int) search.Strategy {
+	switch s.Strategy {
+	case Boundary:
+		return multi.NewBoundary(s.Domain(), seed, resolutionMs)
+	case Random:
+		return multi.NewRandom(s.Domain(), seed)
+	default:
+		return multi.NewEA(s.Domain(), s.EA, seed)
 	}
 }

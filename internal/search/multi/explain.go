@@ -1,0 +1,301 @@
+package multi
+
+import (
+	"cmp"
+	"math"
+	"math/bits"
+	"slices"
+
+	"edrbench/internal/explain"
+	"edrbench/internal/search"
+	"edrbench/internal/search/coverage"
+	"edrbench/internal/search/cube"
+	"edrbench/internal/search/multi/rules"
+	"edrbench/internal/search/shape"
+	"edrbench/internal/trial"
+)
+
+// verdicts is the archive in the forms that findings are read from.
+type verdicts struct {
+	domain cube.Domain
+	axes   rules.Axes
+	tests  []rules.Test
+	reruns map[cube.Vector]explain.Reproduction
+}
+
+// draft is a finding with the failures that it stands for.
+type draft struct {
+	explain.Finding
+	members []int
+	box     rules.Box
+}
+
+// Explain groups the failures of any strategy's archive into findings whose rules name only the
+// parameters that the verdicts call for. The same arguments always give the same report.
+func Explain(domain cube.Domain, outcomes []trial.Outcome, reruns map[trial.Point]explain.Reproduction) explain.Report {
+	v := &verdicts{domain: domain, axes: rules.NewAxes(domain), reruns: map[cube.Vector]explain.Reproduction{}}
+	l := newLedger(domain)
+	for _, c := range l.record(search.Cycle{Outcomes: outcomes}) {
+		if c.after == l.verdicts[c.At] {
+			v.tests = append(v.tests, c.Test)
+		}
+	}
+	for point, rerun := range reruns {
+		if at, inside := domain.Vector(point); inside {
+			v.reruns[at] = rerun
+		}
+	}
+	found, loose := rules.Describe(v.axes, v.tests)
+	drafts := v.isolated(loose)
+	for _, group := range touching(found) {
+		if len(group) == 1 {
+			drafts = append(drafts, v.boxed(group[0]))
+		} else {
+			drafts = append(drafts, v.irregular(group))
+		}
+	}
+	slices.SortFunc(drafts, func(a, b *draft) int { return cmp.Compare(slices.Min(a.members), slices.Min(b.members)) })
+	report := explain.Report{Findings: []explain.Finding{}, Coverage: v.coverage(drafts)}
+	for i, d := range drafts {
+		d.ID, d.Failures, d.Example = i+1, len(d.members), domain.At(v.example(d))
+		for _, member := range d.members {
+			rerun := v.reruns[v.tests[member].At]
+			d.Reproduction.Runs += rerun.Runs
+			d.Reproduction.Failures += rerun.Failures
+		}
+		report.Findings = append(report.Findings, d.Finding)
+	}
+	report.SetReplayFlags("")
+	return report
+}
+
+// touching groups the boxes that are pieces of one region: of one reason, side by side, and bounded
+// on mostly the same axes. Boxes on other axes each have a cause of their own and stay apart.
+func touching(found []*rules.Rule) [][]*rules.Rule {
+	joined := func(a, b *rules.Rule) bool {
+		const near = 0.05
+		shared := 0
+		for _, c := range a.Box {
+			if i := slices.IndexFunc(b.Box, func(other rules.Condition) bool { return other.Axis == c.Axis }); i >= 0 {
+				if other := b.Box[i]; max(c.Lo-other.Hi, other.Lo-c.Hi) > near*c.Span() || c.Barred != other.Barred {
+					return false
+				}
+				shared++
+			}
+		}
+		return a.Reason == b.Reason && shared >= 2 && shared >= min(len(a.Box), len(b.Box))
+	}
+	var groups [][]*rules.Rule
+	for _, r := range found {
+		var group []*rules.Rule
+		groups = slices.DeleteFunc(groups, func(other []*rules.Rule) bool {
+			touches := slices.ContainsFunc(other, func(piece *rules.Rule) bool { return joined(r, piece) })
+			if touches {
+				group = append(group, other...)
+			}
+			return touches
+		})
+		groups = append(groups, append(group, r))
+	}
+	return groups
+}
+
+// newDraft gives the failures a box as their bounds, with no uncertainty yet.
+func (v *verdicts) newDraft(reason trial.Reason, form explain.Shape, members []int, box rules.Box) *draft {
+	d := &draft{members: members, box: box}
+	d.Finding = explain.Finding{
+		Reason: reason, Shape: form, Outline: v.outline(box, members),
+		Bounds: map[string][2]float64{}, Uncertainty: map[string][2]float64{},
+	}
+	for _, c := range box {
+		lo, hi := c.Range()
+		if c.Nominal {
+			if d.Categories == nil {
+				d.Categories = map[string][]int{}
+			}
+			failing := categories(&c)
+			d.Categories[c.Name], lo, hi = failing, float64(failing[0]), float64(failing[len(failing)-1])
+		}
+		d.Bounds[c.Name], d.Uncertainty[c.Name] = [2]float64{lo, hi}, [2]float64{}
+	}
+	for i := range v.tests {
+		if !v.tests[i].Failed && box.Holds(&v.tests[i].At) {
+			d.PassesInside++
+		}
+	}
+	return d
+}
+
+// boxed describes one rule. It is tentative while other axes could well fit the same verdicts.
+func (v *verdicts) boxed(r *rules.Rule) *draft {
+	const failuresPerAxis, leastSupport = 4, 10
+	form := [...]explain.Shape{explain.ShapeEverywhere, explain.ShapeBand, explain.ShapeBox}[min(len(r.Box), 2)]
+	d := v.newDraft(r.Reason, form, r.Members, r.Box)
+	d.Tentative = len(r.Members) <= failuresPerAxis*max(len(r.Box), 1) || r.Support < leastSupport
+	var conditions []string
+	for i, c := range r.Box {
+		uncertainty := [2]float64{tidy(c.Axis, r.Edges[i][0].Gap-c.Step), tidy(c.Axis, r.Edges[i][1].Gap-c.Step)}
+		if c.Nominal {
+			uncertainty = [2]float64{0, float64(bits.OnesCount64(r.Untested(i, v.tests)))}
+		}
+		d.Uncertainty[c.Name] = uncertainty
+		conditions = append(conditions, wordCondition(&c, uncertainty, r.Edges[i]))
+	}
+	d.Rule = wordRule(d.Tentative, len(r.Members), r.Passes, conditions)
+	return d
+}
+
+// irregular describes a region of several boxes by the one around them, on the axes that most of them bound.
+func (v *verdicts) irregular(group []*rules.Rule) *draft {
+	var members []int
+	named, passes := map[*rules.Axis]int{}, 0
+	for _, r := range group {
+		members, passes = append(members, r.Members...), passes+r.Passes+r.Blurred
+		for _, c := range r.Box {
+			named[c.Axis] += len(r.Members)
+		}
+	}
+	box := v.hull(members, func(axis *rules.Axis) bool { return 2*named[axis] >= len(members) })
+	d := v.newDraft(group[0].Reason, explain.ShapeIrregular, members, box)
+	d.PassesInside, d.Rule = passes, "fails in an irregular region, within "+wordExtent(box)
+	for _, c := range box {
+		var beyond [2]float64
+		for _, r := range group {
+			if i := slices.IndexFunc(r.Box, func(piece rules.Condition) bool { return piece.Axis == c.Axis }); i >= 0 && !c.Nominal {
+				lo, hi := r.Box[i].Range()
+				beyond = [2]float64{max(beyond[0], c.Lo-lo+r.Edges[i][0].Gap), max(beyond[1], hi+r.Edges[i][1].Gap-c.Hi)}
+			}
+		}
+		d.Uncertainty[c.Name] = [2]float64{tidy(c.Axis, beyond[0]-c.Step), tidy(c.Axis, beyond[1]-c.Step)}
+	}
+	return d
+}
+
+// isolated gives the failures that have no rule one finding for each reason. It has no bounds,
+// since the verdicts single out no parameter.
+func (v *verdicts) isolated(loose []int) []*draft {
+	var drafts []*draft
+	for len(loose) > 0 {
+		reason := v.tests[loose[0]].Reason
+		members := slices.DeleteFunc(slices.Clone(loose), func(i int) bool { return v.tests[i].Reason != reason })
+		loose = slices.DeleteFunc(loose, func(i int) bool { return v.tests[i].Reason == reason })
+		d := v.newDraft(reason, explain.ShapeScattered, members, nil)
+		d.Tentative, d.PassesInside, d.Rule = true, 0, wordScattered(len(members))
+		d.Outline = v.hullOfTimes(members)
+		if len(members) == 1 {
+			d.Shape = explain.ShapePoint
+		}
+		drafts = append(drafts, d)
+	}
+	return drafts
+}
+
+func (v *verdicts) hull(members []int, named func(*rules.Axis) bool) rules.Box {
+	var box rules.Box
+	for a := range v.axes {
+		if named(&v.axes[a]) {
+			box = append(box, rules.Hull(&v.axes[a], v.tests, members))
+		}
+	}
+	return box
+}
+
+// outline is the shadow of a box on the plane of t_start and t_end.
+func (v *verdicts) outline(box rules.Box, members []int) [][2]int {
+	var shadow shape.Shape
+	for _, c := range box {
+		if !c.Timed() {
+			continue
+		}
+		var across [2]float64
+		across[c.First] = 1
+		lo, hi := c.Lo, c.Hi
+		if c.Second < len(across) {
+			across[c.Second] += c.Sign
+		} else {
+			other := rules.Condition{Axis: &v.axes[c.Second], Lo: math.Inf(-1), Hi: math.Inf(1)}
+			if i := slices.IndexFunc(box, func(c rules.Condition) bool { return c.Axis == other.Axis }); i >= 0 {
+				other = box[i]
+			}
+			least, most := other.Range()
+			lo, hi = lo-max(c.Sign*least, c.Sign*most), hi-min(c.Sign*least, c.Sign*most)
+		}
+		shadow = append(shadow, shape.Slab{Level: shape.Level{Across: shape.Vec{X: across[0], Y: across[1]}}, Lo: lo, Hi: hi})
+	}
+	if outline := corners(shadow.Outline(shape.Triangle(v.domain.Space))); len(outline) > 0 {
+		return outline
+	}
+	return v.hullOfTimes(members)
+}
+
+func (v *verdicts) hullOfTimes(members []int) [][2]int {
+	var times []shape.Vec
+	for _, i := range members {
+		times = append(times, shape.Vec{X: v.tests[i].At[0], Y: v.tests[i].At[1]})
+	}
+	if len(times) > 1 {
+		return corners(shape.Hull(times))
+	}
+	return corners(times)
+}
+
+func corners(outline shape.Polygon) [][2]int {
+	whole := [][2]int{}
+	for _, corner := range outline {
+		whole = append(whole, [2]int{corner.Point().Start, corner.Point().End})
+	}
+	return slices.Compact(whole)
+}
+
+// example is the failure that lies deepest in the region, unless reruns spoke against it.
+func (v *verdicts) example(d *draft) cube.Vector {
+	var best cube.Vector
+	highest := math.Inf(-1)
+	for _, member := range d.members {
+		at, depth := v.tests[member].At, 1.0
+		for _, c := range d.box {
+			lo, hi := c.Range()
+			depth = min(depth, c.Depth(&at)/(hi-lo+c.Step))
+		}
+		depth += 0.1
+		if rerun := v.reruns[at]; rerun.Runs > 0 {
+			depth *= float64(rerun.Failures) / float64(rerun.Runs)
+		}
+		if depth > highest {
+			best, highest = at, depth
+		}
+	}
+	return best
+}
+
+func (v *verdicts) coverage(drafts []*draft) explain.Coverage {
+	times := make([]trial.Point, len(v.tests))
+	for i, test := range v.tests {
+		times[i] = trial.Point{Start: int(test.At[0]), End: int(test.At[1])}
+	}
+	c := explain.Coverage{Trials: len(times), LargestGap: coverage.LargestGap(v.domain.Space, times), WidestBand: map[string]explain.Band{}}
+	for a := range v.axes.Plain() {
+		c.WidestBand[v.axes[a].Name] = v.widestBand(&v.axes[a], drafts)
+	}
+	return c
+}
+
+// widestBand is the longest run of untested values. A band that has been found is not hiding.
+func (v *verdicts) widestBand(axis *rules.Axis, drafts []*draft) explain.Band {
+	tested := []float64{axis.Min - axis.Step, axis.Max + axis.Step}
+	for i := range v.tests {
+		tested = append(tested, axis.Of(&v.tests[i].At))
+	}
+	slices.Sort(tested)
+	var widest explain.Band
+	for i, after := range tested[1:] {
+		from, to := rounded(axis, tested[i]+axis.Step), rounded(axis, after-axis.Step)
+		found := func(d *draft) bool {
+			return d.Shape == explain.ShapeBand && !d.Tentative && !axis.Nominal && d.box[0].Axis == axis && d.box[0].Lo <= from && to <= d.box[0].Hi
+		}
+		if width := tidy(axis, after-tested[i]-axis.Step); width > widest.Width && !slices.ContainsFunc(drafts, found) {
+			widest = explain.Band{Width: width, From: from, To: to}
+		}
+	}
+	return widest
+}
