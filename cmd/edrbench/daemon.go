@@ -95,6 +95,16 @@ func (d *daemon) realTimeWarning() campaign.Observer {
 
 func (d *daemon) close() error { return errors.Join(d.rig.Close(), d.store.Close()) }
 
+// campaignError takes what ends a campaign for a fault of the rig's machine, unless the user can mend it in the settings.
+func campaignError(err error) error {
+	_, mismatch := errors.AsType[*campaign.MismatchError](err)
+	_, input := errors.AsType[*campaign.InputError](err)
+	if err == nil || mismatch || input {
+		return err
+	}
+	return rigFault("%w", err)
+}
+
 // findingsError gives the exit status that --fail-on-finding asks for.
 func findingsError(cmd *cobra.Command, status campaign.Status) error {
 	if wanted, _ := cmd.Flags().GetBool("fail-on-finding"); wanted && status.Failures > 0 {

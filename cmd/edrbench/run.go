@@ -50,13 +50,10 @@ func runCampaign(cmd *cobra.Command, _ []string) (err error) {
 		}
 		return rigFault("%w\n`edrbench doctor`, with the same bench flags, checks the bench step by step", err)
 	}
-	switch {
-	case errors.Is(err, store.ErrDiskFull):
-		return rigFault("%w", err)
-	case errors.Is(err, context.Canceled):
+	if errors.Is(err, context.Canceled) {
 		return &exitError{exitInterrupted, fmt.Errorf("interrupted after %d trials; the same command resumes the campaign", status.Tested)}
-	case err != nil:
-		return err
+	} else if err != nil {
+		return campaignError(err)
 	}
 	if err := writeSummary(cmd.OutOrStdout(), d.store, status.Campaign); err != nil {
 		return err

@@ -47,5 +47,5 @@ func serveCampaigns(cmd *cobra.Command, _ []string) (err error) {
 	cancel()
 	notifier.Wait()
 	d.stderr.finish()
-	return cmp.Or(err, findingsError(cmd, d.controller.Status()))
+	return cmp.Or(campaignError(err), findingsError(cmd, d.controller.Status()))
 }

@@ -1,6 +1,8 @@
 package findings
 
 import (
+	"strings"
+
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/store"
 )
@@ -37,6 +39,21 @@ func StudyOf(from *store.Store, campaign store.Campaign) (Study, error) {
 		study.Regression = regressionOf(archive, campaign.Search.Suite.Tests)
 	}
 	return study, err
+}
+
+// Title names the parts that the study has.
+func (s Study) Title() string {
+	var parts []string
+	if s.Stress != nil {
+		parts = append(parts, "Stress test")
+	}
+	if s.Paths != nil {
+		parts = append(parts, "State coverage")
+	}
+	if s.Regression != nil {
+		parts = append(parts, "Regression suite")
+	}
+	return strings.Join(parts, " · ")
 }
 
 // Facts lists the figures of every part.

@@ -1,0 +1,38 @@
+// What a run has shown besides its findings: stress-test figures, state coverage, or a suite's comparison.
+import { url } from '../api.js';
+import { COLOURS, fromZero, lineChart, pointsIfFew, stepped } from '../chart.js';
+import { facts, h, redraw } from '../dom.js';
+
+const line = (label, stroke) => ({ label, stroke, width: 1.5, points: pointsIfFew });
+
+function stressCharts() {
+  const over = (y, series, more) => lineChart({ x: 'episode', y, series, wholeX: true, yRange: fromZero, height: 190, legend: series.length > 1, ...more });
+  const charts = [
+    [over('failures', [line('failures', COLOURS.fail)]), at => at.failures],
+    [over('failure rate (%)', [line('rate', COLOURS.fail)]), at => 100 * at.failures / at.episodes],
+    [over('best log-likelihood', [{ ...line('likeliest failure', COLOURS.blue), paths: stepped }], { yRange: null }), at => at.best_log_likelihood],
+    [over('miss distance', [line('mean', COLOURS.blue), line('least', COLOURS.hand)]), at => at.mean_miss, at => at.least_miss],
+  ];
+  return {
+    element: h('div.study-charts', null, charts.map(([chart]) => chart.element)),
+    show(series) {
+      for (const [chart, ...values] of charts) chart.setData([at => at.episodes, ...values].map(value => series.map(value)));
+    },
+  };
+}
+
+export function studyPanel() {
+  const title = h('h1'), figures = h('div'), stress = stressCharts();
+  const graph = h('img.graph', { alt: "The ECU's states and the changes between them. What is dashed is declared and was not reached." });
+  return {
+    element: h('section.card.study', { id: 'study', hidden: true }, title, figures, stress.element, graph),
+    show(run, study) {
+      title.textContent = study.title;
+      redraw(figures, study.facts, () => facts(study.facts.map(fact => [fact.name, fact.value])));
+      stress.element.hidden = !study.stress;
+      if (study.stress) stress.show(study.stress.series);
+      graph.hidden = !study.paths?.states.length;
+      if (!graph.hidden) graph.src = url(`/campaigns/${run.id}/study/graph`, { revision: study.revision });
+    },
+  };
+}
