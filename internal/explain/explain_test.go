@@ -82,7 +82,7 @@ func TestUncertaintyHoldsTheTruthForOtherStrategies(t *testing.T) {
 			}
 			for axis, want := range truth {
 				got, slack := f.Bounds[axis], f.Uncertainty[axis]
-				if want[0] > got[0] || want[0] < got[0]-slack[0] || want[1] < got[1] || want[1] > got[1]+slack[1] {
+				if low, high := float64(want[0]), float64(want[1]); low > got[0] || low < got[0]-slack[0] || high < got[1] || high > got[1]+slack[1] {
 					t.Errorf("%s: %s is %v with uncertainty %v, truly %v", name, axis, got, slack, want)
 				}
 			}
@@ -125,8 +125,8 @@ func TestOneFailureMakesNoRule(t *testing.T) {
 	want := []Finding{{
 		ID: 1, Reason: trial.ReasonReported, Shape: ShapePoint, Tentative: true, Failures: 1,
 		Rule:         "fails at t_start -900 ms and t_end -40 ms; one failure does not show how far that extends",
-		Bounds:       bounds{"t_start": {-900, -900}, "t_end": {-40, -40}},
-		Uncertainty:  bounds{"t_start": {99, 909}, "t_end": {4969, 50}},
+		Bounds:       map[string][2]float64{"t_start": {-900, -900}, "t_end": {-40, -40}},
+		Uncertainty:  map[string][2]float64{"t_start": {99, 909}, "t_end": {4969, 50}},
 		Reproduction: Reproduction{Runs: 3, Failures: 2},
 		Example:      p, Outline: [][2]int{{-900, -40}},
 		Replay: "edrbench replay --t-start -900 --t-end -40 --config bench.yaml",

@@ -27,7 +27,8 @@ func (r Report) WriteText(w io.Writer) error {
 	for _, f := range r.Findings {
 		f.writeText(&b)
 	}
-	if r.Coverage.Trials > 0 {
+	// Drives are no points of a plane, and so have no gaps between them.
+	if r.Coverage.Trials > 0 && r.Coverage.WidestBand != nil {
 		r.Coverage.writeText(&b)
 	}
 	_, err := io.WriteString(w, b.String())

@@ -24,10 +24,10 @@ func BenchArguments(campaign store.Campaign) []string {
 			words = append(words, "--profile", name)
 		}
 	}
-	if name := setting(campaign, "scenario.name"); name != "" {
+	if name := campaign.Provenance.Setting("scenario.name"); name != "" {
 		words = append(words, "--scenario", name)
 	}
-	if name := setting(campaign, "bus.diagnostics_interface"); name != "" && !campaign.Bench.Simulated {
+	if name := campaign.Provenance.Setting("bus.diagnostics_interface"); name != "" && !campaign.Bench.Simulated {
 		words = append(words, "--diagnostics-interface", name)
 	}
 	if bench := campaign.Bench; bench.Simulated {

@@ -7,6 +7,9 @@ import (
 	"edrbench/internal/store"
 )
 
+// StateSignalKey is the setting without which trials have no paths.
+const StateSignalKey = "scenario.state_signal"
+
 // Study is what a campaign has shown besides its findings. A part is nil unless the scenario gives it.
 type Study struct {
 	Stress     *Stress     `json:"stress,omitempty"`
@@ -23,7 +26,7 @@ type Fact struct {
 // StudyOf works out a campaign's stress-test figures, its coverage of the ECU's states, and what its suite showed.
 func StudyOf(from *store.Store, campaign store.Campaign) (Study, error) {
 	var study Study
-	hasEpisodes, hasStates := campaign.Search.Episode.Steps > 0, setting(campaign, "scenario.state_signal") != ""
+	hasEpisodes, hasStates := campaign.Search.Episode.Steps > 0, campaign.Provenance.Setting(StateSignalKey) != ""
 	hasSuite := campaign.Search.Strategy == strategies.Listed
 	if !hasEpisodes && !hasStates && !hasSuite {
 		return study, nil
@@ -69,13 +72,4 @@ func (s Study) Facts() []Fact {
 		facts = append(facts, s.Regression.facts()...)
 	}
 	return facts
-}
-
-func setting(campaign store.Campaign, key string) string {
-	for _, s := range campaign.Provenance.Settings {
-		if s.Key == key {
-			return s.Value
-		}
-	}
-	return ""
 }

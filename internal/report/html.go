@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"embed"
 	"html/template"
 	"io"
@@ -15,7 +16,7 @@ import (
 // maxIncidents bounds the incidents that are listed.
 const maxIncidents = 200
 
-//go:embed localization.html report.html report.css
+//go:embed *.html report.css
 var templates embed.FS
 
 type page struct {
@@ -29,11 +30,22 @@ func writeHTML(w io.Writer, r record, plot store.Plot) error {
 		"number": number,
 		"moment": func(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" },
 		"span":   func(d time.Duration) string { return d.Round(time.Second).String() },
-	}).ParseFS(templates, "report.html", "localization.html", "report.css")
+	}).ParseFS(templates, "*.html", "report.css")
 	if err != nil {
 		return err
 	}
 	return parsed.Execute(w, page{record: r, Map: mapChart(r, plot)})
+}
+
+// Subject says what the campaign's tests were.
+func (p page) Subject() string {
+	switch {
+	case p.Search.Episode.Steps > 0:
+		return "disturbed drives before a crash"
+	case len(p.Search.Parameters) > 0:
+		return "scenario " + cmp.Or(p.Provenance.Setting("scenario.name"), "with further parameters")
+	}
+	return "trivial event before a crash"
 }
 
 // SearchSettings lists the search's parameters under the keys of the bench file.

@@ -63,6 +63,7 @@ type record struct {
 	store.Campaign
 	Findings  []finding
 	Coverage  explain.Coverage
+	Study     findings.Study
 	Tallies   store.Tallies
 	Incidents []store.Incident
 	// Unreadable tells of results of localisation that are left out.
@@ -83,10 +84,11 @@ func gather(from *store.Store, c store.Campaign) (record, error) {
 	tallies, talliesErr := from.Tallies(c.ID)
 	incidents, incidentsErr := from.Incidents(c.ID)
 	localized, localizedErr := findings.Localized(from, c.ID, explained)
-	if err := errors.Join(findingsErr, talliesErr, incidentsErr); err != nil {
+	study, studyErr := findings.StudyOf(from, c)
+	if err := errors.Join(findingsErr, talliesErr, incidentsErr, studyErr); err != nil {
 		return record{}, err
 	}
-	r := record{Campaign: c, Coverage: explained.Coverage, Tallies: tallies, Incidents: incidents, Unreadable: localizedErr}
+	r := record{Campaign: c, Coverage: explained.Coverage, Study: study, Tallies: tallies, Incidents: incidents, Unreadable: localizedErr}
 	for i, found := range explained.Findings {
 		f := finding{Finding: found}
 		if result, found := localized[f.ID]; found {

@@ -53,6 +53,16 @@ type Provenance struct {
 	Settings []Setting `json:"settings"`
 }
 
+// Setting is the value of a key, or empty.
+func (p Provenance) Setting(key string) string {
+	for _, s := range p.Settings {
+		if s.Key == key {
+			return s.Value
+		}
+	}
+	return ""
+}
+
 // File is an input file and the hash of its content.
 type File struct {
 	Role   string `json:"role"`

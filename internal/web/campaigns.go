@@ -7,8 +7,10 @@ import (
 	"slices"
 
 	"edrbench/internal/campaign"
+	"edrbench/internal/findings"
 	"edrbench/internal/search/ea"
 	"edrbench/internal/search/episode"
+	"edrbench/internal/search/listed"
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/store"
 	"edrbench/internal/suggest"
@@ -41,7 +43,8 @@ func (s searchRequest) settings() (settings strategies.Settings, err error) {
 func (h *Handler) defaults() startRequest {
 	setup := h.options.Setup
 	search := searchRequest{Settings: setup.Search, Failures: []givenPoint{}}
-	search.KnownFailures, search.Parameters, search.Episode = nil, nil, episode.Model{}
+	search.KnownFailures, search.Parameters, search.Episode, search.Path.Graph = nil, nil, episode.Model{}, nil
+	search.Suite = listed.Suite{}
 	if seed := setup.Search.Seed; seed != nil {
 		search.Seed = new(*seed)
 	}
@@ -72,11 +75,15 @@ func (h *Handler) readProposal(r *http.Request) (p proposal, err error) {
 	if p.search, err = p.Search.settings(); err != nil {
 		return p, err
 	}
-	if len(p.search.Parameters) > 0 || !reflect.ValueOf(p.search.Episode).IsZero() {
-		return p, refuse(http.StatusBadRequest, "search.parameters and search.episode are bound to the bench, and only the bench file can set them")
+	if len(p.search.Parameters) > 0 || !reflect.ValueOf(p.search.Episode).IsZero() || len(p.search.Path.Graph) > 0 {
+		return p, refuse(http.StatusBadRequest, "search.parameters, search.episode and search.path.graph are bound to the bench, and only the bench file can set them")
 	}
-	p.search.Parameters, p.search.Episode = h.options.Setup.Search.Parameters, h.options.Setup.Search.Episode
+	bound := h.options.Setup.Search
+	p.search.Parameters, p.search.Episode, p.search.Path.Graph = bound.Parameters, bound.Episode, bound.Path.Graph
 	p.problems = p.search.Problems()
+	if p.search.Strategy == strategies.PathGA && bound.Episode.Steps == 0 && !slices.Contains(h.strategies(), strategies.PathGA) {
+		p.problems = append(p.problems, strategies.Problem{Key: "strategy", Message: "path-ga needs " + findings.StateSignalKey + " in the bench file"})
+	}
 	for i := range p.problems {
 		p.problems[i].Key = "search." + p.problems[i].Key
 	}

@@ -10,6 +10,7 @@ import (
 
 	"edrbench/internal/campaign"
 	"edrbench/internal/explain"
+	"edrbench/internal/findings"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
 )
@@ -40,6 +41,7 @@ type Handler struct {
 	routes      *http.ServeMux
 	findings    *cache[int64, explain.Report]
 	predictions *cache[predictionKey, prediction]
+	studies     *cache[int64, findings.Study]
 	// heavy lets one costly view be computed at a time, so that open consoles take one core at most.
 	heavy     turnstile
 	benchmark benchmarkJob
@@ -49,6 +51,7 @@ type Handler struct {
 func NewHandler(options Options) *Handler {
 	h := &Handler{options: options, routes: http.NewServeMux(), heavy: make(turnstile, 1)}
 	h.findings, h.predictions = newCache[int64, explain.Report](h.heavy), newCache[predictionKey, prediction](h.heavy)
+	h.studies = newCache[int64, findings.Study](h.heavy)
 	console, _ := fs.Sub(embedded, "console") // the name is valid
 	h.routes.Handle("GET /metrics", options.Metrics)
 	h.routes.HandleFunc("GET /healthz", h.alive)
@@ -68,27 +71,29 @@ func (h *Handler) Close() { h.benchmark.cancel() }
 func (h *Handler) api() http.Handler {
 	mux := http.NewServeMux()
 	for route, handler := range map[string]endpoint{
-		"GET /daemon":                    answer(h.describeDaemon),
-		"GET /status":                    answer(h.status),
-		"POST /pause":                    answer(h.command((*campaign.Controller).Pause)),
-		"POST /resume":                   answer(h.command((*campaign.Controller).Resume)),
-		"POST /stop":                     answer(h.command((*campaign.Controller).Stop)),
-		"POST /step":                     answer(h.step),
-		"POST /verdicts":                 answer(h.enterVerdicts),
-		"POST /failures":                 answer(h.addFailures),
-		"GET /failures/waiting":          answer(h.waitingFailures),
-		"GET /campaigns":                 answer(h.listCampaigns),
-		"POST /campaigns":                answer(h.startCampaign),
-		"DELETE /campaigns":              answer(h.clearHistory),
-		"POST /campaigns/check":          answer(h.checkCampaign),
-		"GET /campaigns/{id}":            answer(h.showCampaign),
-		"GET /campaigns/{id}/map":        answer(h.plot),
-		"GET /campaigns/{id}/sigma":      answer(h.sigmas),
-		"GET /campaigns/{id}/findings":   answer(h.showFindings),
-		"GET /campaigns/{id}/prediction": answer(h.predict),
-		"GET /campaigns/{id}/trials":     answer(h.listTrials),
-		"GET /campaigns/{id}/export":     h.exportTable,
-		"GET /campaigns/{id}/report":     h.writeReport,
+		"GET /daemon":                     answer(h.describeDaemon),
+		"GET /status":                     answer(h.status),
+		"POST /pause":                     answer(h.command((*campaign.Controller).Pause)),
+		"POST /resume":                    answer(h.command((*campaign.Controller).Resume)),
+		"POST /stop":                      answer(h.command((*campaign.Controller).Stop)),
+		"POST /step":                      answer(h.step),
+		"POST /verdicts":                  answer(h.enterVerdicts),
+		"POST /failures":                  answer(h.addFailures),
+		"GET /failures/waiting":           answer(h.waitingFailures),
+		"GET /campaigns":                  answer(h.listCampaigns),
+		"POST /campaigns":                 answer(h.startCampaign),
+		"DELETE /campaigns":               answer(h.clearHistory),
+		"POST /campaigns/check":           answer(h.checkCampaign),
+		"GET /campaigns/{id}":             answer(h.showCampaign),
+		"GET /campaigns/{id}/map":         answer(h.plot),
+		"GET /campaigns/{id}/sigma":       answer(h.sigmas),
+		"GET /campaigns/{id}/findings":    answer(h.showFindings),
+		"GET /campaigns/{id}/prediction":  answer(h.predict),
+		"GET /campaigns/{id}/study":       answer(h.showStudy),
+		"GET /campaigns/{id}/study/graph": h.drawGraph,
+		"GET /campaigns/{id}/trials":      answer(h.listTrials),
+		"GET /campaigns/{id}/export":      h.exportTable,
+		"GET /campaigns/{id}/report":      h.writeReport,
 		"GET /campaigns/{id}/findings/{finding}/localization":         answer(h.showLocalization),
 		"GET /campaigns/{id}/findings/{finding}/localization/picture": h.drawUpdates,
 		"GET /trials/{id}":       answer(h.showTrial),

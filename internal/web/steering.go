@@ -3,9 +3,11 @@ package web
 import (
 	"net/http"
 	"path/filepath"
+	"slices"
 
 	"edrbench/internal/campaign"
 	"edrbench/internal/failurelist"
+	"edrbench/internal/findings"
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
@@ -28,8 +30,16 @@ func (h *Handler) describeDaemon(*http.Request) (Daemon, error) {
 	data, err := filepath.Abs(o.Store.Dir())
 	return Daemon{
 		Version: o.Setup.Provenance.Version, Data: data, Access: o.Guard.Access(), Simulated: o.Simulated,
-		TimingToleranceMs: o.Setup.ResolutionMs, Strategies: strategies.Names(), Defaults: h.defaults(),
+		TimingToleranceMs: o.Setup.ResolutionMs, Strategies: h.strategies(), Defaults: h.defaults(),
 	}, err
+}
+
+// strategies lists those that can search the bench's scenario.
+func (h *Handler) strategies() []string {
+	setup := h.options.Setup
+	return slices.DeleteFunc(setup.Search.Suitable(), func(name string) bool {
+		return name == strategies.PathGA && setup.Provenance.Setting(findings.StateSignalKey) == ""
+	})
 }
 
 func (h *Handler) status(*http.Request) (campaign.Status, error) {

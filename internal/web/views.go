@@ -99,6 +99,9 @@ func (h *Handler) predict(r *http.Request) (predictionView, error) {
 	if err != nil {
 		return predictionView{}, err
 	}
+	if len(c.Search.ValueNames()) > 0 {
+		return predictionView{}, refuse(http.StatusConflict, "this campaign has further parameters, so t_start and t_end alone predict nothing")
+	}
 	start, startErr := readAxis(r, "t_start", c.Search.Space)
 	end, endErr := readAxis(r, "t_end", c.Search.Space)
 	if err := errors.Join(startErr, endErr); err != nil {

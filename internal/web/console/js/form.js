@@ -9,7 +9,12 @@ const HINTS = {
   patience: 'cycles before sigma grows', max_attempts: 'rounds to find candidates', immigrant_rate: 'share of fresh candidates',
   explore_slots: 'exploring tests in a cycle', explore_every: 'every k-th cycle explores', explore_pool: 'points to explore from',
   resolution_ms: 'boundary resolution (ms)',
+  event_bonus: 'added for a failure (step)', event_factor: 'scales a failure (episodic)', miss_weight: 'weight of the miss distance',
+  k: 'widening: k·N^alpha actions', alpha: 'widening exponent', c: 'weight of exploring', feed: 'share taken from the best drive',
+  samples: 'drives in a cycle (CEM)', elite: 'share that is fitted (CEM)', top_k: 'failures that are listed',
+  population: 'tests in a cycle', crossover: 'share with two parents', mutation: 'share of genes that change', bonus: 'for a new path (LBTPB)',
 };
+const CHOICES = { reward: [['step', 'step'], ['episodic', 'episodic']], fitness: [['ipp', 'IPP: learned graph'], ['lbtpb', 'LBTPB: declared graph']] };
 
 const isGroup = value => value !== null && typeof value === 'object' && !Array.isArray(value);
 
@@ -42,10 +47,10 @@ export class Fields {
     return this.#add(path, label, hint, control, () => read(control.value));
   }
 
-  /** Makes a fieldset for the search space, and one for each strategy that has parameters, named after it. */
+  /** Makes a fieldset for the search space, and one for each strategy that has parameters, named by the start of its name. */
   search(settings) {
-    const numbers = (group, prefix) => Object.entries(group).filter(([, value]) => typeof value === 'number')
-      .map(([name, value]) => this.number(prefix + name, name, value, HINTS[name]));
+    const numbers = (group, prefix) => Object.entries(group).filter(([name, value]) => typeof value === 'number' || CHOICES[name])
+      .map(([name, value]) => CHOICES[name] ? this.choice(prefix + name, name, CHOICES[name], value) : this.number(prefix + name, name, value, HINTS[name]));
     return [
       h('fieldset', null, h('legend', null, 'Search space'), numbers(settings, 'search.')),
       ...Object.entries(settings).filter(([, value]) => isGroup(value)).map(([name, group]) =>

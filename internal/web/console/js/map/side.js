@@ -23,7 +23,7 @@ function describe(finding, archive, zoomTo, lead) {
     ].filter(Boolean).join(' · ')),
     lead && h('p.small', null, h('a.localized', { href: link(`finding/${finding.id}`) }, 'Where to look'), ': ', h('code', null, lead.symbols.join(', ') || 'no candidate')),
     h('p.row.small', null,
-      h('button', { onclick: () => zoomTo([...finding.outline ?? [], [start, end]]) }, 'Zoom to it'),
+      zoomTo && h('button', { onclick: () => zoomTo([...finding.outline ?? [], [start, end]]) }, 'Zoom to it'),
       trial > 0 && h('a.example', { href: link(`trial/${trial}`) }, `Open trial ${trial}`)));
 }
 

@@ -23,11 +23,13 @@ function stressCharts() {
 
 export function studyPanel() {
   const title = h('h1'), figures = h('div'), stress = stressCharts();
+  const report = h('a.button.push', { target: '_blank' }, 'Report');
   const graph = h('img.graph', { alt: "The ECU's states and the changes between them. What is dashed is declared and was not reached." });
   return {
-    element: h('section.card.study', { id: 'study', hidden: true }, title, figures, stress.element, graph),
+    element: h('section.card.study', { id: 'study', hidden: true }, h('div.row', null, title, report), figures, stress.element, graph),
     show(run, study) {
       title.textContent = study.title;
+      report.href = url(`/campaigns/${run.id}/report`);
       redraw(figures, study.facts, () => facts(study.facts.map(fact => [fact.name, fact.value])));
       stress.element.hidden = !study.stress;
       if (study.stress) stress.show(study.stress.series);

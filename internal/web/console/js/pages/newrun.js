@@ -46,7 +46,7 @@ export function newRunPage({ parameters }) {
   }
 
   function oninput() {
-    for (const group of groups) group.hidden = group.name !== '' && group.name !== element.elements['search.strategy'].value;
+    for (const group of groups) group.hidden = !element.elements['search.strategy'].value.startsWith(group.name);
     clearTimeout(timer);
     timer = setTimeout(() => validate().catch(error => message.show(error.message, 'error')), TYPING_MS);
   }

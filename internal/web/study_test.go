@@ -1,0 +1,59 @@
+package web
+
+import (
+	"net/http"
+	"slices"
+	"testing"
+
+	"edrbench/internal/campaign"
+	"edrbench/internal/search/strategies"
+)
+
+// scenarioDaemon has finished a campaign of a shipped scenario.
+func scenarioDaemon(t *testing.T, scenario, strategy, trials string) *testDaemon {
+	t.Helper()
+	t.Setenv("EDRBENCH_SCENARIO_NAME", scenario)
+	t.Setenv("EDRBENCH_SEARCH_STRATEGY", strategy)
+	t.Setenv("EDRBENCH_CAMPAIGN_TRIALS", trials)
+	d := startDaemon(t, Guard{})
+	d.expect("POST /resume", "", http.StatusOK, "")
+	d.await(campaign.StateIdle)
+	return d
+}
+
+func TestAStressTestHasItsFiguresAndNoMap(t *testing.T) {
+	d := scenarioDaemon(t, "rough-road", strategies.CEM, "60")
+	if got, want := fetch[Daemon](d, "/daemon").Strategies, []string{"ast-mcts", "ast-cem", "random"}; !slices.Equal(got, want) {
+		t.Errorf("the console offers %v, want %v", got, want)
+	}
+	if study := fetch[studyView](d, "/campaigns/1/study"); study.Stress == nil || study.Stress.Episodes != 60 || study.Paths != nil {
+		t.Errorf("got %+v, want a stress test of 60 episodes", study)
+	}
+	d.expect("GET /campaigns/1/study/graph", "", http.StatusNotFound, "no graph")
+	d.expect("GET /campaigns/1/prediction", "", http.StatusConflict, "further parameters")
+	d.expect("GET /campaigns/1/report", "", http.StatusOK, "Mean miss distance so far")
+}
+
+func TestStateCoverageHasItsGraph(t *testing.T) {
+	d := scenarioDaemon(t, "states", strategies.PathGA, "32")
+	if offered := fetch[Daemon](d, "/daemon").Strategies; !slices.Contains(offered, strategies.PathGA) {
+		t.Errorf("the console offers %v", offered)
+	}
+	study := fetch[studyView](d, "/campaigns/1/study")
+	if study.Paths == nil || len(study.Paths.States) < 2 {
+		t.Fatalf("got %+v, want the ECU's states", study)
+	}
+	d.expect("GET /campaigns/1/study/graph", "", http.StatusOK, ">"+study.Paths.States[1].Name+"</text>")
+	d.expect("GET /campaigns/1/report", "", http.StatusOK, "<h2>State coverage</h2>")
+	d.expect("POST /campaigns/check", `{"search":{"path":{"fitness":"lbtpb"}}}`, http.StatusOK, `"problems":[]`)
+	d.expect("POST /campaigns", `{"search":{"path":{"graph":[{"state":"x"}]}}}`, http.StatusBadRequest, "bound to the bench")
+}
+
+func TestPathsNeedAStateSignal(t *testing.T) {
+	d := startDaemon(t, Guard{})
+	if got := fetch[Daemon](d, "/daemon").Strategies; !slices.Equal(got, strategies.Names()) {
+		t.Errorf("the console offers %v", got)
+	}
+	d.expect("POST /campaigns", `{"search":{"strategy":"path-ga"}}`, http.StatusBadRequest, "needs scenario.state_signal")
+	d.expect("GET /campaigns/1/study", "", http.StatusOK, `"facts":[]`)
+}
