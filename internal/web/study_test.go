@@ -17,7 +17,7 @@ func scenarioDaemon(t *testing.T, scenario, strategy, trials string) *testDaemon
 	t.Setenv("EDRBENCH_CAMPAIGN_TRIALS", trials)
 	d := startDaemon(t, Guard{})
 	d.expect("POST /resume", "", http.StatusOK, "")
-	d.await(campaign.StateIdle)
+	d.await(campaign.StateFinished)
 	return d
 }
 
