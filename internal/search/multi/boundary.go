@@ -11,43 +11,31 @@ import (
 	"edrbench/internal/trial"
 )
 
-// These bound the work of a proposal, however long the campaign.
-const (
-	evidenceKept   = 1000
-	fitBudget      = 5_000_000
-	regionsPerAsk  = 3
-	leadsPredicted = 4
-)
+// regionsPerAsk bounds the work of a proposal.
+const regionsPerAsk = 3
 
 // Boundary explores until a test fails, and then runs the tests on which the boxes that fit the
 // verdicts disagree most. Those first sort out which axes matter, and then bisect their bounds.
 type Boundary struct {
+	*forecast
 	ledger     *ledger
-	seed       uint64
 	resolution float64
-	axes       rules.Axes
-	evidence   *rules.Evidence
 	explorer   *explorer
 }
 
 // NewBoundary returns the strategy for a valid domain. It refines times down to resolutionMs, or 1 ms if that is less.
 func NewBoundary(domain cube.Domain, seed uint64, resolutionMs int) *Boundary {
-	axes := rules.NewAxes(domain)
-	return &Boundary{
-		ledger: newLedger(domain), seed: seed, resolution: float64(max(resolutionMs, 1)), axes: axes,
-		evidence: rules.NewEvidence(axes, evidenceKept, fitBudget), explorer: newExplorer(domain, axes.Plain()),
-	}
+	f := newForecast(domain, seed)
+	return &Boundary{forecast: f, ledger: newLedger(domain), resolution: float64(max(resolutionMs, 1)), explorer: newExplorer(domain, f.axes.Plain())}
 }
 
 // Tell closes a cycle.
 func (s *Boundary) Tell(cycle search.Cycle) {
-	for _, c := range s.ledger.record(cycle) {
-		if c.before == trial.Pass {
-			s.evidence.Forget(c.At)
-		}
-		if c.after.Decisive() {
-			s.evidence.Add(c.Test)
-		}
+	changes := s.ledger.record(cycle)
+	s.learn(changes)
+	// A resume bears this cost, and not the first proposal after it.
+	s.catchUp()
+	for _, c := range changes {
 		if c.fresh {
 			s.explorer.add(c.At)
 		}
@@ -57,7 +45,7 @@ func (s *Boundary) Tell(cycle search.Cycle) {
 // Ask proposes four tests, or as many as are left. At least one explores.
 func (s *Boundary) Ask() search.Batch {
 	generator := sample.Generator(s.seed, s.ledger.closed+1)
-	model := s.evidence.Fit()
+	model := s.fit()
 	surveys := s.surveys(model, generator)
 	var chosen []cube.Vector
 	for len(chosen) < batchSize-1 {
@@ -93,20 +81,7 @@ func (s *Boundary) surveys(model *rules.Model, generator *rand.Rand) []*survey {
 	return surveys
 }
 
-// Predict gives each point the share of a region's likely boxes that hold it, times the region's rate of failure.
+// Predict goes by the rules that fit the verdicts.
 func (s *Boundary) Predict(points []trial.Point) []float64 {
-	generator := sample.Generator(s.seed, 0)
-	model := s.evidence.Fit()
-	regions := slices.Concat(model.Rules, model.Leads(leadsPredicted))
-	committees := make([]rules.Committee, len(regions))
-	for i, r := range regions {
-		committees[i] = model.Committee(r, generator)
-	}
-	return s.ledger.predict(points, func(at cube.Vector) float64 {
-		chance := 0.0
-		for i, committee := range committees {
-			chance = max(chance, committee.Share(&at)*regions[i].Rate())
-		}
-		return chance
-	})
+	return s.ledger.predict(points, s.estimator())
 }

@@ -17,6 +17,7 @@ type EA struct {
 	seed       uint64
 	ledger     *ledger
 	neighbours *neighbours
+	forecast   *forecast
 	// metric is that of w, and spread that of w_explore.
 	metric, spread *metric
 
@@ -34,7 +35,7 @@ type EA struct {
 // NewEA returns a run with no test yet. The domain and the settings must be valid.
 func NewEA(domain cube.Domain, settings ea.Settings, seed uint64) *EA {
 	s := &EA{
-		settings: settings, seed: seed, ledger: newLedger(domain), neighbours: newNeighbours(domain),
+		settings: settings, seed: seed, ledger: newLedger(domain), neighbours: newNeighbours(domain), forecast: newForecast(domain, seed),
 		metric: newMetric(domain, settings.W), spread: newMetric(domain, settings.WExplore),
 		halton: halton{domain: domain}, step: ea.NewStep(domain.Space, settings),
 	}
@@ -93,6 +94,7 @@ func (s *EA) Tell(cycle search.Cycle) {
 	}
 	changes := s.ledger.record(cycle)
 	s.neighbours.learn(changes)
+	s.forecast.learn(changes)
 	for _, c := range changes {
 		if c.Failed {
 			s.failures = slices.Insert(s.failures, s.failuresWhile(func(f float64) bool { return f >= s.failureScore(c.At) }), c.At)
@@ -116,7 +118,7 @@ func (s *EA) Tell(cycle search.Cycle) {
 	}
 }
 
-// Predict gives each point the verdict of the nearest tested one.
+// Predict goes by the rules that fit the verdicts.
 func (s *EA) Predict(points []trial.Point) []float64 {
-	return s.ledger.predict(points, s.neighbours.verdictNear)
+	return s.ledger.predict(points, s.forecast.estimator())
 }

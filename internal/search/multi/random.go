@@ -9,14 +9,14 @@ import (
 
 // Random draws points uniformly and ignores their verdicts.
 type Random struct {
-	ledger     *ledger
-	neighbours *neighbours
-	seed       uint64
+	ledger   *ledger
+	forecast *forecast
+	seed     uint64
 }
 
 // NewRandom returns the strategy for a valid domain.
 func NewRandom(domain cube.Domain, seed uint64) *Random {
-	return &Random{ledger: newLedger(domain), neighbours: newNeighbours(domain), seed: seed}
+	return &Random{ledger: newLedger(domain), forecast: newForecast(domain, seed), seed: seed}
 }
 
 // Ask draws four untried points, or as many as are left.
@@ -28,9 +28,9 @@ func (s *Random) Ask() search.Batch {
 }
 
 // Tell closes a cycle.
-func (s *Random) Tell(cycle search.Cycle) { s.neighbours.learn(s.ledger.record(cycle)) }
+func (s *Random) Tell(cycle search.Cycle) { s.forecast.learn(s.ledger.record(cycle)) }
 
-// Predict gives each point the verdict of the nearest tested one.
+// Predict goes by the rules that fit the verdicts.
 func (s *Random) Predict(points []trial.Point) []float64 {
-	return s.ledger.predict(points, s.neighbours.verdictNear)
+	return s.ledger.predict(points, s.forecast.estimator())
 }

@@ -154,10 +154,10 @@ func (t *tree) nearest(at cube.Vector, m *metric) (cube.Vector, float64) {
 	return q.nearest, q.distance
 }
 
-// neighbours finds the nearest tried point, pass or failure.
+// neighbours finds the nearest tried point or pass.
 type neighbours struct {
-	even                  *metric
-	tried, passed, failed tree
+	even          *metric
+	tried, passed tree
 }
 
 func newNeighbours(domain cube.Domain) *neighbours { return &neighbours{even: newMetric(domain, 0.5)} }
@@ -170,22 +170,10 @@ func (n *neighbours) learn(changes []change) {
 		if c.before == trial.Pass {
 			n.passed.remove(c.At)
 		}
-		if c.Failed {
-			n.failed.add(c.At, n.even)
-		} else if c.after == trial.Pass {
+		if c.after == trial.Pass {
 			n.passed.add(c.At, n.even)
 		}
 	}
-}
-
-// verdictNear is 1 if the nearest test failed, and otherwise 0.
-func (n *neighbours) verdictNear(at cube.Vector) float64 {
-	_, toPass := n.passed.nearest(at, n.even)
-	q := query{metric: n.even, at: at, distance: toPass, enough: toPass}
-	if q.search(&n.failed); q.distance < toPass {
-		return 1
-	}
-	return 0
 }
 
 // values is the sorted set of the values seen on one axis.
