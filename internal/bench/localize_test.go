@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"gonum.org/v1/gonum/stat"
+
 	"edrbench/internal/benchtest"
 	"edrbench/internal/can"
 	"edrbench/internal/can/xcp"
@@ -23,7 +25,10 @@ import (
 	"edrbench/internal/trial"
 )
 
-var keepCaptures = flag.String("keep-captures", "", "a `folder` for the captures of BenchmarkLocalisation")
+var (
+	keepCaptures = flag.String("keep-captures", "", "a `folder` for the captures of BenchmarkLocalisation")
+	searchSeed   = flag.Uint64("search-seed", 1, "the seed of BenchmarkLocalisation's first search; each iteration takes the next")
+)
 
 // defect is what only the evaluation knows: the variable that the faulty statement writes, or should.
 type defect struct{ fault, variable string }
@@ -38,8 +43,8 @@ var mutants = []defect{
 var defaults = []defect{{"dead-time", "active.store"}, {"incomplete-write", "active.finalise"}, {"window", "active.gain"}}
 
 // search plays 240 random tuples, and more if none has failed by then. It returns the example of the largest finding.
-func search(t testing.TB, fault string) (example trial.Point, archive []trial.Outcome) {
-	rig, space, random := benchtest.Open(t, "sim: {faults: ["+fault+"]}"), trial.DefaultSpace(), rand.New(rand.NewPCG(8, 8))
+func search(t testing.TB, fault string, seed uint64) (example trial.Point, archive []trial.Outcome) {
+	rig, space, random := benchtest.Open(t, "sim: {faults: ["+fault+"]}"), trial.DefaultSpace(), rand.New(rand.NewPCG(seed, seed))
 	for len(archive) < 240 || !slices.ContainsFunc(archive, trial.Outcome.Failed) {
 		a, b := space.Low()+random.IntN(space.High()-space.Low()), space.Low()+random.IntN(space.High()-space.Low())
 		point := at(min(a, b), max(a, b)+1)
@@ -70,23 +75,32 @@ func newSession(t testing.TB, benchFile string, failing trial.Point, archive []t
 	return session
 }
 
+// firstEffect names what else to watch for a defect whose own variable can be right again by the end of the period.
+var firstEffect = map[string][]string{"journal-abort": {"flash.owner"}}
+
 // truthOf finds the first frame in which the variable differs from that of a sound ECU under the failing run's stimulus.
-func truthOf(t testing.TB, set *capture.Set, name string) localize.Truth {
+func truthOf(t testing.TB, set *capture.Set, d defect) localize.Truth {
 	t.Helper()
-	symbol, _ := set.Symbols.Named(name)
-	offset, captured := set.Offset(symbol.Address)
-	if !captured {
-		t.Fatalf("%s is not in the capture", name)
-	}
 	failing := set.WithRole(capture.Failing)[0]
-	sound := soundValues(t, *failing.Tuple, symbol.Range)
-	for frame := range set.Frames(failing) {
-		if want, known := sound[frame-failing.Zero]; known && want != string(failing.Dump[frame*set.FrameSize()+offset:][:symbol.Size]) {
-			return localize.Truth{Variable: symbol.Range, Frame: frame}
+	variable, _ := set.Symbols.Named(d.variable)
+	truth := localize.Truth{Variable: variable.Range, Frame: set.Frames(failing)}
+	for _, name := range append([]string{d.variable}, firstEffect[d.fault]...) {
+		symbol, _ := set.Symbols.Named(name)
+		offset, captured := set.Offset(symbol.Address)
+		if !captured {
+			t.Fatalf("%s is not in the capture", name)
+		}
+		sound := soundValues(t, *failing.Tuple, symbol.Range)
+		for frame := 0; frame < truth.Frame; frame++ {
+			if want, known := sound[frame-failing.Zero]; known && want != string(failing.Dump[frame*set.FrameSize()+offset:][:symbol.Size]) {
+				truth.Frame = frame
+			}
 		}
 	}
-	t.Fatalf("%s never goes wrong", name)
-	return localize.Truth{}
+	if truth.Frame == set.Frames(failing) {
+		t.Fatalf("%s never goes wrong", d.variable)
+	}
+	return truth
 }
 
 // soundValues measures a variable of an ECU without faults, by the periods from the crash.
@@ -98,12 +112,12 @@ func soundValues(t testing.TB, point trial.Point, variable symbols.Range) map[in
 	}
 	values := map[int]string{}
 	for i, at := range w.samples.Times {
-		values[int((at-soundOrigin)/(10*time.Millisecond))] = string(w.samples.Data[i*variable.Size:][:variable.Size])
+		values[int(at/period-soundOrigin/period)] = string(w.samples.Data[i*variable.Size:][:variable.Size])
 	}
 	return values
 }
 
-const soundOrigin = 20 * time.Second
+const soundOrigin, period = 20 * time.Second, 10 * time.Millisecond
 
 type oneVariable struct {
 	master   *xcp.Master
@@ -142,16 +156,32 @@ func evaluate(t testing.TB, d defect, settings string, failing trial.Point, arch
 	if err != nil {
 		t.Fatal(err)
 	}
-	return result, truthOf(t, set, d.variable)
+	return result, truthOf(t, set, d)
 }
 
 func TestADefectIsLocalisedThroughXCP(t *testing.T) {
-	const settings = `xcp: {singles: 0, regions: [{symbol: "os.*"}, {symbol: "active.*"}, {symbol: "flash.*"}, {symbol: "sensor.*"}, {symbol: "journal.*t*"}]}`
-	for d, failing := range map[defect]trial.Point{defaults[0]: at(-900, -50), {"self-test-bias", "sensor.bias"}: at(-2000, -1250)} {
-		result, truth := evaluate(t, d, settings, failing, nil)
-		if score := result.Score(result.Values, truth); score.Rank < 1 || score.Rank > 3 || !score.Timed || score.Distance > 1 {
-			t.Errorf("%s: %+v, from %+v", d.fault, score, result.Candidates)
-		}
+	for _, test := range []struct {
+		what           string
+		defect         defect
+		failing        trial.Point
+		symbols        string
+		rank, distance int
+	}{
+		{"a wrong value", defaults[0], at(-900, -50), "active.* os.*", 1, 0},
+		{"a missed write in a run that lags", defect{"self-test-bias", "sensor.bias"}, at(-2577, -1340), "sensor.* selfTest.*", 1, 0},
+		{"a buffer that holds the input's edge", defaults[1], at(-2290, -2204), "active.* trace.*", 1, 0},
+		{"a copy that depends on the task's phase", defect{"thermal-inhibit", "thermal.inhibit"}, at(-4814, -3770), "thermal.* export.*", 1, 0},
+		{"a constant that the neighbour writes too", defect{"spare-sector", "flash.sector"}, at(-3000, -2165), "flash.*", 5, 1},
+		{"a failure that no pass borders on", defect{"journal-abort", "journal.step"}, at(-4667, -200), "flash.* journal.*t*", 5, 0},
+	} {
+		t.Run(test.what, func(t *testing.T) {
+			t.Parallel()
+			settings := `xcp: {singles: 0, regions: [{symbol: "` + strings.ReplaceAll(test.symbols, " ", `"}, {symbol: "`) + `"}]}`
+			result, truth := evaluate(t, test.defect, settings, test.failing, nil)
+			if score := result.Score(result.Values, truth); score.Rank < 1 || score.Rank > test.rank || !score.Timed || score.Distance > test.distance {
+				t.Errorf("%+v, from %+v", score, result.Candidates)
+			}
+		})
 	}
 }
 
@@ -160,16 +190,25 @@ func BenchmarkLocalisation(b *testing.B) {
 	for name, defects := range map[string][]defect{"mutants": mutants, "defaults": defaults} {
 		b.Run(name, func(b *testing.B) {
 			var values, patterns []localize.Score
+			seed, accuracy := *searchSeed-1, map[string][]float64{}
 			for b.Loop() {
-				values, patterns = nil, nil
+				seed++
 				for _, d := range defects {
-					failing, archive := search(b, d.fault)
+					failing, archive := search(b, d.fault, seed)
 					result, truth := evaluate(b, d, "", failing, archive)
 					v, p := result.Score(result.Values, truth), result.Score(result.Patterns, truth)
 					values, patterns = append(values, v), append(patterns, p)
+					held := result.Patterns.Accuracy
+					for stage, right := range map[string]float64{"application": held.Application, "function": held.Function, "frame": held.Frame} {
+						accuracy[stage] = append(accuracy[stage], 100*right)
+					}
 					fmt.Printf("| `%s` | `%s` at %v | %v | frame %d | %d | %s | %s |\n",
 						d.fault, d.variable, truth.Variable.Address, *result.Failing, truth.Frame, result.Updated, cells(v), cells(p))
 				}
+			}
+			for stage, all := range accuracy {
+				b.ReportMetric(stat.Mean(all, nil), stage+"-%right")
+				b.ReportMetric(slices.Min(all), stage+"-%right-lowest")
 			}
 			for method, scores := range map[string][]localize.Score{"values": values, "patterns": patterns} {
 				figures := localize.Summarise(scores)

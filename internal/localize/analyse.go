@@ -111,6 +111,9 @@ func (a analysis) byPatterns(ctx context.Context, progress func(float64)) (Metho
 	if fault, found := pattern.FindFault(model.Patterns, seen); found {
 		method.Moment, method.Sequence = a.moment(fault.Frame), describe(fault.Step)
 		method.Sequence.Break = fault.Break
+		if a.neighbourBreaksAlike(ctx, model, fault) {
+			method.Notes = append(method.Notes, "The passing neighbour leaves the patterns at the same sequence, so the time by patterns says little.")
+		}
 	}
 	for rank, offsets := range pattern.Ranks(model.Patterns, seen) {
 		method.Candidates = append(method.Candidates, a.candidates(rank+1, offsets)...)
@@ -119,6 +122,15 @@ func (a analysis) byPatterns(ctx context.Context, progress func(float64)) (Metho
 		method.Notes = append(method.Notes, fmt.Sprintf("These functions show no pattern: %s.", strings.Join(model.Without, ", ")))
 	}
 	return method, sequenceAt
+}
+
+// neighbourBreaksAlike exposes a false alarm. Functions that overlap break each other's patterns without any fault.
+func (a analysis) neighbourBreaksAlike(ctx context.Context, model *pattern.Model, fault pattern.Fault) bool {
+	return slices.ContainsFunc(a.set.WithRole(capture.Neighbour), func(neighbour *capture.Run) bool {
+		seen, err := model.Recognise(ctx, neighbour)
+		other, found := pattern.FindFault(model.Patterns, seen)
+		return err == nil && found && other.Break == fault.Break && other.Step == fault.Step
+	})
 }
 
 // candidates joins the adjacent bytes of a variable.

@@ -30,6 +30,8 @@ func (d Difference) String() string {
 		verb = "stays"
 	case diverge.Condition:
 		verb = "was"
+	case diverge.SameValue:
+		return fmt.Sprintf("becomes %s at %g ms, as in the passing run", d.Failing, d.Time)
 	}
 	return fmt.Sprintf("%s %s at %g ms, passing %s", verb, d.Failing, d.Time, d.Passing)
 }

@@ -32,8 +32,10 @@ type explorer struct {
 	judge   func(context.Context, trial.Point) (outcome, error)
 	space   trial.Space
 	failure outcome
-	known   map[trial.Point]outcome
-	err     error
+	// anyReason makes every failure count as that one.
+	anyReason bool
+	known     map[trial.Point]outcome
+	err       error
 }
 
 // at has no verdict outside the space, or after an error.
@@ -42,6 +44,11 @@ func (e *explorer) at(ctx context.Context, p trial.Point) outcome {
 		e.known[p], e.err = e.judge(ctx, p)
 	}
 	return e.known[p]
+}
+
+func (e *explorer) fails(ctx context.Context, p trial.Point) bool {
+	got := e.at(ctx, p)
+	return got == e.failure || e.anyReason && got.verdict == trial.Fail
 }
 
 // The kinds of border, from the least telling to the most.
@@ -69,8 +76,7 @@ func (e *explorer) kindOf(ctx context.Context, b border) int {
 }
 
 // find starts towards the archive's nearest passes. It then moves the whole event, and at last each of its ends.
-func (e *explorer) find(ctx context.Context, from trial.Point, archive []trial.Outcome) (best border, found bool) {
-	kind := noBorder
+func (e *explorer) find(ctx context.Context, from trial.Point, archive []trial.Outcome) (best border, kind int) {
 	try := func(outside trial.Point) {
 		b := e.bisect(ctx, from, outside)
 		if k := e.kindOf(ctx, b); k > kind {
@@ -93,7 +99,7 @@ func (e *explorer) find(ctx context.Context, from trial.Point, archive []trial.O
 	}
 	walk(timingBorder, trial.Point{Start: -1, End: -1}, trial.Point{Start: 1, End: 1})
 	walk(durationBorder, trial.Point{End: -1}, trial.Point{End: 1}, trial.Point{Start: -1}, trial.Point{Start: 1})
-	return best, kind != noBorder
+	return best, kind
 }
 
 // leave walks in ever longer strides until the failure ends, or the space.
@@ -104,7 +110,7 @@ func (e *explorer) leave(ctx context.Context, from, step trial.Point) (outside t
 		room++
 	}
 	for stride := firstStride; stride/growth < room || stride == firstStride && room > 0; stride *= growth {
-		if outside = moved(from, step, min(stride, room)); e.at(ctx, outside) != e.failure {
+		if outside = moved(from, step, min(stride, room)); !e.fails(ctx, outside) {
 			return outside, true
 		}
 	}
@@ -114,7 +120,7 @@ func (e *explorer) leave(ctx context.Context, from, step trial.Point) (outside t
 // bisect ends with two points that differ by 1 ms in one of their times.
 func (e *explorer) bisect(ctx context.Context, inside, outside trial.Point) border {
 	narrow := func(between trial.Point) {
-		if e.at(ctx, between) == e.failure {
+		if e.fails(ctx, between) {
 			inside = between
 		} else {
 			outside = between
@@ -153,8 +159,16 @@ func (s *Session) tuples(ctx context.Context) (failure outcome, failing trial.Po
 	}
 	e := &explorer{judge: judge(anyVerdict, "the search for a neighbour"), space: s.Space, failure: failure}
 	e.known = map[trial.Point]outcome{s.Failing: failure}
-	b, found := e.find(ctx, s.Failing, s.Archive)
-	if !found {
+	b, kind := e.find(ctx, s.Failing, s.Archive)
+	if kind <= mergeBorder {
+		// One defect can do different harm at different times, which leaves some reasons no pass beside them.
+		e.anyReason = true
+		if beyond, better := e.find(ctx, s.Failing, s.Archive); better > mergeBorder {
+			b, kind, failure = beyond, better, e.at(ctx, beyond.failing)
+			s.note("no pass borders on this failure, so the capture is of the adjoining one at %v, with the reason %s", b.failing, failure.reason)
+		}
+	}
+	if kind == noBorder {
 		return failure, s.Failing, nil, e.err
 	}
 	// Both keep clear of the border by what the stimulus may be off, or their verdicts would flicker.
@@ -165,7 +179,9 @@ func (s *Session) tuples(ctx context.Context) (failure outcome, failing trial.Po
 	if further := moved(b.passing, b.step, margin); e.at(ctx, further) == success {
 		b.passing = further
 	}
-	for _, away := range []int{0, period / 2, period, 2 * period} {
+	// The last two meet the ECU's task in the failing run's phase, and so show what the phase alone changes.
+	inPhase := period - distance(b.failing, b.passing)%period
+	for _, away := range slices.Compact(slices.Sorted(slices.Values([]int{0, period / 2, inPhase, inPhase + period}))) {
 		if p := moved(b.passing, b.step, away); e.at(ctx, p) == success {
 			passing = append(passing, p)
 		}

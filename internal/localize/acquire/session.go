@@ -132,7 +132,7 @@ func (s *Session) Capture(ctx context.Context) (*capture.Set, error) {
 			return nil, err
 		}
 	}
-	cells, err := live(all, recordings[0], recordings[compared-1])
+	cells, err := s.live(all, recordings[0], recordings[compared-1])
 	if err != nil {
 		return nil, err
 	}
@@ -227,11 +227,23 @@ func (s *Session) record(ctx context.Context, r *run, cells []symbols.Range) (re
 }
 
 // live is the cells that change in either run or differ between them. No method can suspect another,
-// so the further runs leave the rest out.
-func live(cells []symbols.Range, failing, neighbour recording) ([]symbols.Range, error) {
-	changing := where(cells, func(cell symbols.Range) bool {
-		return failing.changes(cell) || !bytes.Equal(failing[cell], neighbour[cell])
-	})
+// so the further runs leave the rest out. They keep the elements of an array near one that differs:
+// that is where a buffer of samples holds the edge of their own input.
+func (s *Session) live(cells []symbols.Range, failing, neighbour recording) ([]symbols.Range, error) {
+	const nearElements = 24
+	near := map[symbols.Range]bool{}
+	for i, cell := range cells {
+		if bytes.Equal(failing[cell], neighbour[cell]) {
+			continue
+		}
+		variable, _ := s.Table.At(cell.Address)
+		for _, other := range cells[max(0, i-nearElements):min(len(cells), i+nearElements+1)] {
+			if beside, _ := s.Table.At(other.Address); beside.Symbol == variable.Symbol {
+				near[other] = true
+			}
+		}
+	}
+	changing := where(cells, func(cell symbols.Range) bool { return near[cell] || failing.changes(cell) })
 	const mostRegions = 4096
 	switch {
 	case len(changing) == 0:

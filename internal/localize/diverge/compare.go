@@ -35,6 +35,9 @@ type comparison struct {
 	covered            bool
 	// zero is the place of time zero on the axis, and idle the number of frames before any input.
 	length, zero, idle int
+	// lagsFrom is the first frame in which the failing run does what the neighbour did a frame before, or length.
+	lagsFrom int
+	unstable []bool
 }
 
 func (c *comparison) frameOf(run *capture.Run, t int) int { return t - c.zero + run.Zero }
@@ -46,8 +49,8 @@ func Compare(ctx context.Context, set *capture.Set, layout *memory.Layout) (Repo
 		return Report{}, errors.New("the capture has no neighbour run")
 	}
 	c := newComparison(set, layout, neighbours[0])
-	unstable := layout.Unstable(c.failing, c.neighbour)
 	differs, families := c.survey()
+	c.lagsFrom = c.firstLag(differs)
 	var all []divergence
 	skipped := 0
 	for _, family := range slices.Sorted(maps.Keys(families)) {
@@ -62,7 +65,7 @@ func Compare(ctx context.Context, set *capture.Set, layout *memory.Layout) (Repo
 			}
 			switch {
 			case !differs[index]:
-			case unstable[index]:
+			case c.unstable[index]:
 				skipped++
 			default:
 				k := c.track(&layout.Variables[index])
@@ -81,6 +84,7 @@ func newComparison(set *capture.Set, layout *memory.Layout, neighbour *capture.R
 	failing, period := set.WithRole(capture.Failing)[0], milliseconds(set.Period)
 	c := &comparison{layout: layout, failing: failing, neighbour: neighbour, shift: shiftOf(failing, neighbour, period)}
 	c.witnesses = chooseWitnesses(set, neighbour, c.shift)
+	c.unstable = layout.Unstable(failing, neighbour)
 	c.covered = covers(c.witnesses, c.shift, period)
 	c.zero = min(failing.Zero, neighbour.Zero)
 	c.length = c.zero + min(layout.Frames(failing)-failing.Zero, layout.Frames(neighbour)-neighbour.Zero)
@@ -114,6 +118,27 @@ func (c *comparison) survey() (differs []bool, families map[int][]int) {
 		}
 	}
 	return differs, families
+}
+
+// firstLag looks for a sign that the failing run took up a later input a whole period later: a step from one
+// value to another that the neighbour made in the frame before.
+func (c *comparison) firstLag(differs []bool) int {
+	first := c.length
+	if !slices.ContainsFunc(c.shift.inputs, func(moved float64) bool { return moved > 0 }) {
+		return first
+	}
+	for index := range c.layout.Variables {
+		if !differs[index] || c.unstable[index] {
+			continue
+		}
+		failing, neighbour := c.values(&c.layout.Variables[index], c.failing), c.values(&c.layout.Variables[index], c.neighbour)
+		for t := max(c.idle, 2); t < first; t++ {
+			if written(failing, t) && failing[t] == neighbour[t-1] && failing[t-1] == neighbour[t-2] && failing[t-2] == neighbour[t-2] {
+				first = t
+			}
+		}
+	}
+	return first
 }
 
 func (c *comparison) notes(set *capture.Set, skipped int) []string {

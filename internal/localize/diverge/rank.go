@@ -22,6 +22,8 @@ const (
 	NotWritten Evidence = "not_written"
 	// Condition differs within the passing runs' tolerance as the fault occurs, and may be what brings it out.
 	Condition Evidence = "condition"
+	// SameValue is written as in the neighbour just after the runs parted, and may no longer suit the state.
+	SameValue Evidence = "same_value"
 )
 
 // Suspect is a variable to examine.
@@ -54,10 +56,13 @@ func (c *comparison) summarise(k *track, verdicts []verdict, noisy bool) diverge
 		if verdicts[t] != unexplained {
 			continue
 		}
-		// A missed update looks like a late one at first.
+		// A missed update looks like a late one at first. A run that lags was to make it that much later.
 		start := t
 		for start > 0 && verdicts[start-1] == moved && !written(k.failing, start) && !written(k.neighbour, start) {
 			start--
+		}
+		if !written(k.failing, start) && start > c.lagsFrom {
+			start = min(start+1, t)
 		}
 		first := t
 		for t < len(verdicts) && verdicts[t] != same {
@@ -111,6 +116,7 @@ const (
 	atTheMoment = iota
 	conditions
 	later
+	alike
 	// further holds the conditions past mostConditions, and the elements of an array that is listed already.
 	further
 	brief
@@ -136,7 +142,8 @@ func (c *comparison) rank(all []divergence) Report {
 			list = append(list, r)
 		}
 	}
-	strength := []Evidence{NewValue, OtherValue, NotWritten, Condition}
+	list = append(list, c.writtenAlike(list, at)...)
+	strength := []Evidence{NewValue, OtherValue, NotWritten, Condition, SameValue}
 	byMerit := func(a, b ranked) int {
 		return cmp.Or(a.group-b.group, a.order-b.order,
 			slices.Index(strength, a.Evidence)-slices.Index(strength, b.Evidence), a.Offset-b.Offset)
@@ -181,6 +188,30 @@ func (c *comparison) place(d divergence, at int) (ranked, bool) {
 		return ranked{c.suspect(d, d.episodes[0].evidence, d.episodes[0].start), brief, d.episodes[0].start}, true
 	}
 	return ranked{}, false
+}
+
+// writtenAlike lists the variables that the failing run writes in the first frames from the moment on, and seldom
+// otherwise. A statement that sets a constant where it should follow the state differs in nothing from the neighbour's.
+func (c *comparison) writtenAlike(listed []ranked, at int) []ranked {
+	const frames, mostWrites = 4, 4
+	seen := map[*memory.Variable]bool{}
+	for _, r := range listed {
+		seen[r.Variable] = true
+	}
+	writes, firstWrites := map[int]int{}, []ranked(nil)
+	for t := 1; t < c.length; t++ {
+		families := map[int]bool{}
+		for _, offset := range c.layout.Updated(c.failing, c.frameOf(c.failing, t)) {
+			v := c.layout.At(offset)
+			if families[v.Family] = true; t >= at && t < at+frames && !seen[v] && !c.unstable[c.layout.Owner(offset)] {
+				seen[v], firstWrites = true, append(firstWrites, ranked{c.suspect(divergence{Variable: v}, SameValue, t), alike, t})
+			}
+		}
+		for family := range families {
+			writes[family]++
+		}
+	}
+	return slices.DeleteFunc(firstWrites, func(r ranked) bool { return writes[r.Family] > mostWrites || r.Failing != r.Passing })
 }
 
 func (c *comparison) suspect(d divergence, evidence Evidence, t int) Suspect {

@@ -16,7 +16,7 @@ type track struct {
 	failing, neighbour []uint64
 	witnesses          [][]uint64
 	// spread is how far a witness's value is from any that the neighbour has about then, and fresh the
-	// same in the frames in which the variable was written.
+	// most that this comes to, set down in the frame in which the two values came about.
 	spread, fresh []float64
 	// varies marks the frames in which a witness differs from the neighbour at all.
 	varies []bool
@@ -52,7 +52,11 @@ func (c *comparison) track(v *memory.Variable) *track {
 		if w.distance > 0 {
 			scale = max(1, c.shift.distance/w.distance)
 		}
+		lastChange := 0
 		for t, value := range values {
+			if written(values, t) || written(k.neighbour, t) {
+				lastChange = t
+			}
 			if value == k.neighbour[t] {
 				continue
 			}
@@ -60,8 +64,8 @@ func (c *comparison) track(v *memory.Variable) *track {
 			// A value that the neighbour has a little sooner or later has only moved in time, unless it stays apart.
 			gap := scale * k.gap(value, around(k.neighbour, t, w.frames))
 			k.spread[t] = max(k.spread[t], gap)
-			if written(values, t) || written(k.neighbour, t) {
-				k.fresh[t] = max(k.fresh[t], gap)
+			if lastChange > 0 {
+				k.fresh[lastChange] = max(k.fresh[lastChange], gap)
 			}
 		}
 	}

@@ -1,0 +1,31 @@
+//go:build cankernel
+
+package main
+
+import (
+	"testing"
+
+	"edrbench/internal/can/bustest"
+	"edrbench/internal/localize"
+	"edrbench/internal/trial"
+)
+
+// Passes are stitched to the millisecond, which a busy host does not hold.
+func TestKernelVMCaptureOverXCP(t *testing.T) {
+	bustest.RequireVM(t)
+	// The campaign runs in process, which spares the rig most of the search for the border.
+	bench := " --config " + briefBenchWith(t, `xcp: {singles: 0, before: 50ms, after: 150ms, regions: [{symbol: "flash.*"}]}`)
+	data := " --data " + t.TempDir()
+	launchLine(t, "run --bus sim --fault flash-owner --strategy boundary --seed 1 --trials 32"+bench+data).expectEnd(t, exitOK, "1 finding")
+	launchSim(t, "--interface vcan0 --fault flash-owner"+bench)
+
+	result := decodeLine[localize.Result](t, "localize --json"+bench+data+onVcan0)
+	if result.Origin.Bench.Bus != trial.BusSocketCAN || len(result.Candidates) == 0 {
+		t.Fatalf("got %+v", result)
+	}
+	// The crash reaches the recording level after some 42 ms.
+	if first := result.Candidates[0]; first.Symbol != "flash.owner" || first.Difference.Failing != "3" || first.Difference.Passing != "2" ||
+		result.Moment.Time < 40 || result.Moment.Time > 60 {
+		t.Errorf("got %s, %+v", first.Symbol, first.Difference)
+	}
+}
