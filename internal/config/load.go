@@ -141,6 +141,11 @@ func (c *Config) merge(defaults strictyaml.Tree, given *viper.Viper) error {
 			delete(injection, section)
 		}
 	}
+	for _, key := range []string{"search.strategy", "scenario.name", "log.level", "log.format"} {
+		if given.IsSet(key) {
+			given.Set(key, strings.ToLower(given.GetString(key)))
+		}
+	}
 	given.Set("scenario.name", scenarioName(given))
 	shipped, err := shippedScenario(given.GetString("scenario.name"))
 	if err != nil {

@@ -3,6 +3,7 @@ package config
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -78,6 +79,15 @@ func TestDefaultsThatFollowOtherSettings(t *testing.T) {
 	}
 }
 
+func TestAChoiceMayBeInAnyLetterCase(t *testing.T) {
+	const text = "bus: {kind: SIM}\nlog: {level: DEBUG, format: JSON}\necu: {algorithm: Wake_Up}\nstimulus: {waveform: Alternating}\n" +
+		"injection: {mode: Parameters}\nsearch: {strategy: AST-CEM, ast: {reward: Episodic}}\nscenario: {name: Rough-Road}\n"
+	mixed, lower := mustLoad(t, text), mustLoad(t, strings.ToLower(text))
+	if mixed.Source = lower.Source; !reflect.DeepEqual(mixed, lower) {
+		t.Errorf("got %+v\nwant %+v", mixed, lower)
+	}
+}
+
 func TestAnUnknownNameIsAnError(t *testing.T) {
 	for text, want := range map[string]string{
 		"\nsearch: {ea: {popsze: 4}}":   `bench.yaml:2: search.ea: unknown key "popsze"; did you mean "popsize"?`,
@@ -102,7 +112,7 @@ func TestAFeaturesFileGivesTheParametersAndTheSpace(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "features.json")
 	features := "\ufeff{\r\n\t\"features\": [\r\n" +
 		`{"name": "t_start", "min": -3000, "max": 0, "type": "int", "nominal": false},
-		{"name": "amplitude", "min": 1.1, "max": 1.2, "type": "float", "nominal": false},
+		{"name": " amplitude ", "min": 1.1, "max": 1.2, "type": "float", "nominal": false},
 		{"name": "t_end", "min": -2999, "max": 10, "type": "int", "nominal": false}]}`
 	if err := os.WriteFile(path, []byte(features), 0o600); err != nil {
 		t.Fatal(err)

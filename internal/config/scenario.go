@@ -33,7 +33,7 @@ func shippedScenario(name string) (strictyaml.Tree, error) {
 	if name == "" {
 		return strictyaml.Tree{}, nil
 	}
-	data, err := configs.Shipped.ReadFile(scenarios + "/" + strings.ToLower(name) + ".yaml")
+	data, err := configs.Shipped.ReadFile(scenarios + "/" + name + ".yaml")
 	if err != nil {
 		return nil, suggest.Unknown("scenario", name, Shipped(scenarios))
 	}
@@ -55,6 +55,12 @@ func ReadFeatures(path string) (trial.Parameters, error) {
 	}
 	if len(file.Features) == 0 {
 		return nil, fmt.Errorf("%s lists no features", path)
+	}
+	for i := range file.Features {
+		name := &file.Features[i].Name
+		if *name = strings.TrimSpace(*name); *name == "" {
+			return nil, fmt.Errorf("%s: features[%d] has no name", path, i)
+		}
 	}
 	return file.Features, nil
 }

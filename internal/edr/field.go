@@ -7,7 +7,6 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-	"strings"
 	"time"
 
 	"edrbench/internal/suggest"
@@ -62,8 +61,8 @@ type Field struct {
 func (f *Field) resolve(recordSize int, order ByteOrder) error {
 	f.Size, f.Count, f.Scale = cmp.Or(f.Size, 1), cmp.Or(f.Count, 1), cmp.Or(f.Scale, 1)
 	f.Stride = cmp.Or(f.Stride, f.Size)
-	f.Type = FieldType(strings.ToLower(string(cmp.Or(f.Type, Unsigned))))
-	f.ByteOrder = ByteOrder(strings.ToLower(string(cmp.Or(f.ByteOrder, order))))
+	f.Type = cmp.Or(f.Type, Unsigned)
+	f.ByteOrder = cmp.Or(f.ByteOrder, order)
 	types, orders := []FieldType{Unsigned, Signed, Text}, []ByteOrder{BigEndian, LittleEndian}
 	const longest = trial.MaxSpan * time.Millisecond
 	switch {

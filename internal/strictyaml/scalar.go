@@ -42,8 +42,12 @@ var thousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2},\d{3}(\D|$)`)
 // scalar reads text as a value of type t.
 func scalar(text string, t reflect.Type) (any, error) {
 	value := reflect.New(t).Elem()
-	if t.Kind() == reflect.String {
+	if t == reflect.TypeFor[string]() {
 		return text, nil
+	}
+	// A string type of its own is a choice among words.
+	if t.Kind() == reflect.String {
+		return strings.ToLower(strings.TrimSpace(text)), nil
 	}
 	if thousands.MatchString(text) {
 		return nil, fmt.Errorf("%q is ambiguous: write a decimal point, and no thousands separator", text)

@@ -6,8 +6,13 @@ import (
 	"strings"
 )
 
+// isBareUnit recognises what cannot be a column's name: a dash, a per cent sign, or text in brackets.
+func isBareUnit(cell string) bool {
+	return cell == "-" || cell == "%" || strings.HasPrefix(cell, "[") || strings.HasPrefix(cell, "(")
+}
+
 // Header names the columns of a file whose columns are not known beforehand. It is the widest row of
-// words that stands right above a row with a number in it.
+// words that stands right above a row with a number in it, or above a row of units.
 func Header(data []byte) ([]string, error) {
 	text, err := decode(data)
 	if err != nil {
@@ -24,7 +29,7 @@ func Header(data []byte) ([]string, error) {
 			if seen++; seen == headerSearch {
 				break
 			}
-			if len(rec.cells) > 0 {
+			if len(rec.cells) > 0 && (rec.numbers() > 0 || len(above.cells) < len(rec.cells) || !slices.ContainsFunc(rec.cells, isBareUnit)) {
 				above = rec
 			}
 		}

@@ -56,7 +56,7 @@ func TestRandomRolloutsOfTheWalkFailAboutOnceInNine(t *testing.T) {
 }
 
 func TestBothSolversReachALikelierFailureThanRandom(t *testing.T) {
-	const seeds, budget = 11, 1000
+	const seeds, budget = 31, 1000
 	for _, form := range []Form{StepForm, EpisodicForm} {
 		settings := DefaultSettings()
 		settings.Reward = form

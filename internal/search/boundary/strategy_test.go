@@ -53,7 +53,7 @@ func TestOutlinesEachKindOfRegion(t *testing.T) {
 		{"plain", 0, 0.93}, {"plain", 0.1, 0.8}, {"slanted_band", 0, 0.9}, {"triangle", 0, 0.85},
 		{"l_shape", 0, 0.8}, {"ring", 0, 0.8}, {"stripes", 0, 0.9},
 	} {
-		const runs = 3
+		const runs = 8
 		var found, precision, recall float64
 		for seed := range uint64(runs) {
 			_, g := kindNamed(test.kind).landscape(seed+1).search(seed, 240, test.flaky)

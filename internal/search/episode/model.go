@@ -40,16 +40,19 @@ type Model struct {
 	Disturbances []Disturbance `json:"disturbances"`
 }
 
+// Distribution names a family of distributions.
+type Distribution string
+
 // Disturbance is drawn once in each step.
 type Disturbance struct {
 	Name string `json:"name"`
 	Kind Kind   `json:"kind"`
 	// Distribution is normal (Mean, SD), exponential (Mean) or uniform (Min, Max).
-	Distribution string  `json:"distribution"`
-	Mean         float64 `json:"mean"`
-	SD           float64 `json:"sd"`
-	Min          float64 `json:"min"`
-	Max          float64 `json:"max"`
+	Distribution Distribution `json:"distribution"`
+	Mean         float64      `json:"mean"`
+	SD           float64      `json:"sd"`
+	Min          float64      `json:"min"`
+	Max          float64      `json:"max"`
 	// Limit caps the size of what is played, and Duration is the length of a bump or a dip.
 	Limit    float64 `json:"limit"`
 	Duration int     `json:"duration"`
