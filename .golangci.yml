@@ -8,7 +8,7 @@ linters:
   enable: [errorlint, gocritic, revive, unconvert, unparam]
   settings:
     errcheck:
-      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln, "(*text/tabwriter.Writer).Flush"]
   exclusions:
     rules:
       - linters: [errcheck]

@@ -163,7 +163,9 @@ func TestServeEndsWellOnSIGTERM(t *testing.T) {
 	t.Parallel()
 	daemon := serveSimulated(t, t.TempDir(), "--trials", "0")
 	daemon.untilTested(5)
-	daemon.stop(syscall.SIGTERM)
+	if status := daemon.stop(syscall.SIGTERM); status != exitOK {
+		t.Errorf("serve ended with the status %d on SIGTERM", status)
+	}
 	expectExit(t, daemon, exitOK)
 }
 

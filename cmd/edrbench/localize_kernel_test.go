@@ -3,6 +3,8 @@
 package main
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
 	"edrbench/internal/can/bustest"
@@ -13,10 +15,12 @@ import (
 // Passes are stitched to the millisecond, which a busy host does not hold.
 func TestKernelVMCaptureOverXCP(t *testing.T) {
 	bustest.RequireVM(t)
-	// The campaign runs in process, which spares the rig most of the search for the border.
 	bench := " --config " + briefBenchWith(t, `xcp: {singles: 0, before: 50ms, after: 150ms, regions: [{symbol: "flash.*"}]}`)
 	data := " --data " + t.TempDir()
-	launchLine(t, "run --bus sim --fault flash-owner --strategy boundary --seed 1 --trials 32"+bench+data).expectEnd(t, exitOK, "1 finding")
+	// A campaign in process, on both sides of the border, spares the rig the search for it.
+	suite := filepath.Join(t.TempDir(), "suite.csv")
+	noError(t, os.WriteFile(suite, []byte("t_start,t_end\n-500,-422\n-500,-423\n"), 0o600))
+	launchLine(t, "run --bus sim --fault flash-owner --suite "+suite+bench+data).expectEnd(t, exitOK, "1 finding")
 	launchSim(t, "--interface vcan0 --fault flash-owner"+bench)
 
 	result := decodeLine[localize.Result](t, "localize --json"+bench+data+onVcan0)

@@ -21,8 +21,9 @@ import (
 
 const (
 	envPrefix = "EDRBENCH_"
-	// EnvFile names the bench file, and EnvToken holds the API's token, which no file or flag should.
-	EnvFile  = envPrefix + "CONFIG"
+	// EnvFile names the bench file.
+	EnvFile = envPrefix + "CONFIG"
+	// EnvToken holds the API's token, which no file or flag should.
 	EnvToken = envPrefix + "TOKEN"
 )
 

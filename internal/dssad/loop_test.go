@@ -13,7 +13,8 @@ import (
 
 var conformingTrials = flag.Int("conforming-trials", 400, "trials against a conforming DSSAD")
 
-func drive(demand, manoeuvre, overrideDelay int) trial.Point {
+func drive(manoeuvre, overrideDelay int) trial.Point {
+	const demand = -3000
 	return trial.Point{Start: demand, End: manoeuvre, More: trial.NewValues(map[string]float64{
 		"activation_time": -5900, "override_delay": float64(overrideDelay), "demand_reason": 2, "override_reason": 6,
 	})}
@@ -58,10 +59,10 @@ func TestEachDefectHasItsReason(t *testing.T) {
 		reason          trial.Reason
 		inside, outside trial.Point
 	}{
-		"dssad-coalesce":     {trial.ReasonLogMissing, drive(-3000, -2950, 1000), drive(-3000, -2800, 1000)},
-		"dssad-late-stamp":   {trial.ReasonLogTime, drive(-3000, -500, 900), drive(-3000, -500, 1400)},
-		"dssad-reorder":      {trial.ReasonLogOrder, drive(-3000, -150, 1500), drive(-3000, -500, 1500)},
-		"dssad-stale-reason": {trial.ReasonLogReason, drive(-3000, -2700, 300), drive(-3000, -2700, 600)},
+		"dssad-coalesce":     {trial.ReasonLogMissing, drive(-2950, 1000), drive(-2800, 1000)},
+		"dssad-late-stamp":   {trial.ReasonLogTime, drive(-500, 900), drive(-500, 1400)},
+		"dssad-reorder":      {trial.ReasonLogOrder, drive(-150, 1500), drive(-500, 1500)},
+		"dssad-stale-reason": {trial.ReasonLogReason, drive(-2700, 300), drive(-2700, 600)},
 	} {
 		t.Run(fault, func(t *testing.T) {
 			rig := benchtest.Open(t, "scenario: {name: dssad}\nsim: {faults: ["+fault+"]}")

@@ -85,8 +85,8 @@ func searched(seed uint64, trials int, run func(trial.Point) trial.Outcome) []tr
 	return campaign(boundary.New(trial.DefaultSpace(), seed, 1), trials, run)
 }
 
-func sampled(seed uint64, trials int, run func(trial.Point) trial.Outcome) []trial.Outcome {
-	space, rng := trial.DefaultSpace(), rand.New(rand.NewPCG(seed, 0))
+func sampled(trials int, run func(trial.Point) trial.Outcome) []trial.Outcome {
+	space, rng := trial.DefaultSpace(), rand.New(rand.NewPCG(1, 0))
 	var outcomes []trial.Outcome
 	for len(outcomes) < trials {
 		side := space.High() - space.Low() + 1

@@ -70,7 +70,7 @@ func TestUncertaintyHoldsTheTruthForOtherStrategies(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name, outcomes := range map[string][]trial.Outcome{"random": sampled(1, 1500, e.run), "ea": campaign(evolution, 1500, e.run)} {
+	for name, outcomes := range map[string][]trial.Outcome{"random": sampled(1500, e.run), "ea": campaign(evolution, 1500, e.run)} {
 		report := explained(outcomes)
 		if problem := e.mismatch(report, 150); problem != "" {
 			t.Fatalf("%s: %s:\n%s", name, problem, text(t, report))
@@ -111,7 +111,7 @@ func TestNamesFormsThatAreNoBox(t *testing.T) {
 
 func TestSaysHowOftenAFlakyDefectFails(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
-	report := explained(sampled(1, 3000, where(func(_, e float64) bool { return e >= -1000 && e <= -700 && rng.IntN(5) > 0 })))
+	report := explained(sampled(3000, where(func(_, e float64) bool { return e >= -1000 && e <= -700 && rng.IntN(5) > 0 })))
 	if len(report.Findings) != 1 || !strings.Contains(report.Findings[0].Rule, "% of tests when t_end is from") || report.Findings[0].PassesInside < 40 {
 		t.Error(text(t, report))
 	}
@@ -152,7 +152,7 @@ func TestAFewReportsAloneMakeNoFirmRule(t *testing.T) {
 
 func TestAccountsForEveryFailureInNoise(t *testing.T) {
 	rng, failures := rand.New(rand.NewPCG(1, 1)), 0
-	outcomes := sampled(1, 3000, where(func(_, _ float64) bool { return rng.IntN(30) == 0 }))
+	outcomes := sampled(3000, where(func(_, _ float64) bool { return rng.IntN(30) == 0 }))
 	seen := map[trial.Point]bool{}
 	for _, o := range outcomes {
 		if o.Failed() && !seen[o.Point] {
@@ -222,7 +222,7 @@ func BenchmarkExplain(b *testing.B) {
 		{"coin", where(func(_, _ float64) bool { return rng.IntN(2) == 0 })},
 	} {
 		b.Run(archive.name, func(b *testing.B) {
-			outcomes := sampled(1, 100_000, archive.run)
+			outcomes := sampled(100_000, archive.run)
 			for b.Loop() {
 				b.ReportMetric(float64(len(explained(outcomes).Findings)), "findings")
 			}

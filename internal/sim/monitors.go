@@ -49,7 +49,7 @@ func (f *firmware) monitor(acceleration reading) {
 
 func (f *firmware) checkCalibration() {
 	const chunk = 8
-	check, data := &f.calCheck, f.bytes()[unsafe.Offsetof(f.ram.cal):][:unsafe.Sizeof(f.cal)]
+	check, data := &f.calCheck, f.bytes()[unsafe.Offsetof(ram{}.cal):][:unsafe.Sizeof(f.cal)]
 	end := min(int(check.cursor)+chunk, len(data))
 	check.sum, check.cursor = crc32.Update(check.sum, crc32.IEEETable, data[check.cursor:end]), uint16(end)
 	if end == len(data) {

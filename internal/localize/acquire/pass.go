@@ -133,11 +133,11 @@ func (p *pass) prepare(ctx context.Context, bus can.Bus) (err error) {
 		return err
 	}
 	needed := func(lead time.Duration) time.Duration { return bus.Now() - p.began + lead + p.Period }
-	offset := roundUp(needed(p.lead(p.run)), grid)
+	offset := upToGrid(needed(p.lead(p.run)))
 	if p.cells != nil {
 		// A window of scattered bytes takes three times the commands of the first.
 		if p.offset == 0 {
-			p.offset = roundUp(needed(p.longestLead+3*setUp+leeway), grid)
+			p.offset = upToGrid(needed(p.longestLead + 3*setUp + leeway))
 		}
 		if offset > p.offset {
 			return errors.New("the set-up took longer than in the passes before")
@@ -163,7 +163,7 @@ func (s *Session) lead(r *run) time.Duration {
 	return lead
 }
 
-func roundUp(t, step time.Duration) time.Duration { return (t + step - 1) / step * step }
+func upToGrid(t time.Duration) time.Duration { return (t + grid - 1) / grid * grid }
 
 func (p *pass) gather(ctx context.Context, bus can.Bus, until time.Duration) error {
 	return errors.Join(xcp.Listen(ctx, bus, until, func(event *can.Event) bool {

@@ -91,7 +91,7 @@ func New(options Options) (*Session, error) {
 	if s.Reset {
 		before += s.Rig.Diagnostics.ResetTime
 	}
-	e.RigTime = time.Duration(e.Passes) * (roundUp(before, grid) + roundUp(max(r.to+leeway, s.Rig.ECU.WriteTimeout), grid))
+	e.RigTime = time.Duration(e.Passes) * (upToGrid(before) + upToGrid(max(r.to+leeway, s.Rig.ECU.WriteTimeout)))
 	s.total = e.Passes
 	return s, nil
 }

@@ -25,7 +25,7 @@ func BenchmarkMap(b *testing.B) {
 				var found, f1 float64
 				for b.Loop() {
 					seed++
-					_, g := k.landscape(1000+seed).search(seed, run.trials, run.flaky)
+					g := k.landscape(1000+seed).search(seed, run.trials, run.flaky)
 					found, f1 = found+g.found, f1+g.f1
 				}
 				b.ReportMetric(f1/float64(seed), "F1")

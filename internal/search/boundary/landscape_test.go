@@ -204,7 +204,7 @@ func (l landscape) grade(s *Strategy, failures []trial.Point) grade {
 }
 
 // search runs a campaign in which a test inside a zone passes with probability flaky.
-func (l landscape) search(seed uint64, budget int, flaky float64) (*Strategy, grade) {
+func (l landscape) search(seed uint64, budget int, flaky float64) grade {
 	s, rng := New(trial.DefaultSpace(), seed, 1), rand.New(rand.NewPCG(seed, 2))
 	var failures []trial.Point
 	play(s, budget, func(p trial.Point) bool {
@@ -214,5 +214,5 @@ func (l landscape) search(seed uint64, budget int, flaky float64) (*Strategy, gr
 		}
 		return failed
 	})
-	return s, l.grade(s, failures)
+	return l.grade(s, failures)
 }

@@ -56,7 +56,7 @@ func TestOutlinesEachKindOfRegion(t *testing.T) {
 		const runs = 8
 		var found, precision, recall float64
 		for seed := range uint64(runs) {
-			_, g := kindNamed(test.kind).landscape(seed+1).search(seed, 240, test.flaky)
+			g := kindNamed(test.kind).landscape(seed+1).search(seed, 240, test.flaky)
 			found, precision, recall = found+g.found/runs, precision+g.precision/runs, recall+g.recall/runs
 		}
 		// Missing a small region is luck; outlining one that was found is not.

@@ -20,7 +20,7 @@ func BenchmarkLandscape(b *testing.B) {
 					for b.Loop() {
 						seeds++
 						s := newStrategy(name, l.domain, uint64(seeds))
-						outcomes, _ := l.run(s, trials)
+						outcomes := l.run(s, trials)
 						f1 += l.f1(s)
 						if report := Explain(l.domain, outcomes, nil); l.named(report) {
 							named++

@@ -15,7 +15,7 @@ func TestBoundaryNamesTheParametersOfEachDefectAndNoOther(t *testing.T) {
 		t.Run(l.name, func(t *testing.T) {
 			t.Parallel()
 			s := newStrategy("boundary", l.domain, 1)
-			outcomes, _ := l.run(s, 600)
+			outcomes := l.run(s, 600)
 			if report := Explain(l.domain, outcomes, nil); !l.named(report) {
 				t.Errorf("got %+v", report.Findings)
 			}
@@ -28,7 +28,7 @@ func TestBoundaryNamesTheParametersOfEachDefectAndNoOther(t *testing.T) {
 
 func TestBoundsComeCloseToTheTruth(t *testing.T) {
 	l := supplyDip()
-	outcomes, _ := l.run(newStrategy("boundary", l.domain, 2), 600)
+	outcomes := l.run(newStrategy("boundary", l.domain, 2), 600)
 	report := Explain(l.domain, outcomes, nil)
 	if len(report.Findings) != 1 {
 		t.Fatalf("got %+v", report.Findings)
@@ -51,7 +51,7 @@ func TestBoundsComeCloseToTheTruth(t *testing.T) {
 
 func TestUniformTestsAreExplainedToo(t *testing.T) {
 	l := supplyDip()
-	outcomes, _ := l.run(newStrategy("random", l.domain, 1), 1000)
+	outcomes := l.run(newStrategy("random", l.domain, 1), 1000)
 	if report := Explain(l.domain, outcomes, nil); !l.named(report) {
 		t.Errorf("got %+v", report.Findings)
 	}
@@ -59,7 +59,7 @@ func TestUniformTestsAreExplainedToo(t *testing.T) {
 
 func TestALoneFailureNamesNoParameter(t *testing.T) {
 	l := landscape{domain: eightAxes()}
-	outcomes, _ := l.run(newStrategy("random", l.domain, 1), 200)
+	outcomes := l.run(newStrategy("random", l.domain, 1), 200)
 	if report := Explain(l.domain, outcomes, nil); len(report.Findings) != 0 || report.Coverage.Trials != 200 {
 		t.Errorf("a clean campaign gives %+v", report)
 	}
@@ -73,7 +73,7 @@ func TestALoneFailureNamesNoParameter(t *testing.T) {
 func TestTheEAGathersMoreFailuresThanChance(t *testing.T) {
 	l, failures := supplyDip(), map[string]int{}
 	for _, name := range []string{"ea", "random"} {
-		outcomes, _ := l.run(newStrategy(name, l.domain, 1), 400)
+		outcomes := l.run(newStrategy(name, l.domain, 1), 400)
 		for _, outcome := range outcomes {
 			if outcome.Failed() {
 				failures[name]++

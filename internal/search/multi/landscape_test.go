@@ -63,9 +63,9 @@ func (l landscape) judge(p trial.Point) trial.Outcome {
 	return trial.Outcome{Point: p, Verdict: trial.Pass, Reason: trial.ReasonOK}
 }
 
-func (l landscape) run(s search.Strategy, trials int) (outcomes []trial.Outcome, cycles []search.Cycle) {
-	for len(outcomes) < trials {
-		cycle := search.Cycle{Number: len(cycles) + 1, Batch: s.Ask()}
+func (l landscape) run(s search.Strategy, trials int) (outcomes []trial.Outcome) {
+	for number := 1; len(outcomes) < trials; number++ {
+		cycle := search.Cycle{Number: number, Batch: s.Ask()}
 		if len(cycle.Batch.Tests) == 0 {
 			break
 		}
@@ -73,9 +73,9 @@ func (l landscape) run(s search.Strategy, trials int) (outcomes []trial.Outcome,
 			cycle.Outcomes = append(cycle.Outcomes, l.judge(test.Point))
 		}
 		s.Tell(cycle)
-		outcomes, cycles = append(outcomes, cycle.Outcomes...), append(cycles, cycle)
+		outcomes = append(outcomes, cycle.Outcomes...)
 	}
-	return outcomes, cycles
+	return outcomes
 }
 
 // named reports whether there is one finding for each defect, which names its axes and no other.

@@ -123,7 +123,7 @@ func (threeSided) place(_ *evidence, p *params, into *levels) float64 {
 		}
 	}
 	// Three directions come in six orders, and enclose something one time in four.
-	return 24 / math.Pow(2*math.Pi, 3)
+	return 24 / (8 * math.Pi * math.Pi * math.Pi)
 }
 
 // polynomial's params are the coefficients of a curve over an axis, in a frame where the space reaches from -1 to 1.

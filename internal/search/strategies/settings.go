@@ -89,13 +89,14 @@ func (s Settings) Problems() []Problem {
 			problems = append(problems, Problem{Key: key, Message: err.Error()})
 		}
 	}
-	if s.Strategy == Listed && len(s.Suite.Tests) > 0 {
+	switch {
+	case s.Strategy == Listed && len(s.Suite.Tests) > 0:
 		for _, test := range s.Suite.Tests {
 			note("suite", s.Check(test.Point))
 		}
-	} else if !slices.Contains(AllNames(), s.Strategy) {
+	case !slices.Contains(AllNames(), s.Strategy):
 		note("strategy", suggest.Unknown("strategy", s.Strategy, AllNames()))
-	} else if !slices.Contains(s.Suitable(), s.Strategy) {
+	case !slices.Contains(s.Suitable(), s.Strategy):
 		note("strategy", fmt.Errorf("the strategy %s does not suit this scenario; those for one with scenario.episode are %s, %s and %s",
 			s.Strategy, MCTS, CEM, Random))
 	}
