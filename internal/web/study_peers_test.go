@@ -20,7 +20,11 @@ func TestConsoleAndReportShowEachKindOfStudy(t *testing.T) {
 			run(b, chromedp.Navigate(d.URL+"/#/map"))
 			b.until("%s && !$('#findings').innerText.includes('Grouping')", "$('#findings') && "+c.shown)
 			b.shoot(c.scenario+"-map", 1280, 800)
+			if c.scenario == "rough-road" {
+				b.until(`[...document.querySelectorAll('.finding')].every(f => /of trial (\d+),.*Open trial \1$/s.test(f.innerText)) && $('.finding')`)
+			}
 			b.visit("trials", "Verdict")
+			b.until("$('#trials table') && $('#trials table').offsetWidth <= $('#trials').offsetWidth")
 			b.shoot(c.scenario+"-trials", 1280, 800)
 			b.visit("trial/5", "Trial 5")
 			b.shoot(c.scenario+"-trial", 1280, 800)

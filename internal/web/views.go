@@ -45,6 +45,8 @@ type findingsView struct {
 	Revision int `json:"revision"`
 	explain.Report
 	Localized []lead `json:"localized"`
+	// ExampleTrials has the trial that played each finding's example, or 0 for one that a person entered.
+	ExampleTrials []int64 `json:"example_trials"`
 }
 
 func (h *Handler) showFindings(r *http.Request) (findingsView, error) {
@@ -55,7 +57,18 @@ func (h *Handler) showFindings(r *http.Request) (findingsView, error) {
 	entry, err := h.findings.get(r.Context(), c.ID, revision(c), h.isRunning(c), func() (explain.Report, error) {
 		return findings.Of(h.options.Store, c)
 	})
-	return findingsView{entry.revision, entry.value, h.leads(c, entry.value)}, err
+	if err != nil {
+		return findingsView{}, err
+	}
+	view := findingsView{entry.revision, entry.value, h.leads(c, entry.value), []int64{}}
+	for _, finding := range view.Findings {
+		outcome, err := h.options.Store.OutcomeAt(c.ID, finding.Example)
+		if err != nil {
+			return findingsView{}, err
+		}
+		view.ExampleTrials = append(view.ExampleTrials, outcome.Trial)
+	}
+	return view, nil
 }
 
 // axis divides a range of one parameter into cells of whole milliseconds.

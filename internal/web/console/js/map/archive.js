@@ -40,10 +40,6 @@ class Archive {
     return Object.fromEntries(Object.entries(this.points).map(([name, column]) => [name, column[index]]));
   }
 
-  indexOf(point) {
-    return this.mark.findLastIndex((_, index) => this.points.t_start[index] === point.t_start && this.points.t_end[index] === point.t_end);
-  }
-
   /** Counts the entries of each mark up to a cycle. */
   totals(cycle) {
     const totals = MARK_NAMES.map(() => 0);

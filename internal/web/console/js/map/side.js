@@ -10,9 +10,8 @@ const LISTED_FINDINGS = 50;
 // More cycles than this are drawn in groups.
 const BARS = 150;
 
-function describe(finding, archive, zoomTo, lead) {
+function describe(finding, trial, zoomTo, lead) {
   const { runs, failures } = finding.reproduction, { t_start: start, t_end: end } = finding.example;
-  const trial = archive.trial[archive.indexOf(finding.example)];
   return h('article.finding', null,
     h('span.tag', null, finding.id),
     h('p', null, format.sentence(finding.rule), ' ', finding.tentative && badge('tentative', 'warn')),
@@ -27,12 +26,12 @@ function describe(finding, archive, zoomTo, lead) {
       trial > 0 && h('a.example', { href: link(`trial/${trial}`) }, `Open trial ${trial}`)));
 }
 
-export function findingsList(explained, archive, zoomTo) {
+export function findingsList(explained, zoomTo) {
   if (!explained) return empty('Grouping the failures…');
-  const { findings, localized } = explained, more = findings.length - LISTED_FINDINGS;
+  const { findings, localized, example_trials: trials } = explained, more = findings.length - LISTED_FINDINGS;
   if (findings.length === 0) return empty('No failure so far.');
   return [
-    findings.slice(0, LISTED_FINDINGS).map(finding => describe(finding, archive, zoomTo, localized.find(lead => lead.finding === finding.id))),
+    findings.slice(0, LISTED_FINDINGS).map((finding, i) => describe(finding, trials[i], zoomTo, localized.find(lead => lead.finding === finding.id))),
     more > 0 && empty(`The report lists ${more} more.`),
   ];
 }

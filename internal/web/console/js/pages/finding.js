@@ -6,7 +6,8 @@ import * as format from '../format.js';
 const LISTED = 10;
 const VERBS = { not_written: 'stays', condition: 'was' };
 
-const difference = ({ difference: d }) => `${VERBS[d.evidence] ?? 'becomes'} ${d.failing} at ${d.time_ms} ms, passing ${d.passing}`;
+const difference = ({ difference: d }) =>
+  `${VERBS[d.evidence] ?? 'becomes'} ${d.failing} at ${d.time_ms} ms, ${d.evidence === 'same_value' ? 'as in the passing run' : `passing ${d.passing}`}`;
 
 function methodCard(title, { skipped, moment, sequence, candidates }, rankPrefix, ...columns) {
   if (skipped) return card(title, empty(`Not used: ${skipped}.`));
@@ -17,7 +18,7 @@ function methodCard(title, { skipped, moment, sequence, candidates }, rankPrefix
       sequence && ['Sequence', `${sequence.function}, ${sequence.number} of ${sequence.of}${sequence.break ? `: ${sequence.break}` : ''}`],
     ]),
     candidates.length > 0 && table([
-      ['Rank', c => `${rankPrefix}${c.rank}`, 'n'], ['Symbol', c => h('code', null, c.symbol)], ['Address', c => h('code', null, c.address)], ...columns,
+      ['Rank', c => `${rankPrefix}${c.rank}`, 'n'], ['Symbol', c => h('code', null, c.symbol)], ['Address', c => h('code', null, c.address), 'unbroken'], ...columns,
     ], candidates.slice(0, LISTED)),
     more > 0 && h('p.muted.small', null, `and ${more} more`));
 }

@@ -82,7 +82,7 @@ export function mapPage() {
       ['Added by hand', format.count(added)], ['Largest gap', gap]];
     redraw(totals, shown, () => figures(shown));
     findingsTitle.textContent = explained?.findings.length ? format.counted(explained.findings.length, 'finding') : 'Findings';
-    redraw(findings, [run.id, explained?.findings], () => findingsList(explained, archive, !hasDrives(run) && plot.zoomTo));
+    redraw(findings, [run.id, explained?.findings], () => findingsList(explained, !hasDrives(run) && plot.zoomTo));
     study.element.hidden = !studied?.facts.length;
     if (!study.element.hidden) study.show(run, studied);
     charts.show(archive, sigmas, cycle);

@@ -82,7 +82,7 @@ export function trialPage({ id }) {
         message.element,
         h('div.columns', null,
           facts([
-            ['Trivial event', trial.point ? format.point(trial.point) : 'none: a control trial plays the crash alone'],
+            [trial.point?.parameters ? 'Parameters' : 'Trivial event', trial.point ? format.point(trial.point) : 'none: a control trial plays the crash alone'],
             ['When', `run ${trial.campaign}, cycle ${trial.cycle}, ${format.moment(trial.time)}`],
             trial.rerun_of && ['Rerun of', h('a', { href: link(`trial/${trial.rerun_of}`) }, `trial ${trial.rerun_of}`)],
             outcome?.trial === trial.id && outcome.reruns && ['Reruns', `failed again in ${outcome.reproduced ?? 0} of ${outcome.reruns}`],

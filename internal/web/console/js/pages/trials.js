@@ -3,11 +3,13 @@ import { empty, h, messageBox, redraw, table } from '../dom.js';
 import * as format from '../format.js';
 import { link } from '../route.js';
 
-const PAGE = 100;
+const PAGE = 100, MOST_PARAMETERS = 8;
 
 function listing(trials) {
   if (trials.length === 0) return empty('No trial matches. Step or resume the run, or loosen the filters.');
-  const parameters = Object.keys(format.named(trials.find(trial => trial.point)?.point ?? {}));
+  const all = Object.keys(format.named(trials.find(trial => trial.point)?.point ?? {}));
+  // What does not fit is on the trial's own page: the detail beside further parameters, and a drive's many values.
+  const parameters = all.length > MOST_PARAMETERS ? [] : all;
   return table([
     ['Trial', trial => h('a', { href: link(`trial/${trial.id}`) }, trial.id), 'n'],
     ['Time', trial => format.moment(trial.time), 'unbroken'],
@@ -16,7 +18,7 @@ function listing(trials) {
     ...parameters.map(name => [format.heading(name), trial => format.named(trial.point ?? {})[name] ?? '–', 'n']),
     ['Verdict', trial => format.verdict(trial.verdict)],
     ['Reason', trial => h('code', null, trial.reason), 'unbroken'],
-    ['Detail', trial => trial.detail, 'wide'],
+    ...parameters.length > 2 ? [] : [['Detail', trial => trial.detail, 'wide']],
   ], trials);
 }
 
