@@ -14,7 +14,7 @@ import (
 // BenchmarkKernelPlayShare sets the time that a campaign plays stimulus against the life of its process.
 func BenchmarkKernelPlayShare(b *testing.B) {
 	bustest.RequireVM(b)
-	const campaign = "--seed 1 --trials 12"
+	const campaign = "--seed 1"
 	launchSim(b, "--interface vcan0")
 	for b.Loop() {
 		data, began := b.TempDir(), time.Now()

@@ -4,7 +4,6 @@ package web
 
 import (
 	"fmt"
-	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -17,15 +16,15 @@ import (
 // BenchmarkKernelSendTimeWithConsoles plays one cycle on a vcan for each number of open consoles.
 // They ask every second for all that the map can ask for, and for a map of 10,000 tests afresh.
 func BenchmarkKernelSendTimeWithConsoles(b *testing.B) {
-	d := startDaemon(b, Guard{}, withLongCampaign(b, 10_000), func(c *config.Config) {
-		c.Bus.Kind, c.Search.EA.PopSize, c.Campaign.Reruns = config.BusAuto, 2, 0
-	})
-	if status := d.controller.Status(); status.Bench.Interface == "" {
-		b.Fatalf("the bench is not on a vcan: %+v", status.Bench)
-	}
 	for _, consoles := range []int{0, 3} {
 		b.Run(fmt.Sprint("consoles=", consoles), func(b *testing.B) {
-			first := d.controller.Status().Cycle + 1
+			// Each case starts its own player, since the testing package takes back the processors that one asks for.
+			d := startDaemon(b, Guard{}, withLongCampaign(b, 10_000), func(c *config.Config) {
+				c.Bus.Kind, c.Search.EA.PopSize, c.Campaign.Reruns = config.BusAuto, 6, 0
+			})
+			if status := d.controller.Status(); status.Bench.Interface == "" {
+				b.Fatalf("the bench is not on a vcan: %+v", status.Bench)
+			}
 			var tabs sync.WaitGroup
 			closed := make(chan struct{})
 			for range consoles {
@@ -39,7 +38,7 @@ func BenchmarkKernelSendTimeWithConsoles(b *testing.B) {
 			tabs.Wait()
 			trials, err := d.store.Trials(store.Filter{Campaign: d.controller.Status().Campaign})
 			check(b, err)
-			reportTiming(b, slices.DeleteFunc(trials, func(t store.Trial) bool { return t.Cycle < first }))
+			reportTiming(b, trials)
 		})
 	}
 }
