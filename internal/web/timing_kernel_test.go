@@ -14,10 +14,13 @@ import (
 )
 
 // BenchmarkKernelSendTimeWithConsoles plays one cycle on a vcan for each number of open consoles.
-// They ask every second for all that the map can ask for, and for a map of 10,000 tests afresh.
+// They ask every second for all that the map can ask for. Those that reload also fetch a map of 10,000 tests afresh.
 func BenchmarkKernelSendTimeWithConsoles(b *testing.B) {
-	for _, consoles := range []int{0, 3} {
-		b.Run(fmt.Sprint("consoles=", consoles), func(b *testing.B) {
+	for _, load := range []struct {
+		consoles int
+		reload   bool
+	}{{0, false}, {3, false}, {3, true}} {
+		b.Run(fmt.Sprintf("consoles=%d/reload=%t", load.consoles, load.reload), func(b *testing.B) {
 			// Each case starts its own player, since the testing package takes back the processors that one asks for.
 			d := startDaemon(b, Guard{}, withLongCampaign(b, 10_000), func(c *config.Config) {
 				c.Bus.Kind, c.Search.EA.PopSize, c.Campaign.Reruns = config.BusAuto, 6, 0
@@ -27,8 +30,8 @@ func BenchmarkKernelSendTimeWithConsoles(b *testing.B) {
 			}
 			var tabs sync.WaitGroup
 			closed := make(chan struct{})
-			for range consoles {
-				tabs.Go(func() { d.pollUntil(closed) })
+			for range load.consoles {
+				tabs.Go(func() { d.pollUntil(closed, load.reload) })
 			}
 			for b.Loop() {
 				check(b, d.controller.Step(1))
@@ -43,12 +46,16 @@ func BenchmarkKernelSendTimeWithConsoles(b *testing.B) {
 	}
 }
 
-func (d *testDaemon) pollUntil(closed <-chan struct{}) {
+func (d *testDaemon) pollUntil(closed <-chan struct{}, reload bool) {
+	paths := []string{
+		"/status", "/campaigns/current", "/campaigns/current/map", "/campaigns/current/sigma",
+		"/campaigns/current/findings", "/campaigns/current/prediction",
+	}
+	if reload {
+		paths = append(paths, "/campaigns/1/map")
+	}
 	for {
-		for _, path := range []string{
-			"/status", "/campaigns/current", "/campaigns/current/map", "/campaigns/current/sigma",
-			"/campaigns/current/findings", "/campaigns/current/prediction", "/campaigns/1/map",
-		} {
+		for _, path := range paths {
 			d.expect("GET "+path, "", 200, "")
 		}
 		select {
