@@ -5,6 +5,8 @@ import (
 	"io"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"edrbench/internal/store"
 )
 
@@ -28,9 +30,10 @@ func WriteCampaign(out io.Writer, c store.Campaign, tallies store.Tallies) {
 		}
 	}
 	if phases := tallies.RigTime(); phases.Total() > 0 {
-		fmt.Fprintf(out, "Rig time: %v, %.1f %% of it playing; with %d control trials, %d reruns and %d attempts without a verdict\n",
+		fmt.Fprintf(out, "Rig time: %v, %.1f %% of it playing; with %s, %s and %s without a verdict\n",
 			phases.Total().Round(time.Second), 100*float64(phases.Play)/float64(phases.Total()),
-			tallies.Count(store.KindControl), tallies.Count(store.KindRerun), undecided)
+			english.Plural(tallies.Count(store.KindControl), "control trial", ""),
+			english.Plural(tallies.Count(store.KindRerun), "rerun", ""), english.Plural(undecided, "attempt", ""))
 	}
 	if c.LeftOut > 0 {
 		fmt.Fprintf(out, "Left out: %d tuples on which the rig could not reach a verdict\n", c.LeftOut)
