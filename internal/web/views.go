@@ -41,12 +41,33 @@ func (h *Handler) isRunning(c store.Campaign) bool {
 	return status.Campaign == c.ID && status.State == campaign.StateRunning
 }
 
-type findingsView struct {
-	Revision int `json:"revision"`
+// explanation is the part of the findings that changes only with the campaign's revision.
+type explanation struct {
 	explain.Report
-	Localized []lead `json:"localized"`
 	// ExampleTrials has the trial that played each finding's example, or 0 for one that a person entered.
 	ExampleTrials []int64 `json:"example_trials"`
+}
+
+func (h *Handler) explain(c store.Campaign) (explanation, error) {
+	report, err := findings.Of(h.options.Store, c)
+	if err != nil {
+		return explanation{}, err
+	}
+	trials := make([]int64, len(report.Findings))
+	for i, finding := range report.Findings {
+		outcome, err := h.options.Store.OutcomeAt(c.ID, finding.Example)
+		if err != nil {
+			return explanation{}, err
+		}
+		trials[i] = outcome.Trial
+	}
+	return explanation{report, trials}, nil
+}
+
+type findingsView struct {
+	Revision int `json:"revision"`
+	explanation
+	Localized []lead `json:"localized"`
 }
 
 func (h *Handler) showFindings(r *http.Request) (findingsView, error) {
@@ -54,21 +75,11 @@ func (h *Handler) showFindings(r *http.Request) (findingsView, error) {
 	if err != nil {
 		return findingsView{}, err
 	}
-	entry, err := h.findings.get(r.Context(), c.ID, revision(c), h.isRunning(c), func() (explain.Report, error) {
-		return findings.Of(h.options.Store, c)
-	})
+	entry, err := h.findings.get(r.Context(), c.ID, revision(c), h.isRunning(c), func() (explanation, error) { return h.explain(c) })
 	if err != nil {
 		return findingsView{}, err
 	}
-	view := findingsView{entry.revision, entry.value, h.leads(c, entry.value), []int64{}}
-	for _, finding := range view.Findings {
-		outcome, err := h.options.Store.OutcomeAt(c.ID, finding.Example)
-		if err != nil {
-			return findingsView{}, err
-		}
-		view.ExampleTrials = append(view.ExampleTrials, outcome.Trial)
-	}
-	return view, nil
+	return findingsView{entry.revision, entry.value, h.leads(c, entry.value.Report)}, nil
 }
 
 // axis divides a range of one parameter into cells of whole milliseconds.
