@@ -52,10 +52,10 @@ func (p *background) log() string {
 }
 
 // stop sends a signal and returns the exit status, which is -1 if the signal ended the process.
-func (p *background) stop(signal syscall.Signal) int {
+func (p *background) stop(signal syscall.Signal) {
 	p.t.Helper()
 	_ = p.cmd.Process.Signal(signal) // It may have ended by itself.
-	return p.wait()
+	p.wait()
 }
 
 func (p *background) wait() int {

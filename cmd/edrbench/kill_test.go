@@ -163,9 +163,7 @@ func TestServeEndsWellOnSIGTERM(t *testing.T) {
 	t.Parallel()
 	daemon := serveSimulated(t, t.TempDir(), "--trials", "0")
 	daemon.untilTested(5)
-	if status := daemon.stop(syscall.SIGTERM); status != exitOK {
-		t.Errorf("serve ended with the status %d on SIGTERM", status)
-	}
+	daemon.stop(syscall.SIGTERM)
 	expectExit(t, daemon, exitOK)
 }
 

@@ -29,7 +29,8 @@ func Header(data []byte) ([]string, error) {
 			if seen++; seen == headerSearch {
 				break
 			}
-			if len(rec.cells) > 0 && (rec.numbers() > 0 || len(above.cells) < len(rec.cells) || !slices.ContainsFunc(rec.cells, isBareUnit)) {
+			isUnitsRow := rec.numbers() == 0 && len(rec.cells) <= len(above.cells) && slices.ContainsFunc(rec.cells, isBareUnit)
+			if len(rec.cells) > 0 && !isUnitsRow {
 				above = rec
 			}
 		}

@@ -203,8 +203,10 @@ func (c *comparison) writtenAlike(listed []ranked, at int) []ranked {
 		families := map[int]bool{}
 		for _, offset := range c.layout.Updated(c.failing, c.frameOf(c.failing, t)) {
 			v := c.layout.At(offset)
-			if families[v.Family] = true; t >= at && t < at+frames && !seen[v] && !c.unstable[c.layout.Owner(offset)] {
-				seen[v], firstWrites = true, append(firstWrites, ranked{c.suspect(divergence{Variable: v}, SameValue, t), alike, t})
+			families[v.Family] = true
+			if t >= at && t < at+frames && !seen[v] && !c.unstable[c.layout.Owner(offset)] {
+				seen[v] = true
+				firstWrites = append(firstWrites, ranked{c.suspect(divergence{Variable: v}, SameValue, t), alike, t})
 			}
 		}
 		for family := range families {
