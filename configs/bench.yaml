@@ -43,8 +43,8 @@ stimulus:
   waveform: rectangle # or alternating, for ecu.algorithm wake_up
   half_period: 2ms
   crash: # a frontal half-sine, or a CSV file of time_ms and acceleration_g
-    delta_v: 15 # km/h
-    duration: 80ms
+    delta_v: 9 # km/h: just enough to force a record, because a deployment locks one for good
+    duration: 120ms
     file: ""
   allow_locking: false
   timing_tolerance: 1ms # at the trivial event's edges and through the crash
