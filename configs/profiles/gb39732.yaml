@@ -26,3 +26,9 @@ pre_crash:
     - {name: engine_speed, accuracy: 100}
     - {name: steering_angle, relative: 0.05}
     - {name: yaw_rate, relative: 0.1}
+# Demands on the record's fields, beyond those that all regulations share.
+format:
+  - {fields: [yaw_rate], series: pre_crash, range: [-75, 75], resolution: 0.1, unit: deg/s}
+  - {fields: [brake_pedal], series: pre_crash, range: [0, 100], resolution: 5, unit: "%"}
+  - {fields: [acceleration_x, acceleration_y], series: crash, interval: 2ms, range: [-50, 50], resolution: 1, unit: g}
+  - {fields: [gear, parking_system, turn_signal, traction_control, emergency_braking, cruise_control, adaptive_cruise], series: pre_crash}

@@ -27,3 +27,9 @@ pre_crash:
     - {name: steering_angle, relative: 0.05}
     # 10 % of the full range of 150 deg/s.
     - {name: yaw_rate, accuracy: 15}
+# Demands on the record's fields, beyond those that all regulations share.
+format:
+  - {fields: [speed], series: pre_crash, range: [0, 250], resolution: 1, unit: km/h}
+  - {fields: [yaw_rate], series: pre_crash, range: [-75, 75], resolution: 0.1, unit: deg/s}
+  - {fields: [acceleration_x, acceleration_y], series: crash, interval: 2ms, range: [-50, 50], resolution: 1, unit: g}
+  - {fields: [traction_control, emergency_braking, cruise_control, adaptive_cruise], series: pre_crash}

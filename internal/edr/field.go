@@ -55,6 +55,8 @@ type Field struct {
 	Fill []uint32 `json:"fill"`
 	// Volatile marks a field that changes between two readings of one record.
 	Volatile bool `json:"volatile"`
+	// Locks marks a field whose value is above 0 only in a locked record, such as a restraint's firing time.
+	Locks bool `json:"locks"`
 }
 
 // resolve fills in the defaults and checks the field.
@@ -142,6 +144,31 @@ func (f *Field) Time(sample int) int {
 	return int(f.First.Milliseconds()) + sample*int(f.Interval.Milliseconds())
 }
 
+func (f *Field) firstTime() int { return min(f.Time(0), f.Time(f.Count-1)) }
+func (f *Field) lastTime() int  { return max(f.Time(0), f.Time(f.Count-1)) }
+
+// Range is the least and the greatest value that a numeric field can hold.
+func (f *Field) Range() (low, high float64) {
+	least, greatest := f.numbers()
+	isFill := func(number int64) bool { return slices.Contains(f.Fill, uint32(number)&f.top()) }
+	for least < greatest && isFill(least) {
+		least++
+	}
+	for greatest > least && isFill(greatest) {
+		greatest--
+	}
+	a, b := float64(least)*f.Scale+f.Offset, float64(greatest)*f.Scale+f.Offset
+	return min(a, b), max(a, b)
+}
+
+// numbers is the range of a sample before its scale is applied.
+func (f *Field) numbers() (least, greatest int64) {
+	if f.Type == Signed {
+		return -int64(f.top()/2) - 1, int64(f.top() / 2)
+	}
+	return 0, int64(f.top())
+}
+
 // Resolution is the step between two neighbouring values.
 func (f *Field) Resolution() float64 { return math.Abs(f.Scale) }
 
@@ -178,11 +205,8 @@ func (f *Field) Value(record []byte, sample int) *float64 {
 
 // Encode gives the raw form of a value, and reports whether the field can hold it.
 func (f *Field) Encode(value float64) (raw uint32, fits bool) {
-	number, low, high := math.Round((value-f.Offset)/f.Scale), 0.0, float64(f.top())
-	if f.Type == Signed {
-		low, high = -float64(f.top()/2)-1, float64(f.top()/2)
-	}
-	if !(number >= low && number <= high) {
+	number := math.Round((value - f.Offset) / f.Scale)
+	if least, greatest := f.numbers(); !(number >= float64(least) && number <= float64(greatest)) {
 		return 0, false
 	}
 	raw = uint32(int64(number)) & f.top()

@@ -25,9 +25,14 @@ type Sent struct {
 	// Trivial is the share of Motion that is not the crash, as planned. It is empty in a control trial.
 	Trivial Motion
 	// Lone is set if that is one trivial event, which must keep between activation and recording.
-	Lone    bool
+	Lone bool
+	// Events are the trivial events, each of which must reach the activation level.
+	Events  []Span
 	Signals []Signal
 }
+
+// Span runs from Start to just before End.
+type Span struct{ Start, End int }
 
 // Ruling is the judge's finding on a trial.
 type Ruling struct {
@@ -72,16 +77,21 @@ func (j Judge) Open(sent Sent) (*Case, error) {
 	return c, nil
 }
 
-// checkTrivial makes sure that jitter has not taken the trivial event out of its band.
+// checkTrivial makes sure that jitter has not taken a trivial event out of its band.
 func (j Judge) checkTrivial(sent Sent) error {
+	level, window, _ := j.Rules.Trigger()
+	for _, event := range sent.Events {
+		// Only the event's own frames count, or a neighbour could stand in for it.
+		own := sent.Motion.Between(event.Start-Millis(j.Timing), event.End+Millis(j.Timing))
+		if peak := own.Peak(window, own.Last()); peak <= level*(1+levelTolerance) {
+			return fmt.Errorf("the trivial event from %d to %d ms as sent reached only %.0f %% of the activation level",
+				event.Start, event.End, 100*peak/level)
+		}
+	}
 	if !sent.Lone {
 		return nil
 	}
-	level, window, _ := j.Rules.Trigger()
 	end := sent.Trivial.Last() + Millis(j.Timing)
-	if peak := sent.Motion.Peak(window, end); peak <= level*(1+levelTolerance) {
-		return fmt.Errorf("the trivial event as sent reached only %.0f %% of the activation level", 100*peak/level)
-	}
 	if sent.Motion.Peak(Millis(j.Rules.Recording.Window), min(end, 0)) >= j.Rules.Recording.DeltaV {
 		return fmt.Errorf("the trivial event as sent reached the recording level of %v", j.Rules.Recording)
 	}
@@ -166,19 +176,20 @@ func conclude(check trial.Check) trial.Check {
 	}
 	sample, recorded, name := check.Samples[i], "no value", check.Name
 	if sample.Recorded != nil {
-		recorded = withUnit(*sample.Recorded, check.Unit)
+		recorded = WithUnit(*sample.Recorded, check.Unit)
 	}
 	if len(check.Samples) > 1 {
 		name = fmt.Sprintf("%s at %g ms", name, sample.Time)
 	}
 	check.Detail = fmt.Sprintf("%s: recorded %s, expected %s (%.4g to %.4g)",
-		name, recorded, withUnit(sample.Expected, check.Unit), sample.Low, sample.High)
+		name, recorded, WithUnit(sample.Expected, check.Unit), sample.Low, sample.High)
 	return check
 }
 
-func withUnit(value float64, unit string) string {
+// WithUnit words a value.
+func WithUnit(value float64, unit string) string {
 	if unit == "" {
-		return fmt.Sprintf("%.4g", value)
+		return fmt.Sprintf("%.5g", value)
 	}
 	return fmt.Sprintf("%.4g %s", value, unit)
 }

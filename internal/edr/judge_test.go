@@ -57,7 +57,7 @@ func (c court) sent() Sent {
 	for t := -12000.0; t < 400; t += 20 {
 		speed.Steps = append(speed.Steps, trial.Step{Time: t, Value: 50 - t/100})
 	}
-	return Sent{Motion: sample(c.start-30, 400, c.speed), Trivial: sample(c.start, c.end, c.trivial), Lone: true, Signals: []Signal{speed}}
+	return Sent{Motion: sample(c.start-30, 400, c.speed), Trivial: sample(c.start, c.end, c.trivial), Lone: true, Events: []Span{{c.start, c.end}}, Signals: []Signal{speed}}
 }
 
 // recorder is how an ECU measures. The zero value is not usable; start from exact.
@@ -191,4 +191,14 @@ func FuzzRule(f *testing.F) {
 			t.Errorf("%+v", ruling)
 		}
 	})
+}
+
+func TestEachOfSeveralTrivialEventsMustWakeTheRecorder(t *testing.T) {
+	c := newCourt(t, -3000, -1000)
+	sent := c.sent()
+	// The second was planned, and is not on the wire.
+	sent.Lone, sent.Events = false, append(sent.Events, Span{-990, -500})
+	if _, err := c.Open(sent); err == nil || !strings.Contains(err.Error(), "from -990 to -500 ms as sent reached only 0 %") {
+		t.Errorf("got %v", err)
+	}
 }

@@ -82,7 +82,7 @@ func (l *Layout) checkJudgedFields() error {
 	if err != nil {
 		return fmt.Errorf("fields: the judge needs the delta-V series: %w", err)
 	}
-	if series.Count < 2 || min(series.Time(0), series.Time(series.Count-1)) < 0 {
+	if series.Count < 2 || series.firstTime() < 0 {
 		return fmt.Errorf("fields: %s must be a series from time zero on, with count and interval", FieldDeltaV)
 	}
 	for name, unit := range map[string]string{FieldDeltaV: "km/h", FieldMaxDeltaV: "km/h", FieldTimeOfMax: "ms", FieldComplete: ""} {
@@ -166,9 +166,9 @@ func (l *Layout) PreCrashField(name string, rules PreCrashRules) (*Field, error)
 	if err != nil {
 		return nil, err
 	}
-	earliest := min(field.Time(0), field.Time(field.Count-1))
+	earliest := field.firstTime()
 	switch {
-	case field.Type == Text || max(field.Time(0), field.Time(field.Count-1)) > 0:
+	case field.Type == Text || field.lastTime() > 0:
 		return nil, fmt.Errorf("the record field %s is not pre-crash data: its samples must be numbers, at or before time zero", name)
 	case earliest < -Millis(rules.Window):
 		return nil, fmt.Errorf("the record field %s starts at %v, before the profile's window of %v",

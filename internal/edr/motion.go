@@ -43,3 +43,12 @@ func (m Motion) Peak(window, until int) float64 {
 	}
 	return peak
 }
+
+// Between is the motion from one time to another, at rest before and after.
+func (m Motion) Between(from, to int) Motion {
+	part := Motion{First: from, Speeds: make([]float64, to-from+1)}
+	for i := range part.Speeds {
+		part.Speeds[i] = m.At(from+i) - m.At(from)
+	}
+	return part
+}

@@ -26,6 +26,8 @@ type Profile struct {
 	TimeZeroTolerance time.Duration `json:"time_zero_tolerance"`
 	Crash             CrashRules    `json:"crash"`
 	PreCrash          PreCrashRules `json:"pre_crash"`
+	// Formats are this regulation's demands on a record's fields, beyond those that all regulations share.
+	Formats []Format `json:"format"`
 }
 
 // Level is a change of speed within a sliding window.
@@ -107,6 +109,11 @@ func (p *Profile) validate() error {
 	for _, element := range p.PreCrash.Elements {
 		if element.Absolute < 0 || element.Relative < 0 || element.Relative >= 1 {
 			return fmt.Errorf("pre_crash.elements: %s: accuracy must not be negative, and relative is a share", element.Name)
+		}
+	}
+	for i, format := range p.Formats {
+		if err := format.validate(); err != nil {
+			return fmt.Errorf("format[%d]: %w", i, err)
 		}
 	}
 	const ms, second = time.Millisecond, time.Second

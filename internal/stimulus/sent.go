@@ -33,6 +33,9 @@ func (p *Plan) Sent(events []can.Event, latency time.Duration) (edr.Sent, []tria
 	}
 	sent.Motion = integrate(acceleration, p.first-edr.Millis(p.stimulus.MaxLateness), edr.Millis(p.End-p.Origin))
 	sent.Trivial, sent.Lone = p.precursor, len(p.script.Events) == 1 && len(p.script.Bumps) == 0
+	for _, event := range p.script.Events {
+		sent.Events = append(sent.Events, edr.Span(event))
+	}
 	return sent, acceleration
 }
 

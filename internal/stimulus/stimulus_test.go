@@ -79,11 +79,11 @@ func TestTheTrivialEventWakesAndDoesNotTriggerAtEveryDuration(t *testing.T) {
 
 func TestTheCrashTriggersAndDoesNotLock(t *testing.T) {
 	s := benchtest.MustCompile(t, "").Stimulus
-	if sent := speeds(t, s, stimulus.Script{}, 0, 300*ms); math.Abs(sent[len(sent)-1]+15) > 0.01 || math.Abs(peak(sent, 150)-15) > 0.01 {
-		t.Errorf("the crash alone must take 15 km/h off within 150 ms, and ends at %.2f", sent[len(sent)-1])
+	if sent := speeds(t, s, stimulus.Script{}, 0, 300*ms); math.Abs(sent[len(sent)-1]+9) > 0.01 || math.Abs(peak(sent, 150)-9) > 0.01 {
+		t.Errorf("the crash alone must take 9 km/h off within 150 ms, and ends at %.2f", sent[len(sent)-1])
 	}
 	// 110 ms of 0.046 km/h each, and the crash: where the two overlap they add.
-	if got := peak(speeds(t, s, event(-100, 10), -100*ms, 300*ms), 400); math.Abs(got-20.06) > 0.03 {
+	if got := peak(speeds(t, s, event(-100, 10), -100*ms, 300*ms), 400); math.Abs(got-14.06) > 0.03 {
 		t.Errorf("with a trivial event: %.2f km/h", got)
 	}
 }
