@@ -103,12 +103,38 @@ func (l *loop) leaveOut(ctx context.Context, tried attempts, outcome store.Outco
 		Result: trial.Result{Verdict: last.Verdict, Reason: last.Reason, Detail: last.Detail},
 		Trial:  last.ID, LeftOut: l.leftOutInRow,
 	}
+	l.leftOutInRow = 0
+	incident.Detail, incident.Ended = fault.Error(), time.Time{}
+	return l.awaitPerson(ctx, fault, incident)
+}
+
+// stopForLock plays nothing more after a trial that locked a record, not even a control trial.
+func (l *loop) stopForLock(ctx context.Context, locked *store.Entry) error {
+	l.voidHeld("a record was locked before a pass could confirm that")
+	if err := l.commitHeld(ctx); err != nil {
+		return err
+	}
+	incident := store.Incident{
+		Campaign: l.id, Kind: store.IncidentRigFault, Reason: locked.Reason, Detail: locked.Detail, Began: time.Now().UTC(),
+	}
+	if err := l.saveIncident(ctx, &incident); err != nil {
+		return err
+	}
+	l.announce(Event{Incident: &incident})
+	result := trial.Result{Verdict: locked.Verdict, Reason: locked.Reason, Detail: locked.Detail}
+	if err := l.awaitPerson(ctx, &RigError{Result: result, Trial: locked.ID}, incident); err != nil {
+		return err
+	}
+	// A campaign that has not started plays its first control trial even while paused, so wait here.
+	_, err := l.yield(ctx, &outage{})
+	return err
+}
+
+// awaitPerson ends Run, or pauses Serve, for a fault whose end no control trial can show.
+func (l *loop) awaitPerson(ctx context.Context, fault *RigError, incident store.Incident) error {
 	if !l.serving {
 		return fault
 	}
-	// Probes cannot tell when this has cleared, since control trials pass. It takes a person.
-	l.leftOutInRow = 0
-	incident.Detail, incident.Ended = fault.Error(), time.Time{}
 	l.log.Error("pausing the campaign: " + incident.Detail)
 	return l.write(ctx, func() error {
 		if l.course.Finished() {

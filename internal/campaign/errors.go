@@ -40,6 +40,10 @@ type RigError struct {
 func (e *RigError) Error() string {
 	found := fmt.Sprintf("%s (%s): %s", e.Result.Verdict, e.Result.Reason, e.Result.Detail)
 	switch {
+	case e.Result.Reason == trial.ReasonLocked:
+		return e.Result.Detail
+	case e.Result.Reason == trial.ReasonStoreFull:
+		return "the control trial, a crash with no trivial event, was not recorded: " + e.Result.Detail
 	case e.LeftOut > 0:
 		return fmt.Sprintf("control trials pass, but %d tests in a row stayed undecided; the last was %s", e.LeftOut, found)
 	case e.Opening:

@@ -29,7 +29,7 @@ type outage struct {
 }
 
 func storeFull(result trial.Result) bool {
-	return result.Reason == trial.ReasonStoreFull || result.Reason == trial.ReasonNoRecord && result.SlotsFull
+	return result.Reason == trial.ReasonStoreFull
 }
 
 // remedies lists what may help after a control trial, the mildest first.

@@ -38,6 +38,10 @@ func (l *loop) verify(ctx context.Context) error {
 		case p.result.Verdict == trial.Pass:
 			l.held = append(l.held, p.entry)
 			return l.proceed(ctx, &o, p.bench)
+		case p.result.Reason == trial.ReasonLocked:
+			p.entry.CountOnly = false
+			l.held = append(l.held, p.entry)
+			return l.stopForLock(ctx, p.entry)
 		default:
 			err = l.climb(ctx, &o, p)
 		}

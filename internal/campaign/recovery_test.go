@@ -24,6 +24,9 @@ func TestEveryRigFaultIsWaitedOutAndNeverReachesTheArchive(t *testing.T) {
 	want := undisturbed(t, 30)
 	for _, verdict := range []trial.Verdict{trial.Inconclusive, trial.Error} {
 		for _, reason := range verdict.Reasons() {
+			if reason == trial.ReasonLocked {
+				continue
+			}
 			t.Run(string(reason), func(t *testing.T) {
 				b := newBench(t, 30)
 				b.rig.breakAt(12, resultOf(verdict, reason), "")
@@ -55,7 +58,7 @@ func TestEveryRigFaultIsWaitedOutAndNeverReachesTheArchive(t *testing.T) {
 }
 
 func TestTheLadderStopsAtTheRemedyThatWorks(t *testing.T) {
-	full := failed()
+	full := resultOf(trial.Error, trial.ReasonStoreFull)
 	full.SlotsFull = true
 	for name, test := range map[string]struct {
 		fault  trial.Result

@@ -42,10 +42,16 @@ func (l *loop) test(ctx context.Context, point trial.Point) error {
 			return err
 		}
 	default:
+		if entry.Reason == trial.ReasonLocked {
+			break
+		}
 		l.noteAttempt(&entry.Trial)
 		if entry.Reason == trial.ReasonStoreFull || (tried.count+1)%(l.settings.Retries+1) == 0 {
 			l.demandControl()
 		}
+	}
+	if last := l.held[len(l.held)-1]; last.Reason == trial.ReasonLocked {
+		return l.stopForLock(ctx, last)
 	}
 	if l.unwitnessed() > 0 && l.held[len(l.held)-1].Verdict != trial.Pass {
 		return nil
@@ -110,6 +116,9 @@ func (l *loop) playPoint(ctx context.Context, kind store.Kind, point trial.Point
 	l.sinceControl++
 	if !entry.Verdict.Decisive() {
 		l.log.Warn("a trial was not decided", trialFields(entry.Trial)...)
+	}
+	if entry.Reason == trial.ReasonLocked {
+		l.demandControl()
 	}
 	if entry.Verdict != trial.Error {
 		return entry, nil

@@ -14,7 +14,6 @@ type junitCounts struct {
 	Tests    int `xml:"tests,attr"`
 	Failures int `xml:"failures,attr"`
 	Errors   int `xml:"errors,attr"`
-	Skipped  int `xml:"skipped,attr"`
 }
 
 type junitFile struct {
@@ -42,11 +41,6 @@ type junitCase struct {
 	Class   string        `xml:"classname,attr"`
 	Failure *junitProblem `xml:"failure"`
 	Error   *junitProblem `xml:"error"`
-	Skipped *junitSkip    `xml:"skipped"`
-}
-
-type junitSkip struct {
-	Message string `xml:"message,attr"`
 }
 
 type junitProblem struct {
@@ -75,9 +69,6 @@ func writeJUnit(w io.Writer, r record) error {
 		if c.Error != nil {
 			suite.Errors++
 		}
-		if c.Skipped != nil {
-			suite.Skipped++
-		}
 	}
 	text, err := xml.MarshalIndent(junitFile{junitCounts: suite.junitCounts, Suite: suite}, "", "  ")
 	if err != nil {
@@ -103,14 +94,10 @@ func (r record) properties() []junitProperty {
 
 func (r record) cases() []junitCase {
 	cases := []junitCase{{Name: "the campaign ran to its end"}}
-	if !r.Complete {
-		cases[0].Error = &junitProblem{Type: "incomplete", Message: r.Shortfall, Text: r.Shortfall}
+	if shortfall := r.Shortfall(); shortfall != "" {
+		cases[0].Error = &junitProblem{Type: "incomplete", Message: shortfall, Text: shortfall}
 	}
-	if left := r.SuiteTestsLeft(); left > 0 {
-		message := fmt.Sprintf("%d of %d tests got no verdict", left, len(r.Search.Suite.Tests))
-		cases = append(cases, junitCase{Name: "the rest of the suite", Skipped: &junitSkip{Message: message}})
-	}
-	if len(r.Findings) == 0 && r.Complete {
+	if len(r.Findings) == 0 && r.Tested > 0 {
 		cases = append(cases, junitCase{Name: "every crash was recorded correctly"})
 	}
 	for _, f := range r.Findings {

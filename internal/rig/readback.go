@@ -86,8 +86,8 @@ type readback struct {
 	plan    *stimulus.Plan
 	latency time.Duration
 	control bool
-	// known holds the identities of the records from before the trial.
-	known []string
+	// old holds the records from before the trial.
+	old []Slot
 	// judged is the new records that ruling is about.
 	judged [][]byte
 	ruling edr.Ruling
@@ -125,6 +125,10 @@ func (r *Rig) readBack(ctx context.Context, state readback, result *trial.Result
 	if ruling.Reason == trial.ReasonNoRecord || ruling.Reason == trial.ReasonIncomplete {
 		result.Detail += fmt.Sprintf(" (%v after the crash pulse)", timeout)
 	}
+	if ruling.Reason == trial.ReasonNoRecord && state.control && result.SlotsFull {
+		result.Verdict, result.Reason = trial.Error, trial.ReasonStoreFull
+		result.Detail += ", and " + r.fullStore(state.old)
+	}
 	if ruling.Verdict == trial.Pass {
 		r.learnWriteTime(missingFor)
 	}
@@ -148,8 +152,13 @@ func (r *Rig) poll(ctx context.Context, state *readback, last bool, result *tria
 		if err != nil {
 			return err
 		}
-		if slot.Empty != "" || slices.Contains(state.known, r.Judge.Layout.Identity(slot.Data)) {
+		identity := r.Judge.Layout.Identity(slot.Data)
+		if slot.Empty != "" || slices.ContainsFunc(state.old, func(old Slot) bool { return r.Judge.Layout.Identity(old.Data) == identity }) {
 			continue
+		}
+		if err := r.checkNewLock(slot, state.control); err != nil {
+			result.Evidence.Record = slot.Data
+			return err
 		}
 		fresh = append(fresh, slot.Data)
 		if err := r.rule(state, fresh, result); err != nil || state.ruling.Verdict == trial.Pass {

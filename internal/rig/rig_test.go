@@ -69,13 +69,13 @@ func (w *wire) after(delay time.Duration, act func()) {
 	}
 }
 
-func wired(t *testing.T, benchFile string) (*benchtest.Rig, *wire) {
+func wired(t *testing.T, benchFile string, files ...string) (*benchtest.Rig, *wire) {
 	t.Helper()
-	ecu, err := benchtest.MustCompile(t, benchFile).NewECU()
+	ecu, err := benchtest.MustCompile(t, benchFile, files...).NewECU()
 	if err != nil {
 		t.Fatal(err)
 	}
-	r, w := benchtest.Open(t, benchFile), &wire{state: trial.BusActive}
+	r, w := benchtest.Open(t, benchFile, files...), &wire{state: trial.BusActive}
 	w.network = virtual.New(ecu, w)
 	r.Transport, r.Grid = w, time.Millisecond
 	return r, w

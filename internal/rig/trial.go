@@ -50,8 +50,8 @@ func (r *Rig) perform(ctx context.Context, request trial.Request, watcher Watche
 	}
 
 	var (
-		plan  *stimulus.Plan
-		known []string
+		plan *stimulus.Plan
+		old  []Slot
 	)
 	err := r.prepare(ctx)
 	if r.Bench.Bus == trial.BusSocketCAN {
@@ -64,7 +64,7 @@ func (r *Rig) perform(ctx context.Context, request trial.Request, watcher Watche
 	// The ECU's old records are read during the lead-in, if they have lately been read in half the time.
 	overlap := err == nil && watcher == nil && r.surveyTime > 0 && 2*r.surveyTime < plan.Onset-plan.Begin
 	if err == nil && !overlap {
-		if known, err = r.survey(ctx, result); err == nil && watcher != nil {
+		if old, err = r.survey(ctx, plan, result); err == nil && watcher != nil {
 			plan, err = r.planWatched(ctx, request, watcher)
 		} else if err == nil {
 			plan, err = r.plan(request)
@@ -80,7 +80,7 @@ func (r *Rig) perform(ctx context.Context, request trial.Request, watcher Watche
 	err = tap.wait(ctx, plan.Begin)
 	lap(&result.Phases.Prepare)
 	if err == nil && overlap {
-		known, err = r.surveyBefore(ctx, plan.Onset, result)
+		old, err = r.surveyBefore(ctx, plan, result)
 	}
 	var timing stimulus.Timing
 	if err == nil {
@@ -92,7 +92,7 @@ func (r *Rig) perform(ctx context.Context, request trial.Request, watcher Watche
 	}
 	lap(&result.Phases.Play)
 	if err == nil {
-		err = r.readBack(ctx, readback{plan: plan, latency: timing.Latency, known: known, control: request.Control}, result)
+		err = r.readBack(ctx, readback{plan: plan, latency: timing.Latency, old: old, control: request.Control}, result)
 	}
 	if err == nil {
 		err = r.inspect(ctx, Played{Request: request, Plan: plan, Latency: timing.Latency}, result)
@@ -139,30 +139,28 @@ func (r *Rig) plan(request trial.Request) (plan *stimulus.Plan, err error) {
 }
 
 // survey returns the records that the ECU holds already.
-func (r *Rig) survey(ctx context.Context, result *trial.Result) ([]string, error) {
+func (r *Rig) survey(ctx context.Context, plan *stimulus.Plan, result *trial.Result) ([]Slot, error) {
 	began := r.tap.Now()
 	slots, err := r.readSlots(ctx)
 	// A slow reading is remembered for some trials, so an ECU that is slow now and then spoils few.
 	r.surveyTime = max(r.tap.Now()-began, r.surveyTime-r.surveyTime/16)
-	var known []string
-	for _, slot := range slots {
-		if slot.Empty == "" {
-			known = append(known, r.Judge.Layout.Identity(slot.Data))
-		}
+	if err != nil {
+		return nil, err
 	}
-	result.SlotsFull = len(known) == len(r.Judge.Layout.DIDs)
-	return known, err
+	slots = slices.DeleteFunc(slots, func(slot Slot) bool { return slot.Empty != "" })
+	result.SlotsFull = len(slots) == len(r.Judge.Layout.DIDs)
+	return slots, r.checkOldLocks(slots, plan)
 }
 
 // surveyBefore gives the trial up if the reading ran into the stimulus, which it may have disturbed,
 // and whose own record it may have taken for an old one.
-func (r *Rig) surveyBefore(ctx context.Context, onset time.Duration, result *trial.Result) ([]string, error) {
-	known, err := r.survey(ctx, result)
-	if late := r.tap.Now() - onset; err == nil && late > 0 {
+func (r *Rig) surveyBefore(ctx context.Context, plan *stimulus.Plan, result *trial.Result) ([]Slot, error) {
+	old, err := r.survey(ctx, plan, result)
+	if late := r.tap.Now() - plan.Onset; err == nil && late > 0 {
 		err = &unfairError{trial.ReasonLateFrames, fmt.Sprintf("the ECU's old records were still being read %v into the stimulus",
 			late.Round(time.Millisecond))}
 	}
-	return known, err
+	return old, err
 }
 
 func (r *Rig) play(ctx context.Context, plan *stimulus.Plan, result *trial.Result) (stimulus.Timing, error) {

@@ -24,6 +24,8 @@ type Plan struct {
 	Begin, Origin, End time.Duration
 	// Onset is when the lead-in's quiet part ends. Until then the ECU may be read, and the trial called off.
 	Onset time.Duration
+	// Severity is the largest planned change of speed within the profile's locking window.
+	Severity float64
 
 	stimulus  *Stimulus
 	script    Script
@@ -67,6 +69,7 @@ func (s *Stimulus) Plan(script Script, variation uint64, now, grid time.Duration
 	settled := time.Duration(last+window+hold)*time.Millisecond + s.rules.Crash.AfterEnd + s.MaxLateness
 	p.End = p.Origin + max(settled, s.rules.Crash.MaxSpan)
 
+	p.Severity = edr.Integrate(p.first, p.samples).Peak(edr.Millis(s.rules.Locking.Window), math.MaxInt)
 	err := p.checkLocking()
 	switch {
 	case err != nil:
@@ -80,8 +83,7 @@ func (s *Stimulus) Plan(script Script, variation uint64, now, grid time.Duration
 
 // checkLocking guards every trial, since a locked record is never overwritten.
 func (p *Plan) checkLocking() error {
-	locking := p.stimulus.rules.Locking
-	peak := edr.Integrate(p.first, p.samples).Peak(edr.Millis(locking.Window), math.MaxInt)
+	locking, peak := p.stimulus.rules.Locking, p.Severity
 	if peak >= locking.DeltaV-1e-6 && !p.stimulus.AllowLocking {
 		return fmt.Errorf("with what comes before it, the crash reaches %.1f km/h, and the locking level is %v. "+
 			"A locked record is never overwritten. To do this anyway, set stimulus.allow_locking to true", peak, locking)

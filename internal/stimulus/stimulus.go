@@ -18,8 +18,11 @@ type Stimulus struct {
 	Settings
 	Wiring *wiring.Wiring
 	Pulse  Pulse
-	rules  edr.Rules
-	space  trial.Space
+	// Hardest is the greatest Severity of a plan with one trivial event.
+	Hardest float64
+
+	rules edr.Rules
+	space trial.Space
 }
 
 // New proves, before anything is sent, that every point of the space can be encoded and keeps to
@@ -131,9 +134,11 @@ func (s *Stimulus) checkOverlaps(duration int) error {
 	}
 	for _, end := range ends {
 		point := trial.Point{Start: end - duration, End: end}
-		if _, err := s.Plan(ScriptOf(trial.Request{Point: point}), 0, 0, time.Millisecond); err != nil {
+		plan, err := s.Plan(ScriptOf(trial.Request{Point: point}), 0, 0, time.Millisecond)
+		if err != nil {
 			return fmt.Errorf("stimulus: the point %v cannot be sent: %w", point, err)
 		}
+		s.Hardest = max(s.Hardest, plan.Severity)
 	}
 	return nil
 }

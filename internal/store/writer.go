@@ -23,8 +23,6 @@ type writer struct {
 	mu         sync.Mutex
 	conn       *sql.Conn
 	statements map[string]*sql.Stmt
-	// share is that of the campaign which committed last.
-	share share
 
 	evidenceBytes atomic.Int64
 	evidenceCap   atomic.Int64
@@ -91,7 +89,7 @@ func (w *writer) transact(body func(*tx) error) error {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	t := &tx{writer: w, evidenceBytes: w.evidenceBytes.Load(), share: w.share}
+	t := &tx{writer: w, evidenceBytes: w.evidenceBytes.Load()}
 	if t.exec(`BEGIN IMMEDIATE`); t.err == nil {
 		t.fail(body(t))
 	}
@@ -101,7 +99,6 @@ func (w *writer) transact(body func(*tx) error) error {
 		return w.explain(t.err)
 	}
 	w.evidenceBytes.Store(t.evidenceBytes)
-	w.share = t.share
 	return nil
 }
 
@@ -138,7 +135,6 @@ type tx struct {
 	writer        *writer
 	err           error
 	evidenceBytes int64
-	share         share
 }
 
 func (t *tx) fail(err error) {

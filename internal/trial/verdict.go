@@ -63,6 +63,7 @@ const (
 	ReasonSilent        Reason = "ecu_silent"
 	ReasonDiagnostics   Reason = "diagnostics"
 	ReasonStoreFull     Reason = "store_full"
+	ReasonLocked        Reason = "record_locked"
 	ReasonControlFailed Reason = "control_failed"
 )
 
@@ -82,7 +83,7 @@ func (v Verdict) Reasons() []Reason {
 		return []Reason{
 			ReasonBusOff, ReasonErrorPassive, ReasonNoAck, ReasonQueueFull, ReasonLinkDown, ReasonOverflow,
 			ReasonClockStep, ReasonFramesLost, ReasonForeignSender, ReasonSilent, ReasonDiagnostics,
-			ReasonStoreFull, ReasonControlFailed,
+			ReasonStoreFull, ReasonLocked, ReasonControlFailed,
 		}
 	}
 	return nil

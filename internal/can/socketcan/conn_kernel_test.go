@@ -134,30 +134,22 @@ func TestKernelCloseLeavesNothing(t *testing.T) {
 	}
 }
 
-// hostDelays asks a hosted node fifty times, and returns how late each reply was.
-func hostDelays(t testing.TB) (delays []time.Duration) {
+func TestKernelVMHostAnswersWithinAFractionOfAMillisecond(t *testing.T) {
+	bustest.RequireVM(t)
 	const delay = 1300 * time.Microsecond
 	tester, ecu := open(t, "vcan0"), open(t, "vcan0")
-	defer tester.Close()
 	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan error)
 	go func() { done <- can.Host(ctx, ecu, &bustest.Responder{Delay: delay}) }()
 	for i := range byte(50) {
 		bustest.Send(t, tester, bustest.Frame(0x10, i))
 		request, reply := bustest.Next(t, tester), bustest.Next(t, tester)
-		if delays = append(delays, reply.At-request.At-delay); reply.Frame != bustest.Frame(0x11, i) {
-			t.Errorf("reply %d is %s % X", i, reply.Frame.ID, reply.Frame.Payload())
+		if late := reply.At - request.At - delay; reply.Frame != bustest.Frame(0x11, i) || late < -bustest.Resolution || late > 300*time.Microsecond {
+			t.Errorf("reply %d is %s % X, %v late", i, reply.Frame.ID, reply.Frame.Payload(), late)
 		}
 	}
 	cancel()
-	if err := errors.Join(<-done, ecu.Close()); err != nil {
+	if err := <-done; err != nil {
 		t.Fatal(err)
-	}
-	return delays
-}
-
-func TestKernelHostAnswersAndIsNeverEarly(t *testing.T) {
-	if earliest := slices.Min(hostDelays(t)); earliest < -bustest.Resolution {
-		t.Errorf("a reply came %v early", -earliest)
 	}
 }

@@ -1,0 +1,36 @@
+package campaign
+
+import (
+	"testing"
+
+	"edrbench/internal/store"
+	"edrbench/internal/trial"
+)
+
+func TestNothingIsPlayedAfterARecordIsLocked(t *testing.T) {
+	locked := resultOf(trial.Error, trial.ReasonLocked)
+	// The moments cover the opening control trial, tests, reruns and witnesses.
+	for moment := 1; moment <= 14; moment++ {
+		b := newBench(t, 20)
+		b.rig.breakAt(moment, locked, "")
+		_, err := b.try()
+		equal(t, "reason", rigError(t, err).Result.Reason, trial.ReasonLocked)
+		equal(t, "trials", b.rig.runs(), moment)
+		equal(t, "remedies", len(b.rig.applied), 0)
+		equal(t, "on record", len(must(b.store.Trials(store.Filter{Campaign: 1, Reason: trial.ReasonLocked}))), 1)
+	}
+}
+
+func TestServePausesForALockUntilAPersonResumes(t *testing.T) {
+	for _, moment := range []int{1, 5} {
+		b := newBench(t, 20)
+		b.rig.breakAt(moment, resultOf(trial.Error, trial.ReasonLocked), "")
+		d := b.serve()
+		equal(t, "problem", d.await(StatePaused).Problem.Reason, trial.ReasonLocked)
+		equal(t, "trials", b.rig.runs(), moment)
+		b.rig.repair()
+		b.ok(d.Resume())
+		d.await(StateFinished)
+		equal(t, "archive", store.Plain(b.archive()), store.Plain(undisturbed(t, 20)))
+	}
+}
