@@ -7,18 +7,22 @@ import (
 	"github.com/spf13/cobra"
 
 	"edrbench/internal/can/dbc"
+	"edrbench/internal/userfile"
 )
 
 const dbcWarningsShown = 10
 
 func newDBCCommand() *cobra.Command {
-	var asJSON, allWarnings bool
+	var (
+		asJSON, allWarnings bool
+		encoding            string
+	)
 	cmd := &cobra.Command{
 		Use:   "dbc FILE",
 		Short: "List the messages and signals of a DBC file",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			database, err := dbc.Load(args[0])
+			database, err := dbc.Load(args[0], userfile.Encoding(encoding))
 			if err != nil {
 				return err
 			}
@@ -29,6 +33,7 @@ func newDBCCommand() *cobra.Command {
 			return database.WriteText(cmd.OutOrStdout())
 		},
 	}
+	cmd.Flags().StringVar(&encoding, "encoding", "", "the WHATWG `name` of the file's encoding, such as utf-8 or gbk (default windows-1252)")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	cmd.Flags().BoolVar(&allWarnings, "all-warnings", false, fmt.Sprintf("print every warning, not just the first %d", dbcWarningsShown))
 	return cmd

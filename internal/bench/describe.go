@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
 
 	"edrbench/internal/edr"
 	"edrbench/internal/stimulus"
+	"edrbench/internal/wiring"
 )
 
 // Describe says what the bench would send and judge, so that a setting that is valid but not meant stands out.
@@ -48,6 +50,9 @@ func (b *Bench) Describe(out io.Writer) {
 	}
 	for _, drive := range s.Wiring.Elements() {
 		judged = append(judged, drive.Element.Field.Name)
+		if conversion := drive.Conversion(); conversion != "" {
+			fmt.Fprintf(w, "converts\t%s\n", conversion)
+		}
 	}
 	fmt.Fprintf(w, "judges\t%s\n", strings.Join(judged, ", "))
 	if plan, err := s.Plan(stimulus.Script{}, 0, 0, time.Millisecond); err == nil {
@@ -56,9 +61,22 @@ func (b *Bench) Describe(out io.Writer) {
 	for _, problem := range c.Search.Problems() {
 		fmt.Fprintf(w, "warning\tsearch: %s\n", problem.Message)
 	}
-	if n := len(b.Database.Warnings); n > 0 {
-		fmt.Fprintf(w, "warning\tthe DBC has flaws (%d) in parts that the bench does not use; `edrbench dbc` lists them\n", n)
-	}
+	b.describeFlaws(w)
 	w.Flush()
 	fmt.Fprintln(out, "The bench is valid.")
+}
+
+// describeFlaws gives the DBC's flaws in the messages that are sent, and counts the others.
+func (b *Bench) describeFlaws(w io.Writer) {
+	sent, others := b.Stimulus.Wiring.Messages(), 0
+	for _, flaw := range b.Database.Warnings {
+		if i := slices.IndexFunc(sent, func(m *wiring.Message) bool { return flaw.Concerns(m.ID) }); i >= 0 {
+			fmt.Fprintf(w, "warning\tthe bench sends %s, which has a flaw in the DBC's %v\n", sent[i].Name, flaw)
+		} else {
+			others++
+		}
+	}
+	if others > 0 {
+		fmt.Fprintf(w, "warning\tthe DBC has flaws (%d) that are not shown here; `edrbench dbc` lists them\n", others)
+	}
 }

@@ -18,6 +18,7 @@ import (
 	"edrbench/internal/sim"
 	"edrbench/internal/stimulus"
 	"edrbench/internal/suggest"
+	"edrbench/internal/userfile"
 	"edrbench/internal/wiring"
 )
 
@@ -48,6 +49,7 @@ type Bench struct {
 	Profile     string                   `json:"profile"`
 	Layout      string                   `json:"layout"`
 	DBC         string                   `json:"dbc"`
+	Encoding    userfile.Encoding        `json:"encoding"`
 	ECU         rig.ECUSettings          `json:"ecu"`
 	Diagnostics uds.Settings             `json:"diagnostics"`
 	Steps       rig.Steps                `json:"steps"`
@@ -130,7 +132,9 @@ func (c *Config) validate() error {
 	if c.Data == "" {
 		return errors.New("data must name a folder")
 	}
+	_, unknownEncoding := c.Encoding.Text(nil)
 	return errors.Join(
+		section("encoding", unknownEncoding),
 		section("log", c.Log.validate()),
 		section("bus", c.Bus.validate()),
 		section("ecu", c.ECU.Validate()),

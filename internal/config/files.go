@@ -114,14 +114,15 @@ func (c *Config) ReadLogLayout() (*dssad.Layout, File, error) {
 // ReadDBC loads the DBC.
 func (c *Config) ReadDBC() (*dbc.Database, File, error) {
 	file := File{Role: RoleDBC, Name: "reference.dbc", Data: shipped.Reference, Shipped: true}
+	var encoding userfile.Encoding
 	if c.DBC != "" {
 		data, err := userfile.Read(c.DBC, dbc.MaxFileSize)
 		if err != nil {
 			return nil, File{}, c.Blame(fmt.Errorf("dbc: %w", err))
 		}
-		file = File{Role: RoleDBC, Name: c.DBC, Data: data}
+		file, encoding = File{Role: RoleDBC, Name: c.DBC, Data: data}, c.Encoding
 	}
-	database, err := dbc.Parse(file.Name, file.Data)
+	database, err := dbc.Parse(file.Name, file.Data, encoding)
 	return database, file, err
 }
 
@@ -135,7 +136,7 @@ func (c *Config) ReadPulse() (stimulus.Pulse, *File, error) {
 	if err != nil {
 		return nil, nil, c.Blame(fmt.Errorf("stimulus.crash.file: %w", err))
 	}
-	pulse, err := stimulus.ParsePulse(data)
+	pulse, err := userfile.Parse(data, c.Encoding, stimulus.ParsePulse)
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", crash.File, err)
 	}

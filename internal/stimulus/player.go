@@ -81,12 +81,9 @@ func (p *Player) next(frame *can.Frame) (due time.Duration, silenced bool) {
 		return plan.Origin - request.Delay, false
 	}
 
-	*frame = next.message.Template
-	for i, drive := range next.message.Drives {
-		if drive.Period > 0 {
-			drive.Put(frame, p.latest.position(next.firstDrive+uint64(i), drive.Period, due))
-		}
-	}
+	next.message.Fill(frame, next.sequence, func(i int) float64 {
+		return p.latest.position(next.firstDrive+uint64(i), next.message.Drives[i].Period, due)
+	})
 	if plan != nil {
 		silenced = plan.apply(next.message, due, frame)
 	}

@@ -8,9 +8,11 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
@@ -50,12 +52,12 @@ func Decode[T any](name string, data []byte, target *T) error {
 }
 
 func document(data []byte) (*yaml.Node, error) {
-	text, err := userfile.Text(data)
+	text, err := userfile.UTF8.Text(data)
 	if err != nil {
 		return nil, err
 	}
 	var first, second yaml.Node
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	decoder := yaml.NewDecoder(bytes.NewReader(plainSpaces(text)))
 	if err := decoder.Decode(&first); errors.Is(err, io.EOF) {
 		return nil, nil
 	} else if err != nil {
@@ -65,6 +67,21 @@ func document(data []byte) (*yaml.Node, error) {
 		return nil, errors.New("the file goes on after its first YAML document; remove the --- line")
 	}
 	return first.Content[0], nil
+}
+
+// spacing matches spaces of any kind where YAML's syntax has them, and not those between words.
+var spacing = regexp.MustCompile(`(?m)^[-\p{Zs}]+|\p{Zs}*[:,{}\[\]#\r]\p{Zs}*|\p{Zs}+$`)
+
+// plainSpaces mends text that was pasted from a web page, where spaces become no-break spaces.
+func plainSpaces(text []byte) []byte {
+	return spacing.ReplaceAllFunc(text, func(match []byte) []byte {
+		return bytes.Map(func(r rune) rune {
+			if unicode.Is(unicode.Zs, r) {
+				return ' '
+			}
+			return r
+		}, match)
+	})
 }
 
 type walker struct {
@@ -96,6 +113,9 @@ func (w *walker) value(node *yaml.Node, t reflect.Type, key string) (any, error)
 	}
 	if _, err := scalar(node.Value, t); err != nil {
 		return nil, w.fail(node, key, err)
+	}
+	if t == reflect.TypeFor[NumberOrName]() && node.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 {
+		return quotedIfNumber(node.Value), nil
 	}
 	return node.Value, nil
 }

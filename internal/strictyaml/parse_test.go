@@ -29,6 +29,8 @@ func TestAFileAsPeopleSaveItReadsTheSame(t *testing.T) {
 	utf16 := "\xff\xfe" + strings.Join(strings.Split(clean, ""), "\x00") + "\x00"
 	for _, text := range []string{
 		clean, utf16, "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n\r\n"), strings.ToUpper(clean), "# Pr\xfcfstand\n---\n" + clean + "---\n",
+		strings.NewReplacer(" ", "\u00a0", "\n", "\u202f\n", "1.5s", "1.5\u00a0s\u00a0#\u00a0note").Replace(clean),
+		strings.Replace(clean, " [{id: 1}, {id: 1}]", "\n\u00a0\u00a0-\u00a0id: 1\n \u00a0- id:\u30001", 1),
 		strings.NewReplacer("2.5", "2,5", "1.5s", "1,5 s", "true", "Yes", "-10", "−010", "[{id: 1}, {id: 1}]", "[&a {id: 1}, *a]").Replace(clean),
 	} {
 		var got sample

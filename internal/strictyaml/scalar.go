@@ -12,6 +12,17 @@ import (
 	"github.com/go-viper/mapstructure/v2"
 )
 
+// NumberOrName is a value for which YAML's quotes matter: a number that stood in quotes keeps them.
+type NumberOrName string
+
+func quotedIfNumber(text string) string {
+	_, notFloat := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	if _, notWhole := strconv.ParseInt(strings.TrimSpace(text), 0, 64); notFloat != nil && notWhole != nil {
+		return text
+	}
+	return `"` + text + `"`
+}
+
 // Configure makes a mapstructure decoder follow json tags and read text by this package's rules.
 func Configure(config *mapstructure.DecoderConfig) {
 	config.TagName, config.Squash, config.WeaklyTypedInput = "json", true, false
@@ -42,7 +53,7 @@ var thousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2},\d{3}(\D|$)`)
 // scalar reads text as a value of type t.
 func scalar(text string, t reflect.Type) (any, error) {
 	value := reflect.New(t).Elem()
-	if t == reflect.TypeFor[string]() {
+	if t == reflect.TypeFor[string]() || t == reflect.TypeFor[NumberOrName]() {
 		return text, nil
 	}
 	// A string type of its own is a choice among words.
@@ -55,7 +66,7 @@ func scalar(text string, t reflect.Type) (any, error) {
 	number := strings.NewReplacer(",", ".", "−", "-").Replace(strings.ToLower(strings.TrimSpace(text)))
 	switch {
 	case t == reflect.TypeFor[time.Duration]():
-		duration, err := time.ParseDuration(strings.ReplaceAll(number, " ", ""))
+		duration, err := time.ParseDuration(strings.Join(strings.Fields(number), ""))
 		if err != nil {
 			return nil, fmt.Errorf("%q is not a time with its unit, such as 500ms, 2s or 48h", text)
 		}

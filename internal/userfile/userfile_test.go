@@ -27,3 +27,20 @@ func TestTextFollowsTheByteOrderMark(t *testing.T) {
 		}
 	}
 }
+
+func TestTextReadsANamedEncodingUnlessThereIsAMark(t *testing.T) {
+	for _, c := range []struct {
+		encoding   Encoding
+		data, want string
+	}{
+		{"gbk", "\xbf\xaa", "开"}, {"Shift_JIS", "\x95\x5c", "表"}, {"latin1", "\xb2\x80", "²€"},
+		{"utf-16le", "a\x00", "a"}, {"gbk", "\xef\xbb\xbfµ", "µ"}, {"", "\xb2", "\uFFFD"},
+	} {
+		if text, err := c.encoding.Text([]byte(c.data)); err != nil || string(text) != c.want {
+			t.Errorf("%q in %s gave %q, %v", c.data, c.encoding, text, err)
+		}
+	}
+	if _, err := Encoding("ansi").Text(nil); err == nil || !strings.Contains(err.Error(), "windows-1252") {
+		t.Errorf("an unknown name: %v", err)
+	}
+}

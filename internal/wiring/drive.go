@@ -63,7 +63,7 @@ func (s Sources) drive(message *Message, settings SignalSettings) (*Drive, error
 	if err != nil {
 		return nil, err
 	}
-	d := &Drive{Signal: signal, Period: settings.Period, recorded: settings.Recorded, factor: cmp.Or(settings.Factor, 1)}
+	d := &Drive{Signal: signal, Period: settings.Period, recorded: settings.Recorded}
 	if err = d.shape(settings); err == nil && settings.Element != "" {
 		err = s.mapElement(d, message, settings)
 	}
@@ -81,14 +81,14 @@ func (d *Drive) shape(settings SignalSettings) error {
 	case constant && d.Period != 0:
 		return errors.New("a value has no period")
 	case constant:
-		states = []string{settings.Value}
+		states = append(states, settings.Value)
 	default:
 		if err := edr.Between("period", d.Period, 100*time.Millisecond, time.Hour); err != nil {
 			return err
 		}
 	}
 	for _, state := range states {
-		raw, err := d.Signal.ParseRaw(state)
+		raw, err := d.Signal.ParseRaw(string(state))
 		if err != nil {
 			return err
 		}
@@ -114,6 +114,9 @@ func (s Sources) mapElement(d *Drive, message *Message, settings SignalSettings)
 	field, err := s.Layout.PreCrashField(settings.Element, s.Profile.PreCrash)
 	if err != nil {
 		return fmt.Errorf("element: %w", err)
+	}
+	if d.factor, err = fieldFactor(d.Signal, field, settings); err != nil {
+		return err
 	}
 	// A state must be recorded as it is. A quantity may be one step off, besides its accuracy.
 	d.Element = &edr.Element{Field: field, Absolute: field.Resolution() / 2, Cycle: message.Cycle}

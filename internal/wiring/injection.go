@@ -1,11 +1,9 @@
 package wiring
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"edrbench/internal/can"
@@ -38,19 +36,14 @@ func (s Sources) acceleration(settings AccelerationSettings) (*Acceleration, err
 	}
 	a := &Acceleration{Message: message}
 	a.Signal, _ = message.Signal(settings.Signal)
-	switch unit := cmp.Or(settings.Unit, a.Signal.Unit); strings.ToLower(strings.TrimSpace(unit)) {
-	case "g":
-		a.perG = 1
-	case "m/s2", "m/s^2", "m/s²", "m/s/s":
-		a.perG = edr.Gravity
-	default:
-		return nil, fmt.Errorf("unit: %s is in %q; set unit to g or m/s2", a.Signal.Name, unit)
+	if a.perG, err = perG(a.Signal, settings.Unit); err != nil {
+		return nil, fmt.Errorf("unit: %w", err)
 	}
 	if settings.Invert {
 		a.perG = -a.perG
 	}
 	rest, err := a.Raw(0)
-	a.Signal.Put(&message.Template, rest)
+	message.hold(a.Signal, rest)
 	return a, err
 }
 
@@ -78,10 +71,17 @@ func (s Sources) request(settings ParameterSettings) (*Request, error) {
 	if slices.ContainsFunc(message.Drives, func(d *Drive) bool { return d.Period > 0 || d.Element != nil }) {
 		return nil, errors.New("signals: this message is sent once a trial, so its other signals can only have a value")
 	}
+	if len(message.pages) > 1 {
+		return nil, errors.New("signals: this message is sent once a trial, so all its signals must be on one multiplexer page")
+	}
+	units := []string{"ms", "ms", "g", "km/h", "ms"}
 	r := &Request{Message: message, Delay: settings.Delay}
 	for i, signal := range []**dbc.Signal{&r.Start, &r.End, &r.Level, &r.DeltaV, &r.Duration} {
 		if names[i] != "" {
 			*signal, _ = message.Signal(names[i])
+			if *signal, err = (*signal).In(units[i]); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return r, nil

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"edrbench/internal/can/protect"
+	"edrbench/internal/strictyaml"
 )
 
 // Mode is how the acceleration reaches the ECU.
@@ -28,14 +29,15 @@ type InjectionSettings struct {
 type AccelerationSettings struct {
 	MessageSettings
 	Signal string `json:"signal"`
-	// Unit is g or m/s2. It defaults to the DBC's.
+	// Unit is for a DBC that gives no known one.
 	Unit string `json:"unit"`
 	// Invert is for a signal that is positive in a frontal crash.
 	Invert bool `json:"invert"`
 }
 
 // ParameterSettings names the signals of the one frame that asks a rig for a trial. Times are in
-// milliseconds, the level in g and the delta-V in km/h, the last two without sign.
+// milliseconds, the level in g and the delta-V in km/h, the last two without sign. A signal in
+// another known unit is converted.
 type ParameterSettings struct {
 	MessageSettings
 	Start         string `json:"t_start"`
@@ -66,15 +68,15 @@ type CyclicSettings struct {
 
 // SignalSettings gives a signal one of: a value, a range to sweep, or states to step through.
 type SignalSettings struct {
-	Name   string    `json:"name"`
-	Value  string    `json:"value"`
-	Sweep  []float64 `json:"sweep"`
-	States []string  `json:"states"`
+	Name   string                    `json:"name"`
+	Value  strictyaml.NumberOrName   `json:"value"`
+	Sweep  []float64                 `json:"sweep"`
+	States []strictyaml.NumberOrName `json:"states"`
 	// Period is the time of one sweep up and down, or one round of the states.
 	Period time.Duration `json:"period"`
 	// Element is the record field that the ECU fills from this signal.
 	Element string `json:"element"`
-	// Factor converts the signal's unit into the field's.
+	// Factor converts the signal's unit into the field's, where the two are not known units of one quantity.
 	Factor float64 `json:"factor"`
 	// Recorded lists the field's value for each state, or for the one value.
 	Recorded []float64 `json:"recorded"`

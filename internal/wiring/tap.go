@@ -54,18 +54,27 @@ func (s Sources) Settable(w *Wiring, name string) (*Tap, error) {
 		return nil, fmt.Errorf("add the message %s to restbus, so that %s is sent", tap.Message.Name, name)
 	}
 	tap.Sent = w.Cyclic[i]
-	if tap.Signal.IsMultiplexer || !tap.Message.Carries(&tap.Sent.Template, tap.Signal) ||
+	if tap.Signal.IsMultiplexer || tap.Sent.checkSelected(tap.Signal, true) != nil ||
 		slices.Contains(tap.Sent.Protection.Signals(), tap.Signal) || w.Acceleration != nil && tap.Signal == w.Acceleration.Signal {
-		return nil, fmt.Errorf("%s is a multiplexer, a counter, a checksum or the acceleration, or its frame does not carry it", name)
+		return nil, fmt.Errorf("%s is a multiplexer, a counter, a checksum or the acceleration, or is not in every frame", name)
 	}
 	return tap, nil
+}
+
+// SettableIn is Settable for a signal whose values are given in a unit, whatever known unit the DBC has.
+func (s Sources) SettableIn(w *Wiring, name, unit string) (*Tap, error) {
+	tap, err := s.Settable(w, name)
+	if err == nil {
+		tap.Signal, err = tap.Signal.In(unit)
+	}
+	return tap, err
 }
 
 // Raw encodes a value of a signal that is sent. If the record shows the signal, it must hold the value too.
 func (t *Tap) Raw(value float64) (uint64, error) {
 	raw, err := t.Signal.Raw(value)
 	for _, drive := range t.Sent.Drives {
-		if err == nil && drive.Signal == t.Signal && drive.Element != nil {
+		if err == nil && drive.Signal.Name == t.Signal.Name && drive.Element != nil {
 			frame := t.Sent.Template
 			t.Signal.Put(&frame, raw)
 			if _, fits := drive.Element.Field.Encode(drive.Recorded(&frame)); !fits {

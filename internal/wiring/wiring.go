@@ -18,6 +18,8 @@ import (
 const (
 	MaxMessages  = 500
 	LongestCycle = 10 * time.Second
+	// MaxSignals bounds the signals that are set in one message.
+	MaxSignals = 512
 )
 
 // Wiring is everything that the bench sends, but for diagnostics. One of Acceleration and Request is set.
@@ -31,11 +33,17 @@ type Wiring struct {
 // Message is a checked message of the DBC.
 type Message struct {
 	*dbc.Message
-	// Template has every signal that does not change.
+	// Template has every signal that does not change, of the first page if there are several.
 	Template   can.Frame
 	Cycle      time.Duration
 	Protection *protect.Scheme
 	Drives     []*Drive
+
+	// pages take turns. paged is set if the multiplexers do not keep one value.
+	pages []dbc.Page
+	paged bool
+	// pageCounter is the counter, if that is a multiplexer too.
+	pageCounter *dbc.Signal
 }
 
 // Sources are the files that the names refer to.
@@ -96,14 +104,18 @@ func (s Sources) message(settings MessageSettings, cycle time.Duration, reserved
 	if m.Protection, err = protect.New(definition, settings.Settings); err != nil {
 		return nil, err
 	}
-	used := slices.Clone(m.Protection.Signals())
+	if len(settings.Signals) > MaxSignals {
+		return nil, fmt.Errorf("signals: more than the limit of %d", MaxSignals)
+	}
+	always := m.Protection.Signals()
 	for _, name := range reserved {
 		signal, err := definition.Signal(name)
 		if err != nil {
 			return nil, err
 		}
-		used = append(used, signal)
+		always = append(always, signal)
 	}
+	used := slices.Clone(always)
 	for i, signal := range settings.Signals {
 		drive, err := s.drive(m, signal)
 		if err != nil {
@@ -116,26 +128,10 @@ func (s Sources) message(settings MessageSettings, cycle time.Duration, reserved
 			return nil, fmt.Errorf("the signal %s is given two jobs", signal.Name)
 		}
 	}
-	if err := definition.Check(used...); err != nil {
-		return nil, err
-	}
-	m.Template = definition.NewFrame(used...)
+	err = m.layOut(always)
 	m.Template.FD = m.Template.FD || settings.FD || settings.BitRateSwitch
 	m.Template.BitRateSwitch = m.Template.BitRateSwitch || settings.BitRateSwitch
-	return m, m.fillTemplate(used)
-}
-
-// fillTemplate puts in the set values, and checks that no value of a multiplexer hides a used signal.
-func (m *Message) fillTemplate(used []*dbc.Signal) error {
-	for _, drive := range m.Drives {
-		for _, position := range drive.positions() {
-			drive.Put(&m.Template, position)
-			if i := slices.IndexFunc(used, func(s *dbc.Signal) bool { return !m.Carries(&m.Template, s) }); i >= 0 {
-				return fmt.Errorf("the value of %s takes %s out of the frame; leave the multiplexer out", drive.Signal.Name, used[i].Name)
-			}
-		}
-	}
-	return nil
+	return m, err
 }
 
 func (w *Wiring) checkElements() error {

@@ -79,7 +79,7 @@ func askPeer(t *testing.T, path string) []peerMessage {
 }
 
 func (c *tally) compareFile(t *testing.T, path string) {
-	database, err := Load(path)
+	database, err := Load(path, "")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -12,10 +12,8 @@ import (
 	"slices"
 
 	"github.com/dustin/go-humanize"
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"edrbench/internal/can"
 	"edrbench/internal/suggest"
 	"edrbench/internal/userfile"
 )
@@ -29,6 +27,9 @@ const (
 	MaxWarnings = 1000
 )
 
+// usualEncoding is the one that Vector's tools write on Western Windows.
+const usualEncoding userfile.Encoding = "windows-1252"
+
 // Database is the content of a DBC file, without the holder of orphan signals.
 type Database struct {
 	Messages []*Message
@@ -39,31 +40,37 @@ type Database struct {
 type Warning struct {
 	Line int
 	Text string
+	// about is nil for a flaw that cannot be tied to one message.
+	about *can.ID
 }
+
+// Concerns reports whether the flaw is known to be in the message with this id.
+func (w Warning) Concerns(id can.ID) bool { return w.about != nil && *w.about == id }
 
 func (w Warning) String() string { return fmt.Sprintf("line %d: %s", w.Line, w.Text) }
 
 // Load reads the DBC file at path.
-func Load(path string) (*Database, error) {
+func Load(path string, encoding userfile.Encoding) (*Database, error) {
 	data, err := userfile.Read(path, MaxFileSize)
 	if err != nil {
 		return nil, err
 	}
-	return Parse(path, data)
+	return Parse(path, data, encoding)
 }
 
-// Parse reads a DBC file, which is Windows-1252 unless a byte order mark says otherwise; name is for errors.
-func Parse(name string, data []byte) (*Database, error) {
+// Parse reads a DBC file, which is Windows-1252 if encoding is empty; name is for errors.
+func Parse(name string, data []byte, encoding userfile.Encoding) (*Database, error) {
 	if len(data) > MaxFileSize {
 		return nil, fmt.Errorf("%s is larger than the limit of %s", name, humanize.IBytes(MaxFileSize))
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(charmap.Windows1252.NewDecoder()), data)
+	encoding = cmp.Or(encoding, usualEncoding)
+	text, err := encoding.Text(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	p := newParser(name)
+	p := newParser(&source{name, encoding})
 	if err := p.parse(string(text)); err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, fmt.Errorf("%s: %w%s", name, err, encoding.Hint(firstLine(string(text))))
 	}
 	p.resolve()
 	return &Database{Messages: p.messages, Warnings: p.warnings.sorted()}, nil
@@ -74,9 +81,18 @@ func (d *Database) Message(name string) (*Message, error) {
 	return find("message", name, d.Messages)
 }
 
+// source is a file and the encoding that it was read in.
+type source struct {
+	file     string
+	encoding userfile.Encoding
+}
+
+// EncodingHint is the end of an error about texts of the file, or about texts that should match them.
+func (s *source) EncodingHint(texts ...string) string { return s.encoding.Hint(texts...) }
+
 // origin is how and where the file defines a message or signal.
 type origin struct {
-	file string
+	*source
 	line int
 	// written is the name in the definition, which an attribute may replace with a longer one.
 	written string
@@ -111,7 +127,12 @@ func find[D definition](kind, name string, all []D) (D, error) {
 	}
 	switch len(full) {
 	case 0:
-		return none, suggest.Unknown(kind, name, names)
+		err := suggest.Unknown(kind, name, names)
+		if len(all) > 0 {
+			_, from := all[0].identity()
+			err = fmt.Errorf("%w%s", err, from.EncodingHint(name, suggest.Nearest(name, names)))
+		}
+		return none, err
 	case 1:
 		return full[0], nil
 	}
@@ -123,13 +144,15 @@ func find[D definition](kind, name string, all []D) (D, error) {
 type warnings struct {
 	kept    []Warning
 	dropped Warning
+	// about is the message that the next warnings concern.
+	about *can.ID
 }
 
 func (w *warnings) addf(line int, format string, args ...any) {
 	if len(w.kept) < MaxWarnings {
-		w.kept = append(w.kept, Warning{line, printable(fmt.Sprintf(format, args...))})
+		w.kept = append(w.kept, Warning{line, printable(fmt.Sprintf(format, args...)), w.about})
 	} else if w.dropped.Line == 0 {
-		w.dropped = Warning{line, "further warnings are left out"}
+		w.dropped = Warning{Line: line, Text: "further warnings are left out"}
 	}
 }
 

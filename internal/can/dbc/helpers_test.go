@@ -8,7 +8,7 @@ import (
 
 func parse(t testing.TB, text string) *Database {
 	t.Helper()
-	database, err := Parse("test.dbc", []byte(text))
+	database, err := Parse("test.dbc", []byte(text), "")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -17,7 +17,7 @@ func parse(t testing.TB, text string) *Database {
 
 func features(t testing.TB) *Database {
 	t.Helper()
-	database, err := Load("testdata/features.dbc")
+	database, err := Load("testdata/features.dbc", "")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,7 +1,6 @@
 package dbc
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -16,10 +15,14 @@ type Message struct {
 	// Length is in bytes, before any padding to an FD frame's length.
 	Length            int
 	FD, BitRateSwitch bool
+	// J1939 marks a parameter group, whose unused bits are 1.
+	J1939 bool
 	// CycleTime is zero if the file gives none.
 	CycleTime time.Duration
 	Signals   []*Signal
 	origin
+	// outermostFirst holds the placed signals, each after its multiplexer.
+	outermostFirst []*Signal
 }
 
 func (m *Message) identity() (string, *origin) { return m.Name, &m.origin }
@@ -48,7 +51,7 @@ func (m *Message) Check(used ...*Signal) error {
 			return fmt.Errorf("signal %s of message %s is used twice", s.Name, m.Name)
 		}
 	}
-	choices, err := choose(used)
+	choices, err := choose(used, nil)
 	if err != nil {
 		return fmt.Errorf("message %s (%s): %w", m.Name, m.where(), err)
 	}
@@ -70,32 +73,41 @@ func (m *Message) Check(used ...*Signal) error {
 
 // NewFrame returns a frame of start values whose multiplexers select the used signals, which must have passed Check.
 func (m *Message) NewFrame(used ...*Signal) can.Frame {
+	choices, _ := choose(used, nil) // Check has reported any conflict.
+	return m.Frame(newPage(choices, used))
+}
+
+// Frame returns a frame with the page's values, and with start values in the other signals that it selects.
+func (m *Message) Frame(page Page) can.Frame {
 	frame := can.Frame{ID: m.ID, FD: m.FD, BitRateSwitch: m.BitRateSwitch, Len: uint8(can.PaddedLen(m.Length))}
+	if m.J1939 {
+		for i := range min(frame.Len, can.MaxFDLen) {
+			frame.Data[i] = 0xFF
+		}
+	}
 	// Where signals overlap, the first to be written keeps its bits.
 	var taken footprint
 	write := func(s *Signal, raw uint64) {
+		if !m.Carries(&frame, s) {
+			return
+		}
 		if own := s.footprint(); !own.overlaps(taken) {
 			s.Put(&frame, raw)
 			taken = taken.union(own)
 		}
 	}
-	choices, _ := choose(used) // Check has reported any conflict.
-	for _, c := range choices {
-		write(c.multiplexer, c.value())
+	for _, value := range page {
+		write(value.Signal, value.Raw)
 	}
-	outermostFirst := slices.Clone(m.Signals)
-	slices.SortStableFunc(outermostFirst, func(a, b *Signal) int { return cmp.Compare(a.depth(), b.depth()) })
-	for _, s := range slices.Concat(used, outermostFirst) {
-		if m.Carries(&frame, s) {
-			write(s, s.StartValue)
-		}
+	for _, s := range m.outermostFirst {
+		write(s, s.StartValue)
 	}
 	return frame
 }
 
 // Carries reports whether the frame is of this message, is long enough for the signal, and selects it.
 func (m *Message) Carries(frame *can.Frame, s *Signal) bool {
-	if frame.ID != m.ID || s.defect != "" {
+	if frame.ID != m.ID || !s.placed {
 		return false
 	}
 	for ; s.lastByte() < int(frame.Len); s = s.Multiplexer {

@@ -55,6 +55,37 @@ func TestCheckRefusesWhatNoFrameCanHold(t *testing.T) {
 	wantError(t, m.Check(feature(t, "Intel.Speed")), "not part of message Nested")
 }
 
+func TestAStartValueNeedsNoWorkingScale(t *testing.T) {
+	m, used := lookUp(t, parse(t, `BO_ 1 A: 4 N
+ SG_ Page M : 0|8@1+ (1,-300) [0|9] "" N
+ SG_ Missed m2 : 8|8@1+ (1,-300) [0|9] "" N
+ SG_ Elsewhere m0 : 24|8@1+ (1,-300) [0|9] "" N
+ SG_ Flat : 16|4@1+ (0,0) [0|0] "" N
+ SG_ S m2 : 20|4@1+ (1,0) [0|0] "" N
+BA_DEF_DEF_ "GenSigStartValue" 5;`), "A", "S", "Missed")
+	if frame := m.NewFrame(used[0]); m.Check(used[0]) != nil || hex.EncodeToString(frame.Payload()) != "02055500" {
+		t.Errorf("%x, %v", frame.Payload(), m.Check(used[0]))
+	}
+	wantError(t, m.Check(used[1]), "lies in its range")
+}
+
+func TestUnusedBitsOfJ1939AreOnes(t *testing.T) {
+	const formats = `BA_DEF_ BO_ "VFrameFormat" ENUM "StandardCAN","ExtendedCAN","reserved","J1939PG";`
+	for _, c := range []struct{ id, attributes, payload string }{
+		{"2566844672", formats + `BA_ "VFrameFormat" BO_ 2566844672 3;`, "c3ff"},
+		{"2566844672", formats + `BA_DEF_DEF_ "VFrameFormat" "J1939PG";`, "c3ff"},
+		{"2566844672", `BA_ "ProtocolType" "J1939";`, "c3ff"},
+		{"2566844672", formats + `BA_ "ProtocolType" "J1939"; BA_ "VFrameFormat" BO_ 2566844672 1;`, "0000"},
+		{"2566844672", "", "0000"},
+		{"16", formats + `BA_DEF_DEF_ "VFrameFormat" "J1939PG";`, "0000"},
+	} {
+		m := parse(t, "BO_ "+c.id+" A: 2 N\n SG_ S : 2|4@1+ (1,0) [0|0] \"\" N\n"+c.attributes).Messages[0]
+		if frame := m.NewFrame(); hex.EncodeToString(frame.Payload()) != c.payload {
+			t.Errorf("%s %s: got %x, want %s", c.id, c.attributes, frame.Payload(), c.payload)
+		}
+	}
+}
+
 func TestCarries(t *testing.T) {
 	m, _ := lookUp(t, features(t), "Nested")
 	for payload, want := range map[string]string{

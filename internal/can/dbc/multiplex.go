@@ -106,6 +106,9 @@ func (s *Signal) unreachable() string {
 	return ""
 }
 
+// Selects reports whether a raw value of the signal's own multiplexer selects it.
+func (s *Signal) Selects(raw uint64) bool { return contains(s.MultiplexValues, raw) }
+
 // choice is the values of one multiplexer under which all wanted signals are present.
 type choice struct {
 	multiplexer *Signal
@@ -114,11 +117,15 @@ type choice struct {
 	firstFor *Signal
 }
 
-// choose finds the multiplexer values that make all the signals present at once.
-func choose(signals []*Signal) ([]choice, error) {
+// choose finds the multiplexer values that make all the signals present at once. It leaves the
+// multiplexers in driven alone.
+func choose(signals, driven []*Signal) ([]choice, error) {
 	var choices []choice
 	for _, wanted := range signals {
 		for s := wanted; s.Multiplexer != nil; s = s.Multiplexer {
+			if slices.Contains(driven, s.Multiplexer) {
+				continue
+			}
 			i := slices.IndexFunc(choices, func(c choice) bool { return c.multiplexer == s.Multiplexer })
 			if i < 0 {
 				i = len(choices)

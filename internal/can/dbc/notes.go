@@ -18,11 +18,13 @@ const (
 	attributeMessageName   = "systemmessagelongsymbol"
 	attributeSignalName    = "systemsignallongsymbol"
 	attributeStartValue    = "gensigstartvalue"
+	attributeProtocol      = "protocoltype"
 )
 
 func isUsed(attribute string) bool {
 	switch attribute {
-	case attributeCycleTime, attributeFrameFormat, attributeBitRateSwitch, attributeMessageName, attributeSignalName, attributeStartValue:
+	case attributeCycleTime, attributeFrameFormat, attributeBitRateSwitch, attributeMessageName, attributeSignalName,
+		attributeStartValue, attributeProtocol:
 		return true
 	}
 	return false
@@ -62,6 +64,10 @@ type notes struct {
 	defaults map[string]attribute
 	enums    map[string][]token
 	tables   map[string][]ValueName
+	// network holds the attributes of the file as a whole.
+	network remarks
+	// mentioned is the message that the latest statement refers to.
+	mentioned *can.ID
 }
 
 func newNotes() notes {
@@ -105,6 +111,9 @@ func (n *notes) note(keyword syntax.Keyword, line int, c *cursor) {
 // subject reads a reference. The remarks on one that is unreadable go nowhere.
 func (n *notes) subject(line int, c *cursor, isSignal bool) *remarks {
 	key := subject{id: frameID(c.messageID())}
+	if c.err == nil {
+		n.mentioned = &key.id
+	}
 	if isSignal {
 		key.signal = c.word("a signal name")
 	}
@@ -160,6 +169,9 @@ func (n *notes) attributeValue(line int, c *cursor) {
 		return
 	}
 	r := n.object(line, c)
+	if r == nil && name == attributeProtocol {
+		r = &n.network
+	}
 	if value := c.attribute(line); r != nil && c.err == nil {
 		if r.attributes == nil {
 			r.attributes = map[string]attribute{}

@@ -18,7 +18,7 @@ var messageLike = regexp.MustCompile(`^\D*\d?\D*\s\d+\s+\w+\s*:\s*\d+(\s|$)`)
 
 // parser collects definitions and what is said about them; resolve then joins the two.
 type parser struct {
-	file     string
+	source   *source
 	warnings warnings
 	messages []*Message
 	signals  int
@@ -32,12 +32,13 @@ type parser struct {
 	notes
 }
 
-func newParser(file string) *parser {
-	return &parser{file: file, holders: map[can.ID]bool{}, notes: newNotes()}
+func newParser(from *source) *parser {
+	return &parser{source: from, holders: map[can.ID]bool{}, notes: newNotes()}
 }
 
 func (p *parser) parse(text string) error {
 	for s := newScanner(text, &p.warnings); s.more(); {
+		p.warnings.about = nil
 		st, err := s.next()
 		if err != nil {
 			return err
@@ -70,8 +71,9 @@ func (p *parser) statement(st statement) {
 	case syntax.KeywordSignal:
 		p.signal(st.line, c)
 	default:
+		p.mentioned = nil
 		p.note(st.keyword, st.line, c)
-		if c.err != nil {
+		if p.warnings.about = p.mentioned; c.err != nil {
 			p.warnings.addf(st.line, "%s cannot be read: %v", st.keyword, c.err)
 		} else if st.keyword == syntax.KeywordComment {
 			p.isDBC = true
@@ -102,14 +104,14 @@ func (p *parser) message(line int, c *cursor) {
 		c = &cursor{tokens: c.tokens[1:]}
 	}
 	m := &Message{Name: c.word("a message name"), ID: frameID(written)}
-	m.origin = origin{file: p.file, line: line, written: m.Name}
+	m.origin = origin{source: p.source, line: line, written: m.Name}
 	c.expect(":")
 	m.Length = int(c.count("a length in bytes", math.MaxInt32))
 	if idError != nil {
 		c.err = idError
 	}
 	p.isDBC = p.isDBC || c.err == nil
-	p.current = nil
+	p.current, p.warnings.about = nil, &m.ID
 	p.inHolder = m.Name == string(syntax.IndependentSignalsMessageName)
 	switch {
 	case p.inHolder:
@@ -131,7 +133,10 @@ func (p *parser) message(line int, c *cursor) {
 
 func (p *parser) signal(line int, c *cursor) {
 	s := &Signal{Name: c.word("a signal name")}
-	s.origin = origin{file: p.file, line: line, written: s.Name}
+	s.origin = origin{source: p.source, line: line, written: s.Name}
+	if p.current != nil {
+		p.warnings.about = &p.current.ID
+	}
 	switch {
 	case p.inHolder:
 		return

@@ -208,14 +208,14 @@ BO_ 0x10 A: 2 N
 VAL_ 16 S Switch;`)
 	wantWarnings(t, database)
 	m, s := lookUp(t, database, "A", "S")
-	if value, err := s[0].Value("on"); value != 1.5 || err != nil || m.NewFrame(s...).Data[0] != 1 {
-		t.Error(value, err, m.NewFrame(s...))
+	if raw, err := s[0].ParseRaw("on"); s[0].Physical(raw) != 1.5 || err != nil || m.NewFrame(s...).Data[0] != 1 {
+		t.Error(raw, err, m.NewFrame(s...))
 	}
 }
 
 func TestOtherFilesAreRefused(t *testing.T) {
 	for _, text := range []string{"", "time,g\n0,1\n", "<?xml version=\"1.0\"?>\n<AUTOSAR/>", "\x7fELF\x00\x00", "BO_ is the keyword of a message\n"} {
-		_, err := Parse("x", []byte(text))
+		_, err := Parse("x", []byte(text), "")
 		wantError(t, err, "x: not a DBC file")
 	}
 	if database := parse(t, `VERSION ""`); len(database.Messages) != 0 {
@@ -230,7 +230,7 @@ func TestLimits(t *testing.T) {
 		"BO_ 1 A:1 N\n" + strings.Repeat("SG_ S\n", MaxSignals+1),
 		"VAL_ " + strings.Repeat(",", maxTokens+1),
 	} {
-		_, err := Parse("x", []byte(text))
+		_, err := Parse("x", []byte(text), "")
 		wantError(t, err, "limit")
 	}
 	warnings := parse(t, "BS_:;\n"+strings.Repeat("?\n", 2*MaxWarnings)).Warnings
@@ -247,7 +247,7 @@ func FuzzParse(f *testing.F) {
 	f.Add(seed)
 	f.Add([]byte("BO_ 1 A: 8 N\n SG_ M M" + plain + " SG_ S m1M : 15|9@0- (-2,1) [0|9] \"\\\" N\nCM_ \"open\nSG_MUL_VAL_ 1 S M 1-2, 4-9;VAL_ 1 S -1 \"a\""))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		database, err := Parse("x", data)
+		database, err := Parse("x", data, "")
 		if err != nil {
 			return
 		}
@@ -264,7 +264,7 @@ func FuzzParse(f *testing.F) {
 				if frame.Validate() != nil || !m.Carries(&frame, s) {
 					t.Fatalf("%s.%s passes Check but is not in its frame", m.Name, s.Name)
 				}
-				if s.Put(&frame, 1); s.Get(&frame) != 1 || len(bytes.Trim(frame.Data[m.Length:], "\x00")) > 0 {
+				if s.Put(&frame, 1); s.Get(&frame) != 1 || !m.J1939 && len(bytes.Trim(frame.Data[m.Length:], "\x00")) > 0 {
 					t.Fatalf("%s.%s is written in the wrong place", m.Name, s.Name)
 				}
 			}

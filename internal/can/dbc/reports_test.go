@@ -41,7 +41,7 @@ VAL_ 16 Mode 2 "Sport"`)
 		t.Error(err)
 	}
 	wantError(t, m.Check(s[0], s[1]), "signals 0_X and Flag of message 3Axis overlap")
-	if value, err := s[2].Value("sport"); value != 2 || err != nil {
+	if value, err := s[2].ParseRaw("sport"); value != 2 || err != nil {
 		t.Error(value, err)
 	}
 }

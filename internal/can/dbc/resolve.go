@@ -3,6 +3,7 @@ package dbc
 import (
 	"cmp"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,6 +22,7 @@ func (p *parser) resolve() {
 	}
 	names, ids := map[string]int{}, map[can.ID]int{}
 	for _, m := range p.messages {
+		p.warnings.about = &m.ID
 		p.resolveMessage(m)
 		if line, taken := names[m.Name]; taken {
 			p.warnings.addf(m.line, "message %s has the same name as the one in line %d", m.Name, line)
@@ -31,6 +33,7 @@ func (p *parser) resolve() {
 		names[m.Name], ids[m.ID] = m.line, m.line
 	}
 	for _, key := range p.subjects {
+		p.warnings.about = &key.id
 		switch r := p.about[key]; {
 		case r == nil || r.claimed || p.holders[key.id]:
 		case key.signal == "":
@@ -87,6 +90,22 @@ func (p *parser) resolveMessage(m *Message) {
 	}
 	p.resolveMultiplexing(m)
 	p.warnOfOverlaps(m)
+	for _, s := range m.Signals {
+		if s.placed = s.defect == ""; s.placed {
+			m.outermostFirst = append(m.outermostFirst, s)
+			p.resolveScaling(s)
+		}
+	}
+	slices.SortStableFunc(m.outermostFirst, func(a, b *Signal) int { return cmp.Compare(a.depth(), b.depth()) })
+}
+
+// resolveScaling finds the flaws that stop physical values only. The raw start value is still sent.
+func (p *parser) resolveScaling(s *Signal) {
+	if s.Scale == 0 {
+		p.reject(s, "its factor is 0")
+	} else if !s.limit() {
+		p.reject(s, "no value of its %d bits lies in its range [%g|%g]", s.Length, s.Min, s.Max)
+	}
 }
 
 func (p *parser) resolveFormat(m *Message, r *remarks) {
@@ -94,6 +113,8 @@ func (p *parser) resolveFormat(m *Message, r *remarks) {
 	// The numbers are places in Vector's enumeration, for files that leave its definition out.
 	m.FD = strings.HasSuffix(format, "FD") || format == "14" || format == "15"
 	j1939 := strings.HasPrefix(format, "J1939") || format == "3"
+	protocol := strings.ToUpper(p.attribute(&p.network, attributeProtocol).text)
+	m.J1939 = m.ID.Extended && (j1939 || format == "" && strings.HasPrefix(protocol, "J1939"))
 	switch {
 	case m.Length > can.MaxFDLen, m.Length > can.MaxClassicLen && j1939:
 		p.reject(m, "its %d bytes need a transport protocol", m.Length)
@@ -134,8 +155,6 @@ func (p *parser) resolveSignal(m *Message, s *Signal) {
 		p.reject(s, "it is a float of %d bits, not 32 or 64", s.Length)
 	case s.lastByte() >= m.Length:
 		p.reject(s, "it reaches byte %d of a message of %d bytes", s.lastByte()+1, m.Length)
-	case s.Scale == 0:
-		p.reject(s, "its factor is 0")
 	}
 	if s.defect != "" {
 		return
@@ -143,9 +162,6 @@ func (p *parser) resolveSignal(m *Message, s *Signal) {
 	// Only a message that is itself unusable has signals past the longest frame.
 	if s.lastByte() < can.MaxFDLen {
 		s.place()
-	}
-	if !s.limit() {
-		p.reject(s, "no value of its %d bits lies in its range [%g|%g]", s.Length, s.Min, s.Max)
 	}
 	if start := p.attribute(r, attributeStartValue); start.text != "" {
 		if raw, ok := s.startBits(start.text); ok {

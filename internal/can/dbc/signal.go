@@ -1,12 +1,16 @@
 package dbc
 
 import (
+	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"edrbench/internal/can"
 	"edrbench/internal/suggest"
+	"edrbench/internal/unit"
 )
 
 // Signal is one value in a message: physical = raw × Scale + Offset.
@@ -29,6 +33,8 @@ type Signal struct {
 
 	origin
 	pieces []piece
+	// placed says that the bits and the multiplexer are sound, even if the factor or the range is not.
+	placed bool
 	// lowest and highest bound the unscaled value, by the bits and the declared range.
 	lowest, highest float64
 }
@@ -48,6 +54,22 @@ func (v ValueName) Number() string {
 }
 
 func (s *Signal) identity() (string, *origin) { return s.Name, &s.origin }
+
+// In returns the signal as one whose physical values are in another unit. A signal whose own unit is
+// not known is taken to be in that unit.
+func (s *Signal) In(name string) (*Signal, error) {
+	factor, err := unit.Factor(s.Unit, name)
+	switch {
+	case errors.Is(err, unit.ErrMismatch):
+		return nil, fmt.Errorf("signal %s (%s) is in %s, which cannot be converted to %s", s.Name, s.where(), s.Unit, name)
+	case err != nil || factor == 1:
+		return s, nil
+	}
+	converted := *s
+	converted.Unit, converted.Scale, converted.Offset = name, s.Scale*factor, s.Offset*factor
+	converted.Min, converted.Max = s.Min*factor, s.Max*factor
+	return &converted, nil
+}
 
 // limit works out the bounds and reports whether any value lies within them.
 func (s *Signal) limit() bool {
@@ -148,18 +170,18 @@ func (s *Signal) Encode(frame *can.Frame, value float64) error {
 // Decode reads the physical value from a frame that carries the signal.
 func (s *Signal) Decode(frame *can.Frame) float64 { return s.Physical(s.Get(frame)) }
 
-// Value reads a physical value from a number or from a value name in any letter case.
-func (s *Signal) Value(text string) (float64, error) {
-	if value, ok := parseValue(text); ok {
-		return value, nil
-	}
-	raw, err := s.named(text)
-	return s.Physical(raw), err
-}
-
-// ParseRaw is Value and then Raw, except that whole numbers keep all 64 bits and that a name may
-// lie outside the declared range, as "not available" usually does.
+// ParseRaw encodes a physical value, or a value name in any letter case. A number in double quotes is
+// a name if the signal has that name, as gears do. Whole numbers keep all 64 bits, and a name may lie
+// outside the declared range, as "not available" usually does.
 func (s *Signal) ParseRaw(text string) (uint64, error) {
+	if inner := strings.Trim(text, `"`); inner != text {
+		if _, isNumber := parseValue(inner); isNumber {
+			if slices.ContainsFunc(s.Names, func(v ValueName) bool { return spaced(v.Name) == spaced(inner) }) {
+				return s.named(inner)
+			}
+			text = inner
+		}
+	}
 	value, ok := parseValue(text)
 	if !ok {
 		return s.named(text)
@@ -185,6 +207,9 @@ func parseValue(text string) (float64, bool) {
 	return parseNumber(text)
 }
 
+// spaced has one plain space between words, and none around them.
+func spaced(text string) string { return strings.Join(strings.Fields(text), " ") }
+
 // named finds a value name. One in the same letter case wins over the others.
 func (s *Signal) named(text string) (uint64, error) {
 	text = strings.TrimSpace(text)
@@ -196,7 +221,7 @@ func (s *Signal) named(text string) (uint64, error) {
 		name := strings.TrimSpace(v.Name)
 		if name == text {
 			same = append(same, v)
-		} else if strings.EqualFold(name, text) {
+		} else if strings.EqualFold(spaced(name), spaced(text)) {
 			alike = append(alike, v)
 		}
 		all = append(all, name)
@@ -205,10 +230,12 @@ func (s *Signal) named(text string) (uint64, error) {
 		same = alike
 	}
 	switch {
+	case len(same) == 0 && strings.ContainsRune(text, utf8.RuneError):
+		return 0, fmt.Errorf("the value %.40q is garbled; save the bench file as UTF-8, since its key `encoding` is for the other files", text)
 	case len(all) == 0:
-		return 0, fmt.Errorf("%.40q is not a number, and signal %s has no value names", text, s.Name)
+		return 0, fmt.Errorf("%.40q is not a number, and signal %s has no value names%s", text, s.Name, s.EncodingHint(text))
 	case len(same) == 0:
-		return 0, fmt.Errorf("signal %s: %w", s.Name, suggest.Unknown("value", text, all))
+		return 0, fmt.Errorf("signal %s: %w%s", s.Name, suggest.Unknown("value", text, all), s.EncodingHint(append(all, text)...))
 	}
 	for _, v := range same {
 		if v.number != same[0].number {

@@ -136,15 +136,16 @@ func TestValuesFromText(t *testing.T) {
 		{"Intel.Gear", " dRIVE ", 3}, {"Intel.Gear", "0x2", 2}, {"Intel.Speed", "12.5", 12.5},
 		{"Intel.Temperature", "freezing", 0}, {"Motorola.Angle", "Just left", -0.1},
 	} {
-		if got, err := feature(t, c.signal).Value(c.text); got != c.want || err != nil {
-			t.Errorf("%s = %q: got %v, %v", c.signal, c.text, got, err)
+		s := feature(t, c.signal)
+		if raw, err := s.ParseRaw(c.text); s.Physical(raw) != c.want || err != nil {
+			t.Errorf("%s = %q: got %v, %v", c.signal, c.text, s.Physical(raw), err)
 		}
 	}
 	for text, want := range map[string]string{"Drve": `did you mean "Drive"`, "Reserved": "both raw value 5 and 6", "NaN": "unknown value"} {
-		_, err := feature(t, "Intel.Gear").Value(text)
+		_, err := feature(t, "Intel.Gear").ParseRaw(text)
 		wantError(t, err, want)
 	}
-	_, err := feature(t, "Intel.Speed").Value("12,5")
+	_, err := feature(t, "Intel.Speed").ParseRaw("12,5")
 	wantError(t, err, "not a number")
 }
 

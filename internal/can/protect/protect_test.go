@@ -24,7 +24,7 @@ var (
 func message(t testing.TB, length int, layout [2]string) *dbc.Message {
 	t.Helper()
 	text := fmt.Sprintf("BO_ 1 M: %d N\n SG_ Checksum : %s \"\" N\n SG_ Counter : %s \"\" N\n", length, layout[0], layout[1])
-	database, err := dbc.Parse("test.dbc", []byte(text))
+	database, err := dbc.Parse("test.dbc", []byte(text), "")
 	if err != nil {
 		t.Fatal(err)
 	}
