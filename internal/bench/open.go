@@ -48,25 +48,20 @@ func (o *Opened) Close() error {
 	return err
 }
 
-// Open picks the bus as bus.kind says. It sends nothing yet.
+// Open picks the bus as bus.kind says. It never falls back from an interface that is named, and sends nothing yet.
 func (b *Bench) Open(use Use) (*Opened, error) {
 	bus := b.Config.Bus
 	switch {
 	case bus.Kind == config.BusSim:
 		return b.openInProcess(use)
-	case bus.Kind == config.BusSocketCAN && bus.Interface == "":
-		return nil, errors.New("the bus socketcan needs an interface: give --interface, or bus.interface in the bench file")
-	case bus.Kind == config.BusSocketCAN:
+	case bus.Interface != "":
 		return b.openNamed(use)
+	case bus.Kind == config.BusSocketCAN:
+		return nil, errors.New("the bus socketcan needs an interface: give --interface, or bus.interface in the bench file")
+	case bus.DiagnosticsInterface != "":
+		return nil, errors.New("only the interface for diagnostics is named: give --interface too, or bus.interface in the bench file")
 	}
 	why := []string{"no interface is configured"}
-	if bus.Interface != "" {
-		err := usable(bus.Interface, cmp.Or(bus.DiagnosticsInterface, bus.Interface))
-		if err == nil {
-			return b.openNamed(use)
-		}
-		why[0] = err.Error()
-	}
 	// A kernel that cannot list its interfaces has no vcan to offer.
 	links, _ := socketcan.Links()
 	links = slices.DeleteFunc(links, func(link socketcan.Link) bool { return !link.Virtual || !link.Up })
@@ -86,19 +81,6 @@ func (b *Bench) Open(use Use) (*Opened, error) {
 		opened.Why = why
 	}
 	return opened, err
-}
-
-func usable(names ...string) error {
-	for _, name := range names {
-		link, err := socketcan.Inspect(name)
-		if err != nil {
-			return err
-		}
-		if !link.Up {
-			return fmt.Errorf("%s is down", name)
-		}
-	}
-	return nil
 }
 
 func (b *Bench) options(use Use, transport rig.Transport, bench trial.Bench) rig.Options {
