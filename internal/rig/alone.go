@@ -2,21 +2,44 @@ package rig
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
+
+	"go.uber.org/zap"
 
 	"edrbench/internal/can"
 	"edrbench/internal/stimulus"
 	"edrbench/internal/trial"
 )
 
-// attemptsAlone is how often a trial outside a campaign is tried while its stimulus misses the tolerance.
-const attemptsAlone = 3
+const (
+	// attemptsAlone is how often a trial outside a campaign is tried while its stimulus misses the tolerance.
+	attemptsAlone = 3
+	// hangsAlone is how often a trial must silence the ECU to be a failure, as in a campaign.
+	hangsAlone = 3
+)
 
 // RunAlone plays a trial outside a campaign. A failure counts only if the crash alone then passes, so
 // the control trial that follows one is returned too.
 func (r *Rig) RunAlone(ctx context.Context, request trial.Request) (result trial.Result, control *trial.Result, err error) {
-	if result, err = r.runFairly(ctx, request); err != nil || request.Control || result.Verdict != trial.Fail {
+	result, err = r.runFairly(ctx, request)
+	for hangs := 1; err == nil && !request.Control && result.Reason == trial.ReasonSilent && result.Stimulated; hangs++ {
+		witness, reviveErr := r.revive(ctx, request.Variation+attemptsAlone)
+		switch {
+		case reviveErr != nil || witness.Verdict != trial.Pass:
+			result.Detail = fmt.Sprintf("%s; and the crash alone did not pass after that (%s), so it may be the bench", result.Detail, witness.Detail)
+			return result, &witness, reviveErr
+		case hangs == hangsAlone:
+			result.Verdict, result.Reason = trial.Fail, trial.ReasonHang
+			result.Detail = fmt.Sprintf("the ECU stopped answering after this stimulus %d times, and control trials passed in between (%s)",
+				hangs, result.Detail)
+			return result, &witness, nil
+		}
+		request.Variation += 4 * attemptsAlone
+		result, err = r.runFairly(ctx, request)
+	}
+	if err != nil || request.Control || result.Verdict != trial.Fail {
 		return result, nil, err
 	}
 	before := r.writeTimeout()
@@ -32,6 +55,23 @@ func (r *Rig) RunAlone(ctx context.Context, request trial.Request) (result trial
 		return r.RunAlone(ctx, request)
 	}
 	return result, &witness, err
+}
+
+// revive returns a control trial of an ECU that fell silent. It tries a reset and then a power cycle while those end in errors.
+func (r *Rig) revive(ctx context.Context, variation uint64) (trial.Result, error) {
+	control, err := r.runFairly(ctx, trial.Request{Control: true, Variation: variation})
+	for _, remedy := range []trial.Remedy{trial.RemedyReset, trial.RemedyPowerCycle} {
+		if err != nil || control.Verdict != trial.Error {
+			break
+		}
+		// Even a remedy that reports an error may have worked.
+		if failure := r.Apply(ctx, remedy); !errors.Is(failure, trial.ErrNoRemedy) {
+			r.Log.Warn("applied a remedy", zap.String("remedy", string(remedy)), zap.Error(failure))
+			variation += attemptsAlone
+			control, err = r.runFairly(ctx, trial.Request{Control: true, Variation: variation})
+		}
+	}
+	return control, err
 }
 
 func (r *Rig) runFairly(ctx context.Context, request trial.Request) (trial.Result, error) {
