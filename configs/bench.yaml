@@ -3,7 +3,7 @@
 # Paths are relative to this file. Times have a unit, but for those of the search, which are in ms.
 
 bus:
-  kind: auto # socketcan never falls back; sim is the in-process bus
+  kind: auto # the interface below, or the simulated ECU if none is named; or socketcan, or sim
   interface: "" # such as can0. Nothing is sent on a physical interface that is not named here.
   diagnostics_interface: "" # if the ECU is read on another bus
   bitrate: 500000 # for the bus load, where the interface does not tell its own
@@ -106,8 +106,10 @@ search:
   # seed: 1
   # T_Start: -5000 # follows the profile
 
+# The first budget reached ends the campaign. With none, it ends after 240 trials.
 campaign:
-  trials: 240
+  # trials: 1000
+  # duration: 60h
 
 # How `edrbench localize` reads the ECU's memory, on the diagnostic bus.
 xcp:

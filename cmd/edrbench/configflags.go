@@ -36,7 +36,7 @@ func addECUFlags(cmd *cobra.Command) {
 
 func addBenchFlags(cmd *cobra.Command) {
 	addECUFlags(cmd)
-	cmd.Flags().String("bus", string(config.BusAuto), "auto, socketcan (never falls back) or sim (the in-process bus)")
+	cmd.Flags().String("bus", string(config.BusAuto), "auto (the named interface, or else the simulated ECU), socketcan or sim (the in-process bus)")
 	complete(cmd, "bus", string(config.BusAuto), string(config.BusSocketCAN), string(config.BusSim))
 }
 
@@ -67,6 +67,11 @@ func complete(cmd *cobra.Command, flag string, choices ...string) {
 // loadConfig merges the bench file, the environment and the command's flags. The flags named in
 // own mean something else in this command.
 func loadConfig(cmd *cobra.Command, own ...string) (*config.Config, error) {
+	return loadConfigOver(cmd, config.Stored{}, own...)
+}
+
+// loadConfigOver is loadConfig with a stored campaign's settings for those that are not given.
+func loadConfigOver(cmd *cobra.Command, stored config.Stored, own ...string) (*config.Config, error) {
 	var flags []*pflag.Flag
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
 		if !slices.Contains(own, flag.Name) {
@@ -74,5 +79,5 @@ func loadConfig(cmd *cobra.Command, own ...string) (*config.Config, error) {
 		}
 	})
 	path, _ := cmd.Flags().GetString("config")
-	return config.Load(path, flags)
+	return stored.Load(path, flags)
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -14,6 +13,7 @@ import (
 	"go.uber.org/zap"
 
 	"edrbench/internal/bench"
+	"edrbench/internal/config"
 	"edrbench/internal/findings"
 	"edrbench/internal/localize/acquire"
 	"edrbench/internal/localize/capture"
@@ -35,15 +35,7 @@ func captureOnRig(cmd *cobra.Command, finding int) (set *capture.Set, err error)
 	if err != nil {
 		return nil, err
 	}
-	data, err := dataDir(cmd)
-	if err != nil {
-		return nil, err
-	}
-	// The campaign's bench file must not lead to another data folder.
-	if err := cmp.Or(cmd.Flags().Set("data", data), adoptBench(cmd, failure.campaign)); err != nil {
-		return nil, err
-	}
-	w, err := loadWorkbench(cmd)
+	w, err := storedWorkbench(cmd, failure.campaign, config.ForReplay)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +52,7 @@ func captureOnRig(cmd *cobra.Command, finding int) (set *capture.Set, err error)
 	if err != nil {
 		return nil, err
 	}
-	folder := filepath.Join(data, "localize")
+	folder := filepath.Join(w.Config.Data, "localize")
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return nil, err
 	}
@@ -94,25 +86,6 @@ func readFailure(cmd *cobra.Command, finding int) (storedFailure, error) {
 		return err
 	})
 	return failure, err
-}
-
-// adoptBench takes from the campaign each flag of the bench that was not given.
-func adoptBench(cmd *cobra.Command, campaign store.Campaign) error {
-	flags := cmd.Flags()
-	given := map[string]bool{"--bus": flags.Changed("bus") || flags.Changed("interface")}
-	arguments := slices.Collect(slices.Chunk(findings.BenchArguments(campaign), 2))
-	for _, pair := range arguments {
-		given[pair[0]] = given[pair[0]] || flags.Changed(pair[0][2:])
-	}
-	for _, pair := range arguments {
-		if given[pair[0]] {
-			continue
-		}
-		if err := flags.Set(pair[0][2:], pair[1]); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // planCapture checks all that can be checked without rig time, and says how much the capture needs.

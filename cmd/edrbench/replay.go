@@ -8,12 +8,14 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"edrbench/internal/bench"
+	"edrbench/internal/config"
 	"edrbench/internal/readout"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
@@ -46,6 +48,7 @@ func newReplayCommand() *cobra.Command {
 	flags.StringArrayVar(&options.set, "set", nil, "a further parameter of the scenario, as `name=value`; repeatable")
 	flags.BoolVar(&options.request.Control, "control", false, "play the crash alone")
 	flags.Int64Var(&options.trial, "trial", 0, "play the stored trial with this `id` again")
+	flags.Int64("campaign", 0, "take the settings that are not given from the campaign with this `id`")
 	flags.StringVar(&options.trace, "trace", "", "write the frames to this `file`, as a candump log")
 	flags.BoolVar(&options.all, "all", false, "show every sample of every check")
 	flags.BoolVar(&options.json, "json", false, "print JSON")
@@ -56,12 +59,11 @@ func newReplayCommand() *cobra.Command {
 }
 
 func (o *replayOptions) run(cmd *cobra.Command, args []string) (err error) {
-	w, err := loadWorkbench(cmd)
+	w, stored, err := o.choose(cmd, args)
 	if err != nil {
 		return err
 	}
-	stored, err := o.choose(cmd, w, args)
-	if err != nil {
+	if err := w.Config.Search.Check(o.request.Point); err != nil && !o.request.Control {
 		return err
 	}
 	opened, err := w.open(cmd, bench.Use{TracePasses: o.trace != ""})
@@ -87,45 +89,76 @@ func (o *replayOptions) run(cmd *cobra.Command, args []string) (err error) {
 	return cmp.Or(err, o.writeTrace(shown.Result), o.status(shown.Result))
 }
 
-// choose settles what to play, and returns the stored trial if it is one.
-func (o *replayOptions) choose(cmd *cobra.Command, w *workbench, args []string) (*store.Trial, error) {
-	byFlags := cmd.Flags().Changed("t-start") || o.request.Control
-	byID := len(args) > 0 || cmd.Flags().Changed("trial")
-	if byFlags == byID || len(args) > 0 && cmd.Flags().Changed("trial") {
-		return nil, errors.New("give either --t-start and --t-end, or --control, or a stored trial's id")
+// choose settles what to play and on which bench, and returns the stored trial if it is one.
+func (o *replayOptions) choose(cmd *cobra.Command, args []string) (w *workbench, stored *store.Trial, err error) {
+	flags := cmd.Flags()
+	byID := len(args) > 0 || flags.Changed("trial")
+	if byFlags := flags.Changed("t-start") || o.request.Control; byFlags == byID || len(args) > 0 && flags.Changed("trial") {
+		return nil, nil, errors.New("give either --t-start and --t-end, or --control, or a stored trial's id")
 	}
-	var stored *store.Trial
-	if byID {
-		err := readStore(cmd, func(st *store.Store) (err error) {
-			if len(args) > 0 {
-				if o.trial, err = strconv.ParseInt(args[0], 10, 64); err != nil {
-					return fmt.Errorf("a trial's id is a number, not %q", args[0])
-				}
+	if len(args) > 0 {
+		if o.trial, err = strconv.ParseInt(args[0], 10, 64); err != nil {
+			return nil, nil, fmt.Errorf("a trial's id is a number, not %q", args[0])
+		}
+	}
+	if !byID && !flags.Changed("campaign") {
+		w, err = loadWorkbench(cmd)
+		return w, nil, cmp.Or(err, o.applySet())
+	}
+	var campaign store.Campaign
+	err = readStore(cmd, func(st *store.Store) (err error) {
+		if !byID {
+			if campaign, err = chosenCampaign(cmd, st); err != nil {
+				return err
 			}
-			found, err := st.Trial(o.trial)
-			stored, o.request = &found, found.Request()
+			stored, err = o.findTuple(st, campaign.ID)
 			return err
-		})
+		}
+		found, err := st.Trial(o.trial)
 		if err != nil {
-			return nil, err
+			return err
 		}
-	}
-	if o.request.Control {
-		return stored, nil
-	}
-	if len(o.set) > 0 {
-		values := o.request.Point.More.Map()
-		for _, assignment := range o.set {
-			name, number, _ := strings.Cut(assignment, "=")
-			value, err := strconv.ParseFloat(number, 64)
-			if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
-				return nil, fmt.Errorf("--set takes name=number, not %q", assignment)
-			}
-			values[name] = value
+		if named, _ := flags.GetInt64("campaign"); flags.Changed("campaign") && named != found.Campaign {
+			return fmt.Errorf("trial %d belongs to campaign %d", found.ID, found.Campaign)
 		}
-		o.request.Point.More = trial.NewValues(values)
+		stored, o.request = &found, found.Request()
+		campaign, err = st.Campaign(found.Campaign)
+		return cmp.Or(err, o.applySet())
+	})
+	if err == nil {
+		w, err = storedWorkbench(cmd, campaign, config.ForReplay)
 	}
-	return stored, w.Config.Search.Check(o.request.Point)
+	return w, stored, err
+}
+
+// findTuple returns the trial that gave the tuple its verdict in a campaign, if any did, and takes over its pre-crash drive.
+func (o *replayOptions) findTuple(st *store.Store, campaign int64) (*store.Trial, error) {
+	archive, err := st.Archive(campaign)
+	if err := cmp.Or(err, o.applySet()); err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(archive, func(outcome store.Outcome) bool { return outcome.Point == o.request.Point && outcome.Trial != 0 })
+	if i < 0 || o.request.Control {
+		return nil, nil
+	}
+	found, err := st.Trial(archive[i].Trial)
+	o.request.Variation = found.Variation
+	return &found, err
+}
+
+// applySet puts the values of --set into the tuple.
+func (o *replayOptions) applySet() error {
+	values := o.request.Point.More.Map()
+	for _, assignment := range o.set {
+		name, number, _ := strings.Cut(assignment, "=")
+		value, err := strconv.ParseFloat(number, 64)
+		if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
+			return fmt.Errorf("--set takes name=number, not %q", assignment)
+		}
+		values[name] = value
+	}
+	o.request.Point.More = trial.NewValues(values)
+	return nil
 }
 
 func (o *replayOptions) writeTrace(result trial.Result) error {

@@ -12,6 +12,7 @@ import (
 
 	"edrbench/internal/bench"
 	"edrbench/internal/config"
+	"edrbench/internal/store"
 )
 
 // workbench is a compiled bench with the log of the command that uses it.
@@ -21,22 +22,65 @@ type workbench struct {
 	stderr *progressLine
 }
 
+// loadWorkbench compiles the bench that is given. For run and serve, the unfinished campaign supplies the rest.
 func loadWorkbench(cmd *cobra.Command) (*workbench, error) {
 	settings, err := loadConfig(cmd)
 	if err != nil {
 		return nil, err
 	}
+	purpose, resumes := map[string]config.Purpose{"run": config.ForRun, "serve": config.ForServe}[cmd.Name()]
+	if fresh, _ := cmd.Flags().GetBool("new"); resumes && !fresh {
+		unfinished, found, err := bench.Resumable(settings.Data)
+		if err != nil {
+			return nil, err
+		} else if found {
+			return storedWorkbench(cmd, unfinished, purpose)
+		}
+	}
+	w, err := newWorkbench(cmd, settings)
+	// Only check finds that file by itself: what sends on a bus must be told to.
+	if _, missing := os.Stat(config.BenchFileName); err == nil && missing == nil && settings.Source.Shipped {
+		w.log.Warn(fmt.Sprintf("this is the reference bench; to use the %[1]s in this folder, add --config %[1]s", config.BenchFileName))
+	}
+	return w, err
+}
+
+// storedWorkbench compiles a campaign's bench, with the settings that are given in place of its own.
+func storedWorkbench(cmd *cobra.Command, stored store.Campaign, purpose config.Purpose) (w *workbench, err error) {
+	data, err := dataDir(cmd)
+	if err != nil {
+		return nil, err
+	}
+	from := config.StoredIn(data, stored, purpose)
+	settings, err := loadConfigOver(cmd, from)
+	if err == nil {
+		w, err = newWorkbench(cmd, settings)
+	}
+	switch {
+	case err != nil && purpose == config.ForReplay:
+		return nil, fmt.Errorf("with the settings of campaign %d: %w", stored.ID, err)
+	case err != nil:
+		return nil, fmt.Errorf("campaign %d in %s is unfinished, and cannot be resumed: %w\n"+
+			"Add --new to stop it and start another, or choose another folder with --data", stored.ID, data, err)
+	case settings.Source.Shipped && from.BenchFile() != "":
+		w.log.Warn("the campaign's bench file is gone, and with it any commands with arguments; name it with --config", zap.String("file", from.BenchFile()))
+	}
+	// A resume refuses these differences.
+	if purpose == config.ForReplay {
+		for _, difference := range w.Setup("").Differences(stored.Plan) {
+			w.log.Warn("the bench is not the campaign's, so the verdict may differ", zap.Stringer("difference", difference))
+		}
+	}
+	return w, nil
+}
+
+func newWorkbench(cmd *cobra.Command, settings *config.Config) (*workbench, error) {
 	compiled, err := bench.Compile(settings)
 	if err != nil {
 		return nil, err
 	}
 	stderr := newProgressLine(cmd.ErrOrStderr())
-	log := newLogger(settings.Log, stderr)
-	// Only check finds that file by itself: what sends on a bus must be told to.
-	if _, err := os.Stat(config.BenchFileName); err == nil && settings.Source.Shipped {
-		log.Warn(fmt.Sprintf("this is the reference bench; to use the %[1]s in this folder, add --config %[1]s", config.BenchFileName))
-	}
-	return &workbench{Bench: compiled, log: log, stderr: stderr}, nil
+	return &workbench{Bench: compiled, log: newLogger(settings.Log, stderr), stderr: stderr}, nil
 }
 
 // open picks the bus, and says which it took and why.

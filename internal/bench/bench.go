@@ -114,19 +114,25 @@ func (b *Bench) Setup(version string) campaign.Setup {
 	for _, file := range b.Files {
 		provenance.Files = append(provenance.Files, store.File{Role: file.Role, Path: file.Path(), SHA256: fmt.Sprintf("%x", sha256.Sum256(file.Data))})
 	}
-	// Files are compared by their hashes and the bus by what was opened. The rest is for recovery,
-	// which a user must be able to mend while a campaign waits.
+	// The plan holds the search and the budget, and Files the names of the files.
 	elsewhere := []string{
 		"profile", "layout", "dbc", "stimulus.crash.file", "scenario.features", "scenario.dssad.layout",
-		"bus.kind", "bus.interface", "bus.max_load", "ecu.power_cycle.", "steps.erase",
+		"data", "listen", "log.", "search.", "campaign.name", "campaign.trials", "campaign.cycles", "campaign.duration",
 	}
-	for _, entry := range strictyaml.Flatten(b.Config.Bench) {
-		if !slices.ContainsFunc(elsewhere, func(prefix string) bool { return strings.HasPrefix(entry.Key, prefix) }) {
-			provenance.Settings = append(provenance.Settings, store.Setting{Key: entry.Key, Value: entry.Value})
+	// The bus is compared by what was opened. A user must be able to mend the recovery while a campaign waits.
+	adjustable := []string{"bus.kind", "bus.interface", "bus.max_load", "ecu.power_cycle.", "steps.erase", "campaign.", "sim.", "xcp."}
+	for _, entry := range strictyaml.Flatten(*b.Config) {
+		covers := func(prefix string) bool { return strings.HasPrefix(entry.Key, prefix) }
+		switch setting := store.Setting(entry); {
+		case slices.ContainsFunc(elsewhere, covers):
+		case slices.ContainsFunc(adjustable, covers):
+			provenance.Adjustable = append(provenance.Adjustable, setting)
+		default:
+			provenance.Settings = append(provenance.Settings, setting)
 		}
 	}
 	return campaign.Setup{
-		Settings: b.Config.Campaign, Search: b.Config.Search,
-		ResolutionMs: edr.Millis(b.Config.Stimulus.TimingTolerance), Provenance: provenance,
+		Settings: b.Config.Campaign, Search: b.Config.Search, Defaulted: b.Config.Defaulted(),
+		ResolutionMs: edr.Millis(b.Config.Stimulus.TimingTolerance), Provenance: provenance.Sealed(),
 	}
 }

@@ -13,7 +13,7 @@ func TestMistakesAreNamedBeforeAnythingIsSent(t *testing.T) {
 	const speed = "{name: VehicleSpeed, sweep: [20, 140], period: 24s, element: speed}"
 	wheels := func(signals string) string { return "restbus: [{message: Wheels, signals: [" + signals + "]}]" }
 	// 300 m/s2 are 30.6 g. An event of 1 ms has 28.3 g at this margin, so only its sum with the crash is out of range.
-	const narrowSignal = "injection: {acceleration: {message: Steering, signal: YawRate, unit: m/s2}}\nstimulus: {margin: 0.25}\n"
+	const narrowSignal = "injection: {acceleration: {message: Steering, signal: YawRate, unit: m/s2}}\nstimulus: {margin: 0.25, crash: {delta_v: 15, duration: 80ms}}\n"
 	for text, want := range map[string]string{
 		"restbus: [{message: Weels}]":                                               `restbus[0]: message: unknown message "Weels"; did you mean "Wheels"?`,
 		wheels("{name: VehicleSped, value: 1}"):                                     `did you mean "VehicleSpeed"?`,
@@ -36,7 +36,7 @@ func TestMistakesAreNamedBeforeAnythingIsSent(t *testing.T) {
 		"stimulus: {margin: 0.3}":                                                   "too near the recording level",
 		"stimulus: {crash: {delta_v: 8}}":                                           "above the recording level",
 		"stimulus: {crash: {delta_v: 25}}":                                          "allow_locking",
-		"stimulus: {crash: {delta_v: 23}}":                                          "allow_locking",
+		"stimulus: {crash: {delta_v: 23, duration: 80ms}}":                          "allow_locking",
 		"stimulus: {waveform: alternating}":                                         "set ecu.algorithm to wake_up",
 		"ecu: {algorithm: wake_up}":                                                 "set stimulus.waveform to alternating",
 		"layout: example-20s":                                                       "before the profile's window",

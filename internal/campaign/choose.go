@@ -1,6 +1,8 @@
 package campaign
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"go.uber.org/zap"
@@ -57,7 +59,7 @@ func (c *Controller) differences(stored store.Campaign, wanted store.Plan) []Dif
 		differences = searchDifferences(stored.Plan, wanted)
 	}
 	if stored.Mode == store.ModeRig {
-		differences = append(differences, setupDifferences(stored.Plan, wanted)...)
+		differences = append(differences, c.setup.Differences(stored.Plan)...)
 		if stored.Started() && c.bench != (trial.Bench{}) {
 			differences = append(differences, benchDifferences(stored.Bench, c.bench)...)
 		}
@@ -70,6 +72,9 @@ func (c *Controller) resume(stored store.Campaign, wanted store.Plan) error {
 		if err := c.store.Amend(stored.ID, wanted.Name, wanted.Budget); err != nil {
 			return err
 		}
+	}
+	if err := c.readjust(stored); err != nil {
+		return err
 	}
 	if paused := c.serving && (stored.Paused || c.setup.Paused); paused != stored.Paused {
 		if err := c.store.SetPaused(stored.ID, paused); err != nil {
@@ -87,10 +92,43 @@ func (c *Controller) resume(stored store.Campaign, wanted store.Plan) error {
 	return nil
 }
 
+// readjust stores what may change on a resume, so that the next one finds it. The files keep their first hashes.
+func (c *Controller) readjust(stored store.Campaign) error {
+	before, now := stored.Provenance, c.setup.Provenance
+	files := slices.Clone(before.Files)
+	for i := range min(len(files), len(now.Files)) {
+		if _, shipped := now.Files[i].Shipped(); !shipped && files[i].Role == now.Files[i].Role {
+			files[i].Path = now.Files[i].Path
+		}
+	}
+	if stored.Mode != store.ModeRig || slices.Equal(files, before.Files) && slices.Equal(now.Adjustable, before.Adjustable) {
+		return nil
+	}
+	return c.store.Readjust(stored.ID, files, now.Adjustable)
+}
+
 func (c *Controller) ranBefore(wanted store.Plan) (bool, error) {
 	last, found, err := c.store.FinishedPlan()
+	differences := c.setup.Differences(last)
+	if benchFileHash(last) == benchFileHash(wanted) {
+		// A default that a newer version has changed must not start a campaign that nobody asked for.
+		differences = slices.DeleteFunc(differences, func(d Difference) bool {
+			key, _, _ := strings.Cut(d.Key, "[")
+			return slices.Contains(c.setup.Defaulted, key)
+		})
+	}
 	return found && last.Name == wanted.Name && last.Budget == wanted.Budget &&
-		len(searchDifferences(last, wanted))+len(setupDifferences(last, wanted)) == 0, err
+		len(searchDifferences(last, wanted))+len(differences) == 0, err
+}
+
+// benchFileHash is empty for the reference bench.
+func benchFileHash(plan store.Plan) string {
+	for _, file := range plan.Provenance.Files {
+		if _, shipped := file.Shipped(); file.Role == "bench" && !shipped {
+			return file.SHA256
+		}
+	}
+	return ""
 }
 
 func (c *Controller) showLatest() error {

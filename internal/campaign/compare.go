@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -53,24 +54,52 @@ func (f facts) flatten(path string, value json.RawMessage) {
 	}
 }
 
-// setupDifferences compares the settings and files that decide the verdicts.
-func setupDifferences(stored, wanted store.Plan) []Difference {
-	return setupFacts(stored).differences(setupFacts(wanted))
+// Differences compares the settings and files that decide the verdicts with those of a stored campaign.
+func (s Setup) Differences(stored store.Plan) []Difference {
+	before := setupFacts(stored)
+	differences := slices.DeleteFunc(before.differences(setupFacts(s.plan())), func(d Difference) bool {
+		// A key that an older version did not have counts only once it is used.
+		_, known := before[d.Key]
+		return !known && (slices.Contains(s.Defaulted, d.Key) || slices.Contains([]string{"null", "false", "0", "0s"}, d.New))
+	})
+	if len(differences) == 0 && !stored.Provenance.SameSecrets(s.Provenance) {
+		return []Difference{{Key: "the arguments of the key command or of a step", Old: "hidden", New: "different"}}
+	}
+	return differences
 }
 
 func setupFacts(plan store.Plan) facts {
 	found := facts{"timing resolution": strconv.Itoa(plan.ResolutionMs) + " ms"}
 	for _, setting := range plan.Provenance.Settings {
-		found[setting.Key] = setting.Value
+		found.addMembers(setting.Key, setting.Value)
 	}
 	for _, file := range plan.Provenance.Files {
 		// The bench file counts by its settings, so that a comment or a budget may change.
-		if slices.Contains([]string{"dbc", "layout", "profile", "pulse"}, file.Role) {
-			key := file.Role + " file's SHA-256"
-			found[key] = strings.TrimSpace(found[key] + " " + file.SHA256)
+		if !slices.Contains([]string{"dbc", "layout", "profile", "pulse"}, file.Role) {
+			continue
 		}
+		key, value := file.Role+" file's SHA-256", file.SHA256
+		if name, shipped := file.Shipped(); shipped {
+			// A newer version may have corrected the file.
+			key, value = "shipped "+file.Role, name
+		}
+		found[key] = strings.TrimSpace(found[key] + " " + value)
 	}
 	return found
+}
+
+// addMembers adds a value or, for a JSON list of objects, each of their members.
+func (f facts) addMembers(key, value string) {
+	var objects []map[string]json.RawMessage
+	if json.Unmarshal([]byte(value), &objects) != nil || len(objects) == 0 {
+		f[key] = value
+		return
+	}
+	for i, object := range objects {
+		for name, member := range object {
+			f.addMembers(fmt.Sprintf("%s[%d].%s", key, i, name), strings.Trim(string(member), `"`))
+		}
+	}
 }
 
 func benchDifferences(stored, found trial.Bench) []Difference {

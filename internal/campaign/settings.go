@@ -113,6 +113,8 @@ type Setup struct {
 	ResolutionMs int
 	// Provenance.Settings is compared on resume, so it must hold only what bears on a verdict.
 	Provenance store.Provenance
+	// Defaulted lists the keys that have their default values.
+	Defaulted []string
 	// New stops an unfinished campaign and starts the configured one, whatever the store holds.
 	New bool
 	// Paused makes Serve hold the campaign until it is stepped or resumed.

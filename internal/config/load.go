@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -38,30 +39,60 @@ func flagKeys() map[string]string {
 }
 
 // Load reads the settings. The path may be empty. Of the flags, only those that were given count.
-func Load(path string, flags []*pflag.Flag) (*Config, error) {
-	path = cmp.Or(path, os.Getenv(EnvFile))
+func Load(path string, flags []*pflag.Flag) (*Config, error) { return Stored{}.Load(path, flags) }
+
+// Load reads the settings, and takes each one that is not given from the stored campaign.
+func (s Stored) Load(path string, flags []*pflag.Flag) (*Config, error) {
 	c := base()
 	c.Source = File{Role: RoleBench, Name: "bench.yaml", Data: configs.Bench, Shipped: true}
 	defaults, err := strictyaml.Parse[Config](c.Source.Name, c.Source.Data)
 	if err != nil {
 		return nil, err
 	}
-	given := viper.New()
-	if path != "" {
+	given, overrides, fileRank := viper.New(), viper.New(), anyFile
+	named := cmp.Or(path, os.Getenv(EnvFile))
+	if path = cmp.Or(named, s.ownFile()); path != "" {
 		if c.Source, err = readBenchFile(path, given); err != nil {
 			return nil, err
 		}
 	}
-	if err := bindOverrides(given, flags); err != nil {
+	if named != "" {
+		fileRank = s.rankOf(c.Source)
+	}
+	if err := cmp.Or(bindOverrides(given, flags), bindOverrides(overrides, flags)); err != nil {
 		return nil, err
 	}
-	if err := c.merge(defaults, given); err != nil {
+	keepTrials := overrides.IsSet("campaign.trials") || s.limitsTrialsToo() ||
+		given.InConfig("campaign.trials") && (given.InConfig("campaign.cycles") || given.InConfig("campaign.duration"))
+	if err := c.merge(defaults, given, s.notGiven(given, overrides, fileRank)); err != nil {
 		return nil, err
 	}
-	if err := c.validate(); err != nil {
+	// A duration or cycle budget turns the default trial limit off, also where a bench file only repeats it.
+	if budget := &c.Campaign; !keepTrials && budget.Trials == base().Campaign.Trials && (budget.Cycles > 0 || budget.Duration > 0) {
+		budget.Trials = 0
+	}
+	c.Data = cmp.Or(s.data, c.Data)
+	if err := cmp.Or(s.checkHidden(given), c.validate()); err != nil {
 		return nil, c.Blame(err)
 	}
 	return &c, nil
+}
+
+// Defaulted lists the keys that have the value of the reference bench.
+func (c *Config) Defaulted() []string {
+	reference := base()
+	defaults, err := strictyaml.Parse[Config](BenchFileName, configs.Bench)
+	if err != nil || reference.merge(defaults, viper.New(), nil) != nil {
+		return nil
+	}
+	var keys []string
+	entries := strictyaml.Flatten(*c)
+	for _, entry := range strictyaml.Flatten(reference) {
+		if slices.Contains(entries, entry) {
+			keys = append(keys, entry.Key)
+		}
+	}
+	return keys
 }
 
 // Blame names the bench file in an error about the settings.
@@ -132,8 +163,8 @@ func bindOverrides(v *viper.Viper, flags []*pflag.Flag) error {
 	return nil
 }
 
-// merge lays what the user gave over the defaults, and fills in the defaults that depend on other settings.
-func (c *Config) merge(defaults strictyaml.Tree, given *viper.Viper) error {
+// merge lays what is given and what is stored over the defaults, and fills in the defaults that depend on other settings.
+func (c *Config) merge(defaults strictyaml.Tree, given *viper.Viper, stored []storedSetting) error {
 	merged := viper.New()
 	// The reference bench's counter and checksum must not end up in a message of the user's own.
 	injection, _ := defaults["injection"].(strictyaml.Tree)
@@ -158,15 +189,18 @@ func (c *Config) merge(defaults strictyaml.Tree, given *viper.Viper) error {
 	if err := merged.Unmarshal(c, strictyaml.Configure); err != nil {
 		return fmt.Errorf("a flag or an %s* variable: %w", envPrefix, err)
 	}
-	// Someone who asks for a weekend does not mean 240 trials of it.
-	if !given.IsSet("campaign.trials") && (c.Campaign.Cycles > 0 || c.Campaign.Duration > 0) {
-		c.Campaign.Trials = 0
+	windowIsSet := merged.IsSet("search.T_Start")
+	for _, setting := range stored {
+		if err := restore(reflect.ValueOf(c).Elem(), setting.key, setting.value); err != nil {
+			return fmt.Errorf("the stored setting %s: %w", setting.key, err)
+		}
+		windowIsSet = windowIsSet || setting.key == "search.T_Start"
 	}
 	profile, _, err := c.ReadProfile()
 	if err != nil {
 		return err
 	}
-	if !merged.IsSet("search.T_Start") {
+	if !windowIsSet {
 		c.Search.From = c.Search.To - edr.Millis(profile.PreCrash.Window)
 	}
 	c.Layout = cmp.Or(c.Layout, profile.Layout)

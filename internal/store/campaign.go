@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"edrbench/internal/search/strategies"
@@ -48,9 +49,17 @@ type Budget struct {
 
 // Provenance is what a campaign's results were made with.
 type Provenance struct {
-	Version  string    `json:"version"`
-	Files    []File    `json:"files"`
+	Version string `json:"version"`
+	Files   []File `json:"files"`
+	// Settings bear on a verdict, so they stay the same throughout a campaign.
 	Settings []Setting `json:"settings"`
+	// Adjustable settings may change on a resume. These are the latest.
+	Adjustable []Setting `json:"adjustable,omitempty"`
+	// Seal is a salted hash of the secrets in Settings. Reading moves it to StoredSeal, which is never shown.
+	Seal       string `json:"seal,omitempty"`
+	StoredSeal string `json:"-"`
+	// Secrets holds the whole values of the Settings that are hidden in part. It is only for SameSecrets.
+	Secrets string `json:"-"`
 }
 
 // Setting is the value of a key, or empty.
@@ -69,6 +78,9 @@ type File struct {
 	Path   string `json:"path"`
 	SHA256 string `json:"sha256"`
 }
+
+// Shipped returns the file's name or path, and whether the file came out of the binary.
+func (f File) Shipped() (name string, shipped bool) { return strings.CutPrefix(f.Path, "shipped:") }
 
 // Setting is one key of the bench file with the value in effect.
 type Setting struct {
@@ -122,6 +134,8 @@ type Campaign struct {
 	End     EndReason   `json:"end_reason,omitempty"`
 	Paused  bool        `json:"paused"`
 	Progress
+	// Database is the absolute path of the file that the campaign was read from.
+	Database string `json:"-"`
 }
 
 // Started reports whether a control trial has passed, which binds the campaign to its bench.
@@ -131,12 +145,13 @@ func (c Campaign) Started() bool { return c.Bench.Bus != "" }
 func (c Campaign) Finished() bool { return c.End != "" }
 
 const selectCampaigns = `SELECT id, plan, bench, created, ended, end_reason, paused,
-	cycle, tested, failures, added, left_out, running_ns FROM campaigns WHERE NOT deleted `
+	cycle, tested, failures, added, left_out, running_ns, (SELECT file FROM pragma_database_list WHERE name = 'main')
+	FROM campaigns WHERE NOT deleted `
 
 func campaignColumns(c *Campaign) []any {
 	return []any{
-		&c.ID, asJSON(&c.Plan), asJSON(&c.Bench), timeColumn{&c.Created}, timeColumn{&c.Ended}, &c.End, &c.Paused,
-		&c.Cycle, &c.Tested, &c.Failures, &c.Added, &c.LeftOut, &c.Running,
+		&c.ID, planColumn{&c.Plan}, asJSON(&c.Bench), timeColumn{&c.Created}, timeColumn{&c.Ended}, &c.End, &c.Paused,
+		&c.Cycle, &c.Tested, &c.Failures, &c.Added, &c.LeftOut, &c.Running, &c.Database,
 	}
 }
 
@@ -176,9 +191,15 @@ func unfinished(from querier) (Campaign, bool, error) {
 
 // FinishedPlan returns the plan of the last finished campaign of OriginConfig, even a cleared one.
 func (s *Store) FinishedPlan() (Plan, bool, error) {
-	plan, err := first(s.readers, func(p *Plan) []any { return []any{asJSON(p)} }, `SELECT plan FROM finished_plan`)
+	plan, err := first(s.readers, func(p *Plan) []any { return []any{planColumn{p}} }, `SELECT plan FROM finished_plan`)
 	if errors.Is(err, ErrNotFound) {
 		return plan, false, nil
 	}
 	return plan, err == nil, err
+}
+
+// Readjust records where a campaign's files are now, and the settings that may change on a resume.
+func (s *Store) Readjust(id int64, files []File, adjustable []Setting) error {
+	return s.update(`UPDATE campaigns SET plan = json_set(plan, '$.provenance.files', json(?), '$.provenance.adjustable', json(?))
+		WHERE id = ?`, asJSON(&files), asJSON(&adjustable), id)
 }

@@ -1,0 +1,115 @@
+package store
+
+import (
+	"crypto/pbkdf2"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"edrbench/internal/can/uds"
+)
+
+// hidden stands in a setting's value for what may be a password or a key.
+const hidden = "(hidden)"
+
+// sealRounds makes it slow to guess a secret from its seal.
+const sealRounds = 100_000
+
+// Hidden reports whether a part of the value was left out, so that it cannot be used again.
+func (s Setting) Hidden() bool { return strings.Contains(s.Value, hidden) }
+
+// Sealed is the provenance as it may be stored: without secrets, and with a seal to notice other ones.
+func (p Provenance) Sealed() Provenance {
+	if p.hideSecrets(); p.Secrets != "" {
+		p.Seal = seal(p.Secrets, rand.Text())
+	}
+	return p
+}
+
+// SameSecrets reports whether a stored provenance was made with the secrets of a sealed one.
+func (p Provenance) SameSecrets(sealed Provenance) bool {
+	if salt, _, found := strings.Cut(p.StoredSeal, ":"); found {
+		return p.StoredSeal == seal(sealed.Secrets, salt)
+	}
+	return p.Secrets == sealed.Secrets
+}
+
+func seal(secrets, salt string) string {
+	// Key fails only for a length that is out of range.
+	key, _ := pbkdf2.Key(sha256.New, secrets, []byte(salt), sealRounds, sha256.Size)
+	return fmt.Sprintf("%s:%x", salt, key)
+}
+
+func (p *Provenance) hideSecrets() {
+	p.Settings, p.Adjustable = slices.Clone(p.Settings), slices.Clone(p.Adjustable)
+	for i, setting := range p.Settings {
+		if p.Settings[i].Value = setting.public(); p.Settings[i].Hidden() {
+			p.Secrets += setting.Value
+		}
+	}
+	for i, setting := range p.Adjustable {
+		p.Adjustable[i].Value = setting.public()
+	}
+}
+
+// public is the value without the arguments of commands and steps.
+func (s Setting) public() string {
+	switch {
+	case s.Value == "":
+		return ""
+	case strings.HasSuffix(s.Key, "command"):
+		return rewriteList(s.Value, hideArguments)
+	case strings.HasPrefix(s.Key, "steps."):
+		return rewriteList(s.Value, hideStepArguments)
+	}
+	return s.Value
+}
+
+// rewriteList changes a list in JSON. Text that is no such list is hidden whole.
+func rewriteList[T string | uds.Step](text string, change func([]T) []T) string {
+	var list []T
+	if json.Unmarshal([]byte(text), &list) != nil {
+		return hidden
+	}
+	changed, _ := json.Marshal(change(list)) // it was JSON a moment ago
+	return string(changed)
+}
+
+func hideArguments(command []string) []string {
+	if len(command) > 1 {
+		return []string{command[0], hidden}
+	}
+	return command
+}
+
+func hideStepArguments(steps []uds.Step) []uds.Step {
+	for i := range steps {
+		step := &steps[i]
+		step.Command = hideArguments(step.Command)
+		if step.Request != "" {
+			step.Request = hidden
+		}
+		if step.Write != nil {
+			step.Write.Data = hidden
+		}
+		if step.Routine != nil && step.Routine.Arguments != "" {
+			step.Routine.Arguments = hidden
+		}
+	}
+	return steps
+}
+
+// planColumn reads a plan so that it can be shown. Older versions stored the secrets themselves.
+type planColumn struct{ plan *Plan }
+
+// Scan implements sql.Scanner.
+func (c planColumn) Scan(source any) error {
+	err := asJSON(c.plan).Scan(source)
+	p := &c.plan.Provenance
+	p.hideSecrets()
+	p.StoredSeal, p.Seal = p.Seal, ""
+	return err
+}
