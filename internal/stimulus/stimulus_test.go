@@ -3,7 +3,6 @@ package stimulus_test
 import (
 	"math"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -152,34 +151,6 @@ func TestWhatWasSentComesFromTheWireAndNotThePlan(t *testing.T) {
 	if sent, _ := plan.Sent(events, 0); math.Abs(sent.Motion.At(-800)+0.92*1.5) > 0.001 {
 		t.Errorf("an event held half as long again has %.3f km/h", sent.Motion.At(-800))
 	}
-}
-
-func TestAPulseKeepsTheDeltaVOfItsFile(t *testing.T) {
-	// A triangle of 10 g over 100 ms is 500 g·ms.
-	pulse, err := stimulus.ParsePulse([]byte("time_ms,acceleration_g\n-20,3\n-0.001,3\n0,0\n49.5,-10\n100,0\n"))
-	if want := -500 * 9.80665 * 0.0036; err != nil || len(pulse) != 100 || math.Abs(pulse.DeltaV()-want) > 0.001 {
-		t.Errorf("got %d ms and %.4f km/h, %v; want %.4f", len(pulse), pulse.DeltaV(), err, want)
-	}
-	for text, want := range map[string]string{
-		"0,0\n0.04,-9\n0.08,0":       "times must be in milliseconds",
-		"0,0\n40,-9\n40,0":           "line 3",
-		"40,-9":                      "two rows",
-		"time (s),a\n0,0\n40,-9":     "ms",
-		"0,0\n40,-9\n4000000000,0\n": "end from 5 to 1000",
-	} {
-		if _, err := stimulus.ParsePulse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%q: got %v, want %q", text, err, want)
-		}
-	}
-}
-
-func FuzzParsePulse(f *testing.F) {
-	f.Add([]byte("time_ms;acceleration_g\n0;0\n40,5;-9\n80;0\n"))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		if pulse, err := stimulus.ParsePulse(data); err == nil && (len(pulse) < 5 || len(pulse) > 1000) {
-			t.Errorf("a pulse of %d ms", len(pulse))
-		}
-	})
 }
 
 func armedPlayer(t testing.TB) *stimulus.Player {

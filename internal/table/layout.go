@@ -1,20 +1,17 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // headerSearch is how many rows are searched for the header.
 const headerSearch = 200
 
-var (
-	separatorHint = regexp.MustCompile(`(?i)^"?sep=([,;\t|])"?[ ,;\t]*(\n|$)`)
-	bracketedUnit = regexp.MustCompile(`(?s)^(.*?)[(\[]([^()\[\]]*)[)\]]$`)
-)
+var separatorHint = regexp.MustCompile(`(?i)^"?sep=([,;\t|])"?[ ,;\t]*(\n|$)`)
 
 // layout says how the file is split and where the wanted columns are.
 type layout struct {
@@ -22,6 +19,9 @@ type layout struct {
 	separator rune
 	// places holds each wanted column's index among the cells.
 	places []int
+	// units holds the unit that the file states for each, and factors what converts it.
+	units   []string
+	factors []float64
 	// header has line 0 if the file has none.
 	header record
 	names  map[string]int
@@ -33,6 +33,8 @@ func findLayout(text string, columns []Column) (layout, error) {
 	hint := separatorHint.FindStringSubmatch(text)
 	if hint != nil {
 		separators = []rune{rune(hint[1][0])}
+	} else if isSpaced(text, len(columns)) {
+		separators = []rune{spaces}
 	}
 	best := layout{columns: columns, separator: separators[len(separators)-1], hinted: hint != nil}
 	// A header outweighs any number of rows, and a row of numbers any number of rows with the right length.
@@ -53,7 +55,7 @@ func survey(text string, separator rune, columns []Column) (header record, score
 	for rec := range records(text, separator) {
 		named := 0
 		for _, c := range columns {
-			if len(c.candidates(rec.cells)) > 0 {
+			if len(c.candidates(rec, len(columns))) > 0 {
 				named++
 			}
 		}
@@ -74,19 +76,25 @@ func survey(text string, separator rune, columns []Column) (header record, score
 }
 
 func (l *layout) place() error {
+	l.units, l.factors = make([]string, len(l.columns)), slices.Repeat([]float64{1}, len(l.columns))
 	for i, c := range l.columns {
 		if l.header.line == 0 {
 			l.places = append(l.places, i)
 			continue
 		}
-		switch found := c.candidates(l.header.cells); {
+		switch found := c.candidates(l.header, len(l.columns)); {
 		case len(found) == 0:
 			return fmt.Errorf("line %d: the header has no column %s, only %.200s", l.header.line, c, quoted(l.header.cells))
 		case len(found) > 1:
 			return fmt.Errorf("line %d: columns %d and %d could both be %s; remove or rename one", l.header.line, found[0]+1, found[1]+1, c.Name)
 		default:
-			if _, unit := splitUnit(l.header.cells[found[0]]); !c.takesUnit(unit) {
-				return fmt.Errorf("line %d: %w", l.header.line, c.wrongUnit(unit))
+			name, stated := c.split(l.header.cells[found[0]])
+			_, inName := splitSuffix(strings.TrimSpace(name))
+			if c.factor(inName) == 0 {
+				inName = ""
+			}
+			if err := cmp.Or(l.stateUnit(i, inName), l.stateUnit(i, stated)); err != nil {
+				return fmt.Errorf("line %d: %w", l.header.line, err)
 			}
 			l.places = append(l.places, found[0])
 		}
@@ -99,72 +107,25 @@ func (l *layout) place() error {
 	return nil
 }
 
+// stateUnit takes a unit that the file gives for a column.
+func (l *layout) stateUnit(i int, stated string) error {
+	c := l.columns[i]
+	switch factor := c.factor(stated); {
+	case stated == "" || c.Unit == "":
+	case factor == 0:
+		return c.wrongUnit(stated)
+	case l.units[i] != "" && factor != l.factors[i]:
+		return fmt.Errorf("%s is given both in %s and in %s; correct one", c.Name, l.units[i], stated)
+	default:
+		l.units[i], l.factors[i] = stated, factor
+	}
+	return nil
+}
+
 func quoted(cells []string) string {
 	texts := make([]string, len(cells))
 	for i, cell := range cells {
 		texts[i] = fmt.Sprintf("%.40q", cell)
 	}
 	return strings.Join(texts, ", ")
-}
-
-// fold keeps the letters and digits of a name, in lower case.
-func fold(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, name)
-}
-
-func splitUnit(cell string) (name, unit string) {
-	if parts := bracketedUnit.FindStringSubmatch(cell); parts != nil {
-		return parts[1], strings.TrimSpace(parts[2])
-	}
-	return cell, ""
-}
-
-// candidates finds the cells that name the column: by its name, or failing that by the first alias that
-// is there, with cells in the right unit before those in another.
-func (c Column) candidates(cells []string) []int {
-	var inOtherUnit []int
-	for _, wanted := range append([]string{c.Name}, c.Aliases...) {
-		var found []int
-		wanted, suffix := fold(wanted), fold(c.Unit)
-		for i, cell := range cells {
-			name, unit := splitUnit(cell)
-			if name = fold(name); name != wanted && name != wanted+suffix && (unit == "" || name+suffix != wanted) {
-				continue
-			}
-			if c.takesUnit(unit) {
-				found = append(found, i)
-			} else if inOtherUnit == nil {
-				inOtherUnit = []int{i}
-			}
-		}
-		if found != nil {
-			return found
-		}
-	}
-	return inOtherUnit
-}
-
-func (c Column) takesUnit(unit string) bool {
-	switch unit = strings.ToLower(unit); unit {
-	case "msec", "millisecond", "milliseconds":
-		unit = "ms"
-	}
-	return c.Unit == "" || unit == "" || strings.EqualFold(unit, c.Unit)
-}
-
-func (c Column) wrongUnit(unit string) error {
-	return fmt.Errorf("%s is given in %.40q but must be in %s; convert the values", c.Name, unit, c.Unit)
-}
-
-// String is the name, with the unit if there is one.
-func (c Column) String() string {
-	if c.Unit == "" {
-		return c.Name
-	}
-	return fmt.Sprintf("%s (in %s)", c.Name, c.Unit)
 }

@@ -65,9 +65,9 @@ func (r *reader) addData(rec record) {
 		return
 	}
 	r.started = true
-	row := Row{Line: rec.line, Values: make([]float64, len(numbers)), cells: rec.cells, header: r.names}
+	row := Row{Line: rec.line, Values: make([]float64, len(numbers)), cells: rec.cells, layout: &r.layout}
 	for i, n := range numbers {
-		row.Values[i] = n.value
+		row.Values[i] = n.value * r.factors[i]
 		r.noteMark(spelling{rec.line, rec.cells[r.places[i]], n})
 	}
 	r.rows = append(r.rows, row)
@@ -80,7 +80,11 @@ func (r *reader) parse(rec record) ([]number, error) {
 	numbers := make([]number, len(r.columns))
 	for i, c := range r.columns {
 		cell := cellAt(rec.cells, r.places[i])
-		n, err := parseNumber(cell, c.Unit)
+		suffix := c.Unit
+		if r.factors[i] != 1 {
+			suffix = r.units[i]
+		}
+		n, err := parseNumber(cell, suffix)
 		switch {
 		case cell == "":
 			return nil, fmt.Errorf("%s is missing", c.Name)
@@ -103,7 +107,12 @@ func (r *reader) checkLength(rec record) error {
 		if len(rec.cells) == len(r.columns) {
 			return nil
 		}
-		return fmt.Errorf("expected %s, separated by a comma, semicolon or tab, but found %.200s%s", r.wanted(), quoted(rec.cells), r.commaHint(rec))
+		return fmt.Errorf("expected %s, separated by a comma, semicolon, tab or spaces, but found %.200s%s", r.wanted(), quoted(rec.cells), r.commaHint(rec))
+	}
+	// With spaces between names as well as in them, only the count shows that the header was split rightly.
+	if r.separator == spaces && len(rec.cells) != len(r.header.cells) {
+		return fmt.Errorf("%d cells, but the header has %d: %.200s; write each name as one word, with its unit in brackets",
+			len(rec.cells), len(r.header.cells), quoted(r.header.cells))
 	}
 	// Notes may stand in columns that have no name.
 	unnamed := record{cells: rec.cells[min(len(rec.cells), len(r.header.cells)):]}
@@ -164,21 +173,19 @@ func (r *reader) excuse(rec record, err error) error {
 	return nil
 }
 
-// excuseUnits accepts a row of the right units under the header.
+// excuseUnits takes a row of units under the header.
 func (r *reader) excuseUnits(rec record, err error) error {
 	var wrong error
-	stated := 0
+	known := false
 	for i, c := range r.columns {
-		unit := strings.Trim(cellAt(rec.cells, r.places[i]), "()[]")
-		switch {
-		case unit == "" || c.Unit == "":
-		case c.takesUnit(unit):
-			stated++
-		case wrong == nil:
-			wrong = c.wrongUnit(unit)
+		stated := cellAt(rec.cells, r.places[i])
+		if name, inBrackets := splitUnit(stated); name == "" {
+			stated = inBrackets
 		}
+		known = known || c.Unit != "" && stated != "" && c.factor(stated) != 0
+		wrong = cmp.Or(wrong, r.stateUnit(i, stated))
 	}
-	if stated == 0 {
+	if !known {
 		return err
 	}
 	return wrong

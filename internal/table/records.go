@@ -21,6 +21,9 @@ type record struct {
 
 // records reads quotes strictly, because a lenient reader lets one stray quote swallow the rows after it.
 func records(text string, separator rune) iter.Seq[record] {
+	if separator == spaces {
+		return spacedRecords(text)
+	}
 	return func(yield func(record) bool) {
 		reader := csv.NewReader(strings.NewReader(text))
 		reader.Comma, reader.FieldsPerRecord = separator, -1

@@ -24,17 +24,6 @@ const (
 // ErrNoRows means that the file is empty but for titles and a header.
 var ErrNoRows = errors.New("no rows of numbers")
 
-// Column is a column of numbers that the file must have.
-type Column struct {
-	// Name and Aliases match in any letter case and with any punctuation.
-	Name    string
-	Aliases []string
-	// Unit, if set, is the only one that the file may state for the column.
-	Unit string
-	// Whole refuses fractions, and so also 4.025 for 4025.
-	Whole bool
-}
-
 // Row is one line of data.
 type Row struct {
 	Line int
@@ -42,20 +31,23 @@ type Row struct {
 	Values []float64
 
 	cells  []string
-	header map[string]int
+	layout *layout
 }
+
+// StatedUnit is the unit that the file gives for the i-th column that was asked for, or is empty.
+func (r Row) StatedUnit(i int) string { return r.layout.units[i] }
 
 // Text returns the row's cell in any column of the header, and whether there is such a column.
 func (r Row) Text(column string) (string, bool) {
-	i, found := r.header[fold(column)]
+	i, found := r.layout.names[fold(column)]
 	if !found {
 		return "", false
 	}
 	return cellAt(r.cells, i), true
 }
 
-// Read returns every row, or none and an error that names the bad lines. A file without a header must
-// hold exactly these columns, in this order.
+// Read takes UTF-8, or text with a byte order mark. It returns every row, or none and an error that
+// names the bad lines. A file without a header must hold exactly these columns, in this order.
 func Read(data []byte, columns ...Column) ([]Row, error) {
 	text, err := decode(data)
 	if err != nil {
@@ -86,14 +78,14 @@ func decode(data []byte) (string, error) {
 	if len(data) > MaxFileSize {
 		return "", fmt.Errorf("larger than the limit of %s", humanize.IBytes(MaxFileSize))
 	}
-	decoded, err := userfile.Text(data)
+	decoded, err := userfile.UTF8.Text(data)
 	if err != nil {
 		return "", err
 	}
 	// DOS tools end a file with Ctrl-Z.
 	text := strings.TrimSuffix(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(decoded)), "\x1a")
 	if strings.Contains(text, "\x00") {
-		return "", errors.New("not a text file, or UTF-16 without a byte order mark; save it as CSV in UTF-8")
+		return "", errors.New("not a text file, or UTF-16 without a byte order mark; save it as CSV in UTF-8, or set the bench file's key `encoding`")
 	}
 	number := 0
 	for line := range strings.Lines(text) {
