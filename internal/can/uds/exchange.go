@@ -28,7 +28,7 @@ func (x *exchange) run(ctx context.Context) ([]byte, error) {
 		// What the ECU began before it had the whole request is no reply to it.
 		link.receiver.Abort()
 		if _, err := link.poll(ctx, x.limit); errors.Is(err, can.ErrTimeout) {
-			return nil, fmt.Errorf("%w: sending %s took more than %v", ErrSilent, excerpt(x.request), x.client.settings.Timeout)
+			return nil, fmt.Errorf("%w: sending %s took more than %v", ErrSilent, requestHeader(x.request), x.client.settings.Timeout)
 		} else if err != nil {
 			return nil, err
 		}
@@ -108,5 +108,5 @@ func (x *exchange) expire(deadline time.Duration) error {
 	if x.ignored != "" {
 		cause += fmt.Sprintf("; %s came, which does not match the request", x.ignored)
 	}
-	return fmt.Errorf("%w %s: %s", ErrSilent, excerpt(x.request), cause)
+	return fmt.Errorf("%w %s: %s", ErrSilent, requestHeader(x.request), cause)
 }

@@ -114,3 +114,16 @@ func errorText(err error) string {
 	}
 	return err.Error()
 }
+
+func TestAnErrorRepeatsNoArgumentOfAStep(t *testing.T) {
+	for want, step := range map[string]Step{
+		"2E 41 00 ...": {Write: &Write{DID: 0x4100, Data: "5E C2"}},
+		"27 02 ...":    {Request: "27 02 5E C2"},
+		"bad (hidden)": {Command: []string{"sh", "-c", `echo "bad $0" >&2; exit 1`, `"5E C2"`}},
+	} {
+		b, _ := newScript(t, DefaultSettings(), func(*script, []byte) {})
+		if err := b.Run(t.Context(), []Step{step}); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "5E C2") {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
