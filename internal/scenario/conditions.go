@@ -41,9 +41,9 @@ func newConditions(sources []string, layout *edr.Layout, parameters trial.Parame
 	record := c.fields(make([]byte, layout.Size))
 	whole := withPoint(record, trial.Point{More: trial.NewValues(values)})
 	for i, source := range sources {
-		program, err := expr.Compile(source, expr.Env(whole), expr.AsBool(), expr.DisableBuiltin("now"))
+		program, err := compileBounded(source, whole)
 		if err == nil {
-			_, err = expr.Run(program, whole)
+			_, err = runBounded(program, whole)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("conditions[%d]: %w", i, err)
@@ -94,11 +94,11 @@ func (c *conditions) Inspect(_ context.Context, _ rig.Probe, played rig.Played) 
 		if condition.usesPoint && played.Request.Control {
 			continue
 		}
-		met, err := expr.Run(condition.program, env)
+		met, err := runBounded(condition.program, env)
 		if err != nil {
 			return nil, fmt.Errorf("the condition %s cannot be worked out: %w", condition.source, err)
 		}
-		check := trial.Check{Name: "condition", Reason: trial.ReasonCondition, Passed: met == true, Detail: condition.source}
+		check := trial.Check{Name: "condition", Reason: trial.ReasonCondition, Passed: met, Detail: condition.source}
 		if !check.Passed {
 			check.Detail = "the record does not meet " + condition.source
 		}
