@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"sync"
@@ -77,6 +78,12 @@ func (d *daemon) takeSuite(cmd *cobra.Command) error {
 	if !cmd.Flags().Changed("trials") {
 		d.setup.Settings.Trials = len(tests)
 	}
+	if !cmd.Flags().Changed("cycles") {
+		d.setup.Settings.Cycles = 0
+	}
+	if !cmd.Flags().Changed("duration") {
+		d.setup.Settings.Duration = 0
+	}
 	return search.Validate()
 }
 
@@ -105,10 +112,19 @@ func campaignError(err error) error {
 	return rigFault("%w", err)
 }
 
-// findingsError gives the exit status that --fail-on-finding asks for.
+// findingsError gives the exit status of the campaign's result. Failures come first, since no further test can undo them.
 func findingsError(cmd *cobra.Command, status campaign.Status) error {
-	if wanted, _ := cmd.Flags().GetBool("fail-on-finding"); wanted && status.Failures > 0 {
-		return &exitError{status: exitFindings, err: errors.New("failures were found")}
+	gate, _ := cmd.Flags().GetBool("fail-on-finding")
+	var incomplete error
+	if !status.Complete {
+		incomplete = fmt.Errorf("incomplete: %s", cmp.Or(status.Shortfall, "the campaign is unfinished"))
 	}
-	return nil
+	switch {
+	case gate && status.Failures > 0:
+		return &exitError{status: exitFindings, err: errors.Join(errors.New("failures were found"), incomplete)}
+	case incomplete == nil, !gate && cmd.Name() == "serve":
+		// A service may be shut down at any time, and that is no error.
+		return nil
+	}
+	return &exitError{status: exitRigFault, err: incomplete}
 }

@@ -7,6 +7,7 @@ const (
 	exitOK       = 0
 	exitFindings = 1
 	exitUsage    = 2
+	// exitRigFault is also the status of a campaign that is incomplete for another reason.
 	exitRigFault = 3
 	// exitInterrupted is what a shell reports for a program that Ctrl-C ended.
 	exitInterrupted = 130

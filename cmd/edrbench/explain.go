@@ -1,17 +1,12 @@
 package main
 
 import (
-	"encoding/json"
-	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
 
-	"edrbench/internal/explain"
-	"edrbench/internal/findings"
-	"edrbench/internal/readout"
+	"edrbench/internal/report"
 	"edrbench/internal/store"
-	"edrbench/internal/trial"
 )
 
 func newExplainCommand() *cobra.Command {
@@ -22,27 +17,18 @@ func newExplainCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return readStore(cmd, func(st *store.Store) error {
-				chosen, err := chosenCampaign(cmd, st)
+				chosen, err := reportedCampaign(cmd, st)
 				if err != nil {
 					return err
 				}
-				if !asJSON {
-					return writeSummary(cmd.OutOrStdout(), st, chosen.ID)
-				}
-				report, err := findings.Of(st, chosen)
+				summary, err := report.Summarize(st, chosen)
 				if err != nil {
 					return err
 				}
-				study, err := findings.StudyOf(st, chosen)
-				if err != nil {
-					return err
+				if asJSON {
+					return summary.WriteJSON(cmd.OutOrStdout())
 				}
-				return json.NewEncoder(cmd.OutOrStdout()).Encode(struct {
-					explain.Report
-					findings.Study
-					Campaign int64       `json:"campaign"`
-					Bench    trial.Bench `json:"bench"`
-				}{report, study, chosen.ID, chosen.Bench})
+				return summary.WriteText(cmd.OutOrStdout())
 			})
 		},
 	}
@@ -58,22 +44,9 @@ func writeSummary(out io.Writer, st *store.Store, id int64) error {
 	if err != nil {
 		return err
 	}
-	tallies, err := st.Tallies(id)
+	summary, err := report.Summarize(st, stored)
 	if err != nil {
 		return err
 	}
-	report, err := findings.Of(st, stored)
-	if err != nil {
-		return err
-	}
-	study, err := findings.StudyOf(st, stored)
-	if err != nil {
-		return err
-	}
-	readout.WriteCampaign(out, stored, tallies)
-	for _, fact := range study.Facts() {
-		fmt.Fprintf(out, "%s: %s\n", fact.Name, fact.Value)
-	}
-	fmt.Fprintln(out)
-	return report.WriteText(out)
+	return summary.WriteText(out)
 }

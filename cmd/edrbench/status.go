@@ -61,6 +61,9 @@ func writeStatus(out io.Writer, s campaign.Status) {
 		fmt.Fprintf(out, "Trials: %d%s, cycle %d; %d failed, %d added by hand, %d left out\n",
 			s.Tested, budget, s.Cycle, s.Failures, s.Added, s.LeftOut)
 	}
+	if s.Shortfall != "" {
+		fmt.Fprintf(out, "INCOMPLETE: %s.\n", s.Shortfall)
+	}
 	if s.Bench.Bus != "" {
 		fmt.Fprintf(out, "Bench: %s\n", readout.Bench(s.Bench))
 	}

@@ -94,8 +94,8 @@ func (c *Controller) Stop() error {
 	})
 }
 
-// ClearHistory removes every campaign but the current one, and returns how many that were.
-func (c *Controller) ClearHistory() (int, error) { return c.store.ClearHistory() }
+// ClearHistory removes every campaign but the current one.
+func (c *Controller) ClearHistory() (store.Cleared, error) { return c.store.ClearHistory() }
 
 // steer runs a command that needs an unfinished campaign.
 func (c *Controller) steer(body func(*course) error) error {

@@ -107,7 +107,7 @@ func TestServeRunsTheConfiguredCampaignOnce(t *testing.T) {
 	other.Strategy = strategies.Random
 	must(d.Start("by request", other, store.Budget{Trials: 6}, store.ModeRig, true))
 	d.await(StatePaused)
-	equal(t, "cleared", must(d.ClearHistory()), 1)
+	equal(t, "cleared", must(d.ClearHistory()).Removed, 1)
 	d.stop()
 
 	d = b.serve()

@@ -26,6 +26,8 @@ type course struct {
 	problem    *store.Incident
 	largestGap float64
 	lastResult time.Time
+	// completeness is zero until the campaign has finished.
+	completeness store.Completeness
 	// interrupt ends the trial in progress.
 	interrupt context.CancelFunc
 }
@@ -35,6 +37,11 @@ func loadCourse(from *store.Store, id int64) (*course, error) {
 	c.ID = id
 	if err := c.reload(from); err != nil {
 		return nil, err
+	}
+	if c.Finished() {
+		if err := c.loadCompleteness(from); err != nil {
+			return nil, err
+		}
 	}
 	recent, err := from.Trials(store.Filter{
 		Campaign: id, Kind: store.KindSearch, NewestFirst: true, Limit: 2 * maxAttempts * maxLeftOutInRow,
@@ -90,19 +97,27 @@ func (c *course) budgetReached() store.EndReason {
 }
 
 func (c *course) finish(in *store.Store, reason store.EndReason) error {
-	now := time.Now().UTC()
+	now := time.Now().UTC().Truncate(time.Millisecond) // as the store keeps it
 	if err := in.Finish(c.ID, reason, now); err != nil {
 		return err
 	}
 	c.End, c.Ended, c.Paused, c.stepUntil, c.problem = reason, now, false, 0, nil
-	return nil
+	return c.loadCompleteness(in)
+}
+
+func (c *course) loadCompleteness(from *store.Store) error {
+	incidents, err := from.Incidents(c.ID)
+	if err == nil {
+		c.completeness = c.Completeness(incidents)
+	}
+	return err
 }
 
 func (c *course) status() Status {
 	status := Status{
 		State: StateFinished, Campaign: c.ID, Name: c.Name, Mode: c.Mode, Strategy: c.Search.Strategy, Seed: c.Seed(),
 		Space: c.Search.Space, Budget: c.Budget, Bench: c.Bench, Progress: c.Progress, End: c.End, Resumed: c.resumed,
-		StepUntil: c.stepUntil, LargestGap: c.largestGap, LastResult: c.lastResult,
+		StepUntil: c.stepUntil, LargestGap: c.largestGap, LastResult: c.lastResult, Completeness: c.completeness,
 	}
 	if tests := c.cycle.Batch.Tests; len(tests) > 0 && tests[0].Score != nil {
 		status.Sigma = tests[0].Score.Sigma

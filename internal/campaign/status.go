@@ -54,6 +54,8 @@ type Status struct {
 	Bench trial.Bench `json:"bench"`
 	store.Progress
 	End store.EndReason `json:"end_reason,omitempty"`
+	// Completeness has a shortfall only once the campaign has finished. Until then it is simply not complete.
+	store.Completeness
 	// Resumed is set if the campaign was started by an earlier process or call.
 	Resumed bool `json:"resumed"`
 	// StepUntil is the cycle after which a step pauses again, or 0.

@@ -14,6 +14,7 @@ type junitCounts struct {
 	Tests    int `xml:"tests,attr"`
 	Failures int `xml:"failures,attr"`
 	Errors   int `xml:"errors,attr"`
+	Skipped  int `xml:"skipped,attr"`
 }
 
 type junitFile struct {
@@ -41,6 +42,11 @@ type junitCase struct {
 	Class   string        `xml:"classname,attr"`
 	Failure *junitProblem `xml:"failure"`
 	Error   *junitProblem `xml:"error"`
+	Skipped *junitSkip    `xml:"skipped"`
+}
+
+type junitSkip struct {
+	Message string `xml:"message,attr"`
 }
 
 type junitProblem struct {
@@ -69,6 +75,9 @@ func writeJUnit(w io.Writer, r record) error {
 		if c.Error != nil {
 			suite.Errors++
 		}
+		if c.Skipped != nil {
+			suite.Skipped++
+		}
 	}
 	text, err := xml.MarshalIndent(junitFile{junitCounts: suite.junitCounts, Suite: suite}, "", "  ")
 	if err != nil {
@@ -94,10 +103,14 @@ func (r record) properties() []junitProperty {
 
 func (r record) cases() []junitCase {
 	cases := []junitCase{{Name: "the campaign ran to its end"}}
-	if shortfall := r.Shortfall(); shortfall != "" {
-		cases[0].Error = &junitProblem{Type: "incomplete", Message: shortfall, Text: shortfall}
+	if !r.Complete {
+		cases[0].Error = &junitProblem{Type: "incomplete", Message: r.Shortfall, Text: r.Shortfall}
 	}
-	if len(r.Findings) == 0 && r.Tested > 0 {
+	if left := r.SuiteTestsLeft(); left > 0 {
+		message := fmt.Sprintf("%d of %d tests got no verdict", left, len(r.Search.Suite.Tests))
+		cases = append(cases, junitCase{Name: "the rest of the suite", Skipped: &junitSkip{Message: message}})
+	}
+	if len(r.Findings) == 0 && r.Complete {
 		cases = append(cases, junitCase{Name: "every crash was recorded correctly"})
 	}
 	for _, f := range r.Findings {

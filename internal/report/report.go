@@ -1,4 +1,4 @@
-// Package report writes a campaign's evidence as one HTML file, or as JUnit XML.
+// Package report makes one summary of a campaign, and writes it as text, JSON, HTML or JUnit XML.
 package report
 
 import (
@@ -10,7 +10,6 @@ import (
 	"edrbench/internal/explain"
 	"edrbench/internal/findings"
 	"edrbench/internal/localize"
-	"edrbench/internal/readout"
 	"edrbench/internal/store"
 	"edrbench/internal/suggest"
 	"edrbench/internal/trial"
@@ -58,14 +57,10 @@ func Write(w io.Writer, from *store.Store, c store.Campaign, format Format) erro
 	return writeHTML(w, r, plot)
 }
 
-// record is what both formats are made of.
+// record is a summary with the evidence that HTML and JUnit show for each finding.
 type record struct {
-	store.Campaign
-	Findings  []finding
-	Coverage  explain.Coverage
-	Study     findings.Study
-	Tallies   store.Tallies
-	Incidents []store.Incident
+	Summary
+	Findings []finding
 	// Unreadable tells of results of localisation that are left out.
 	Unreadable error
 }
@@ -80,44 +75,28 @@ type finding struct {
 }
 
 func gather(from *store.Store, c store.Campaign) (record, error) {
-	explained, findingsErr := findings.Of(from, c)
-	tallies, talliesErr := from.Tallies(c.ID)
-	incidents, incidentsErr := from.Incidents(c.ID)
-	localized, localizedErr := findings.Localized(from, c.ID, explained)
-	study, studyErr := findings.StudyOf(from, c)
-	if err := errors.Join(findingsErr, talliesErr, incidentsErr, studyErr); err != nil {
+	summary, err := Summarize(from, c)
+	if err != nil {
 		return record{}, err
 	}
-	r := record{Campaign: c, Coverage: explained.Coverage, Study: study, Tallies: tallies, Incidents: incidents, Unreadable: localizedErr}
-	for i, found := range explained.Findings {
+	localized, localizedErr := findings.Localized(from, c.ID, summary.Report)
+	r := record{Summary: summary, Unreadable: localizedErr}
+	for i, found := range summary.Findings {
 		f := finding{Finding: found}
 		if result, found := localized[f.ID]; found {
 			f.Localization = &result
 		}
-		if i < maxWitnesses {
-			if err := f.findWitness(from, c.ID); err != nil {
+		if id := summary.ExampleTrials[i]; i < maxWitnesses && id != 0 {
+			witness, trialErr := from.Trial(id)
+			evidence, evidenceErr := from.Evidence(id)
+			if err := errors.Join(trialErr, evidenceErr); err != nil {
 				return record{}, err
 			}
+			f.Witness, f.Evidence = &witness, evidence
 		}
 		r.Findings = append(r.Findings, f)
 	}
 	return r, nil
-}
-
-func (f *finding) findWitness(from *store.Store, campaign int64) error {
-	outcome, err := from.OutcomeAt(campaign, f.Example)
-	if errors.Is(err, store.ErrNotFound) || err == nil && outcome.Trial == 0 {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	witness, err := from.Trial(outcome.Trial)
-	if err != nil {
-		return err
-	}
-	f.Witness = &witness
-	f.Evidence, err = from.Evidence(witness.ID)
-	return err
 }
 
 // Title names the campaign.
@@ -126,36 +105,6 @@ func (r record) Title() string {
 		return fmt.Sprintf("Campaign %d", r.ID)
 	}
 	return fmt.Sprintf("Campaign %d: %s", r.ID, r.Name)
-}
-
-// BenchText names what the campaign ran on.
-func (r record) BenchText() string {
-	if !r.Started() {
-		return "unknown, as no control trial has passed"
-	}
-	return readout.Bench(r.Bench)
-}
-
-// Shortfall says why the campaign's results are not the whole that was planned, or is empty.
-func (r record) Shortfall() string {
-	// Finishing a campaign ends its open incidents at that very moment.
-	cut := slices.IndexFunc(r.Incidents, func(i store.Incident) bool {
-		return i.Kind != store.IncidentLeftOut && (i.Ended.IsZero() || i.Ended.Equal(r.Ended))
-	})
-	switch {
-	case cut >= 0:
-		return fmt.Sprintf("trouble with the rig cut the campaign short after %d tests (%s): %s",
-			r.Tested, r.Incidents[cut].Kind, r.Incidents[cut].Detail)
-	case r.Tested == 0:
-		return "no test has a verdict, so the campaign shows nothing about the ECU"
-	case !r.Finished():
-		return fmt.Sprintf("the campaign is unfinished after %d tests", r.Tested)
-	case r.End == store.EndStopped && r.Budget != (store.Budget{}):
-		return fmt.Sprintf("the campaign was stopped after %d tests, before the end of its budget", r.Tested)
-	case r.LeftOut > 0:
-		return fmt.Sprintf("the rig could not reach a verdict on %d of the proposed tests", r.LeftOut)
-	}
-	return ""
 }
 
 // Support sums up what a finding rests on.

@@ -2,10 +2,12 @@ package report
 
 import (
 	"encoding/xml"
+	"errors"
 	"strings"
 	"testing"
 	"time"
 
+	"edrbench/internal/search/listed"
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
@@ -25,17 +27,22 @@ type story struct {
 	budget           store.Budget
 	passes, failures int
 	leftOut          int
+	suite            listed.Suite
 	incident         *store.Incident
 	end              store.EndReason
 }
 
-func (s story) write(t *testing.T, format Format) string {
+func (s story) store(t *testing.T) (*store.Store, store.Campaign) {
 	t.Helper()
 	st, err := store.Open(t.TempDir())
 	check(t, err)
-	defer st.Close()
+	t.Cleanup(func() { check(t, st.Close()) })
 	check(t, st.SetDurable(false))
-	c, err := st.Create(store.Plan{Name: hostileName, Budget: s.budget, Search: strategies.DefaultSettings()}, false)
+	search := strategies.DefaultSettings()
+	if s.suite.Tests != nil {
+		search.Strategy, search.Suite = strategies.Listed, s.suite
+	}
+	c, err := st.Create(store.Plan{Name: hostileName, Budget: s.budget, Search: search}, false)
 	check(t, err)
 	check(t, st.Bind(c.ID, trial.Bench{Bus: trial.BusSim, ECU: "<b>ECU\x01</b>", Simulated: true}))
 	add := func(count, end int, result trial.Result) {
@@ -65,6 +72,12 @@ func (s story) write(t *testing.T, format Format) string {
 	}
 	c, err = st.Campaign(c.ID)
 	check(t, err)
+	return st, c
+}
+
+func (s story) write(t *testing.T, format Format) string {
+	t.Helper()
+	st, c := s.store(t)
 	var out strings.Builder
 	check(t, Write(&out, st, c, format))
 	return out.String()
@@ -74,6 +87,7 @@ func TestOnlyAWholeCleanCampaignIsGreen(t *testing.T) {
 	open := &store.Incident{Kind: store.IncidentRigFault, Detail: "the bus is off", Began: time.Now().Add(-time.Hour)}
 	over := *open
 	over.Ended = open.Began.Add(time.Minute)
+	four, untilAFailure := listed.Suite{Tests: make([]listed.Test, 4)}, listed.Suite{Tests: make([]listed.Test, 4), StopAfter: 1}
 	for name, test := range map[string]struct {
 		story
 		failures  int
@@ -90,6 +104,13 @@ func TestOnlyAWholeCleanCampaignIsGreen(t *testing.T) {
 		"stopped in an outage":    {story{passes: 3, incident: open, end: store.EndStopped}, 0, "the bus is off"},
 		"time ran out in a fault": {story{passes: 3, incident: open, end: store.EndDuration}, 0, "the bus is off"},
 		"tests left out":          {story{passes: 3, leftOut: 2, end: store.EndCycles}, 0, "verdict on 2"},
+		"every test left out":     {story{leftOut: 2, end: store.EndExhausted}, 0, "no test has a verdict"},
+		"a whole suite":           {story{suite: four, passes: 4, end: store.EndTrials}, 0, ""},
+		"half a suite by budget":  {story{suite: four, passes: 2, end: store.EndTrials}, 0, "only 2 of the suite"},
+		"half a suite by time":    {story{suite: four, passes: 2, end: store.EndDuration}, 0, "only 2 of the suite"},
+		"half a suite undecided":  {story{suite: four, passes: 2, leftOut: 2, end: store.EndExhausted}, 0, "only 2 of the suite"},
+		"half a suite stopped":    {story{suite: four, passes: 2, end: store.EndStopped}, 0, "only 2 of the suite"},
+		"a suite ended as asked":  {story{suite: untilAFailure, passes: 1, failures: 1, end: store.EndExhausted}, 1, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var file junitFile
@@ -102,6 +123,21 @@ func TestOnlyAWholeCleanCampaignIsGreen(t *testing.T) {
 			green := test.failures == 0 && test.shortfall == ""
 			if strings.Contains(page, `class="result passed"`) != green || !strings.Contains(page, test.shortfall) {
 				t.Errorf("the page should be green: %v, and say %q", green, test.shortfall)
+			}
+			if strings.Contains(page, "No failure") != green || (len(file.Suite.Cases) > 1 && file.Failures+file.Skipped == 0) != green {
+				t.Errorf("only a green campaign may claim that nothing failed, but the cases are %+v", file.Suite.Cases)
+			}
+			if left := len(test.suite.Tests) - test.passes - test.story.failures; (file.Skipped > 0) != (left > 0) {
+				t.Errorf("%d cases are skipped, with %d tests left", file.Skipped, left)
+			}
+
+			summary, err := Summarize(test.store(t))
+			check(t, err)
+			var text, object strings.Builder
+			check(t, errors.Join(summary.WriteText(&text), summary.WriteJSON(&object)))
+			complete := test.shortfall == ""
+			if strings.Contains(text.String(), "INCOMPLETE") == complete || strings.Contains(object.String(), `"complete":true`) != complete {
+				t.Errorf("these should be complete: %v\n%s%s", complete, &text, &object)
 			}
 		})
 	}

@@ -45,6 +45,21 @@ func (s *Store) Reproductions(campaign int64) ([]Outcome, error) {
 	return collect(s.readers, outcomeColumns, selectOutcomes+`AND reruns > 0 ORDER BY cycle, sequence`, campaign)
 }
 
+// TrialsAt returns the trial that tested each of the points, or 0 where none did.
+func (s *Store) TrialsAt(campaign int64, points []trial.Point) ([]int64, error) {
+	outcomes, err := collect(s.readers, outcomeColumns,
+		selectOutcomes+`AND archived AND point IN (SELECT value FROM json_each(?))`, campaign, asJSON(&points))
+	tested := make(map[trial.Point]int64, len(outcomes))
+	for _, outcome := range outcomes {
+		tested[outcome.Point] = outcome.Trial
+	}
+	trials := make([]int64, len(points))
+	for i, point := range points {
+		trials[i] = tested[point]
+	}
+	return trials, err
+}
+
 // Plain strips an archive down to what a search is told.
 func Plain(archive []Outcome) []trial.Outcome {
 	plain := make([]trial.Outcome, len(archive))

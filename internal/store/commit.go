@@ -33,6 +33,7 @@ func (s *Store) Commit(campaign int64, running time.Duration, entries []*Entry) 
 	return s.writer.transact(func(t *tx) error {
 		gain := Progress{Running: running}
 		var searched, newest int64
+		t.loadShare(campaign)
 		for _, e := range entries {
 			t.tally(e.Trial, 1)
 			if e.CountOnly {

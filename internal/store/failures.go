@@ -110,6 +110,22 @@ func (t *tx) addWaiting(points []trial.Point) []Addition {
 	return additions
 }
 
+// keepEntered makes the failures that a person entered, up to a cycle, wait for the next campaign, and counts them.
+// It leaves out those that the bench file lists, and those that the newest campaign has taken over.
+func (t *tx) keepEntered(c Campaign, lastCycle int) int {
+	listed := []trial.Point{}
+	if c.Origin == OriginConfig {
+		listed = append(listed, c.Search.KnownFailures...)
+	}
+	kept, err := collect(t, scalar[int], `INSERT OR IGNORE INTO waiting_failures SELECT point FROM outcomes
+		WHERE campaign = ?1 AND cycle <= ?2 AND reason = ?3 AND point NOT IN (SELECT value FROM json_each(?4))
+		AND point NOT IN (SELECT point FROM outcomes WHERE reason = ?3
+			AND campaign = (SELECT max(id) FROM campaigns WHERE NOT deleted AND id > ?1))
+		ORDER BY cycle, sequence RETURNING 1`, c.ID, lastCycle, trial.ReasonReported, asJSON(&listed))
+	t.fail(err)
+	return len(kept)
+}
+
 func (t *tx) addFailures(c Campaign, points []trial.Point) []Addition {
 	if len(points) == 0 {
 		return []Addition{}

@@ -2,9 +2,14 @@ package store
 
 import (
 	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
+	"edrbench/internal/search/listed"
+	"edrbench/internal/search/strategies"
 	"edrbench/internal/trial"
 )
 
@@ -65,4 +70,66 @@ func TestFailuresWaitForTheNextCampaign(t *testing.T) {
 
 	ok(t, f.Discard(created))
 	equal(t, "after a campaign that never started", must(f.WaitingFailures()), []trial.Point{far, near})
+}
+
+func TestEnteredFailuresOutliveACampaignThatIsReplaced(t *testing.T) {
+	before, during := at(-9, -1), at(-8, -1)
+	for name, test := range map[string]struct {
+		tested bool
+		end    EndReason
+		want   []trial.Point
+	}{
+		"stopped before its first test": {false, EndStopped, []trial.Point{before, during}},
+		"stopped later":                 {true, EndStopped, []trial.Point{before}},
+		"run to its end":                {true, EndTrials, []trial.Point{}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			must(f.AddFailures([]trial.Point{before}, trial.Space{}))
+			f.propose(at(-7, -1))
+			must(f.AddFailures([]trial.Point{during}, trial.Space{}))
+			if test.tested {
+				f.test(at(-7, -1), trial.Fail)
+			}
+			ok(t, f.Finish(f.id, test.end, time.Now()))
+			equal(t, "waiting", must(f.WaitingFailures()), test.want)
+			equal(t, "in the next campaign", must(f.Create(testPlan(), false)).Added, len(test.want))
+		})
+	}
+}
+
+func TestASuiteLeavesWaitingFailuresForTheNextSearch(t *testing.T) {
+	f := newFixture(t)
+	points := []trial.Point{at(-9, -1)}
+	ok(t, f.Finish(f.id, EndStopped, time.Now()))
+	must(f.AddFailures(points, trial.DefaultSpace()))
+	plan := testPlan()
+	plan.Search.Strategy, plan.Search.Suite.Tests = strategies.Listed, []listed.Test{{Point: points[0]}}
+	equal(t, "added", must(f.Create(plan, false)).Added, 0)
+	equal(t, "waiting", must(f.WaitingFailures()), points)
+}
+
+func TestClearingTheHistoryKeepsEnteredFailuresAndNoDump(t *testing.T) {
+	f := newFixture(t)
+	ok(t, f.Finish(f.id, EndStopped, time.Now()))
+	inFile, found, marked, added, carried := at(-9, -1), at(-8, -1), at(-7, -1), at(-6, -1), at(-5, -1)
+	plan := testPlan()
+	plan.Search.KnownFailures = []trial.Point{inFile}
+	f.start(plan)
+	f.propose(found, marked)
+	f.test(found, trial.Fail)
+	f.test(marked, trial.Pass)
+	must(f.AddFailures([]trial.Point{marked, added, carried}, trial.Space{}))
+	ok(t, f.Finish(f.id, EndTrials, time.Now()))
+	f.start(testPlan())
+	must(f.AddFailures([]trial.Point{carried}, trial.Space{}))
+
+	dumps := filepath.Join(f.Dir(), dumpsFolder)
+	kept := []string{"capture-2-copy", "capture-3-1-20260101T000000-7", "results-3"}
+	for _, name := range append([]string{"capture-2-1-20260101T000000-42", "results-1", "results-2"}, kept...) {
+		ok(t, os.MkdirAll(filepath.Join(dumps, name, "runs"), 0o755))
+	}
+	equal(t, "cleared", must(f.ClearHistory()), Cleared{Removed: 2, FailuresKept: 2})
+	equal(t, "waiting", must(f.WaitingFailures()), []trial.Point{marked, added})
+	equal(t, "dumps", must(fs.Glob(os.DirFS(dumps), "*")), kept)
 }

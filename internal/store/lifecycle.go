@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"edrbench/internal/search/strategies"
 	"edrbench/internal/trial"
 )
 
@@ -12,8 +13,8 @@ import (
 const purgeChunk = 500
 
 // Create adds a campaign. Its cycle 0 holds the plan's known failures and those of the waiting
-// failures that lie in its search space. No other campaign may be unfinished. A manual
-// campaign needs no control trial, and has started at once.
+// failures that lie in its search space. A suite takes none, because the rig must play all its tests.
+// No other campaign may be unfinished. A manual campaign needs no control trial, and has started at once.
 func (s *Store) Create(plan Plan, paused bool) (Campaign, error) {
 	var created Campaign
 	err := s.writer.transact(func(t *tx) error {
@@ -34,7 +35,7 @@ func (s *Store) Create(plan Plan, paused bool) (Campaign, error) {
 		}
 		known := append([]trial.Point{}, plan.Search.KnownFailures...)
 		for _, point := range waiting {
-			if plan.Search.Check(point) == nil {
+			if plan.Search.Strategy != strategies.Listed && plan.Search.Check(point) == nil {
 				known = append(known, point)
 				t.exec(`DELETE FROM waiting_failures WHERE point = ?`, asJSON(&point))
 			}
@@ -69,9 +70,19 @@ func (s *Store) update(query string, args ...any) error {
 	})
 }
 
-// Finish ends a campaign for good, and its open incidents with it.
+// Finish ends a campaign for good, and its open incidents with it. Failures that were entered for it
+// wait for the next campaign again if it tested nothing, or if they came before its first test and it is stopped.
 func (s *Store) Finish(id int64, reason EndReason, at time.Time) error {
 	return s.writer.transact(func(t *tx) error {
+		switch c, found, err := unfinished(t); {
+		case err != nil:
+			return err
+		case !found || c.ID != id:
+		case c.Tested == 0:
+			t.keepEntered(c, c.Cycle)
+		case reason == EndStopped:
+			t.keepEntered(c, 0)
+		}
 		t.exec(`UPDATE campaigns SET end_reason = ?, ended = ?, paused = 0 WHERE id = ? AND end_reason = ''`,
 			reason, at.UnixMilli(), id)
 		t.exec(`INSERT OR REPLACE INTO finished_plan SELECT 1, plan FROM campaigns WHERE id = ? AND plan ->> 'origin' = ?`,
@@ -87,9 +98,7 @@ func (s *Store) Discard(c Campaign) error {
 		return fmt.Errorf("campaign %d has started", c.ID)
 	}
 	err := s.writer.transact(func(t *tx) error {
-		t.exec(`INSERT OR IGNORE INTO waiting_failures SELECT point FROM outcomes
-			WHERE campaign = ? AND point NOT IN (SELECT value FROM json_each(?)) ORDER BY sequence`,
-			c.ID, asJSON(new(append([]trial.Point{}, c.Search.KnownFailures...))))
+		t.keepEntered(c, c.Cycle)
 		t.exec(`UPDATE campaigns SET deleted = 1 WHERE id = ?`, c.ID)
 		return nil
 	})
@@ -99,18 +108,37 @@ func (s *Store) Discard(c Campaign) error {
 	return s.purge()
 }
 
-// ClearHistory removes every campaign but the newest, and returns how many that were.
-func (s *Store) ClearHistory() (int, error) {
-	var cleared []int64
-	err := s.writer.transact(func(t *tx) (err error) {
-		cleared, err = collect(t, scalar[int64], `UPDATE campaigns SET deleted = 1
-			WHERE NOT deleted AND id < (SELECT max(id) FROM campaigns WHERE NOT deleted) RETURNING id`)
-		return err
+// Cleared is what clearing the history did.
+type Cleared struct {
+	// Removed counts the campaigns.
+	Removed int `json:"removed"`
+	// FailuresKept counts their failures that were entered by hand, and now wait for the next campaign.
+	FailuresKept int `json:"failures_kept"`
+}
+
+// ClearHistory removes every campaign but the newest, with its evidence and memory dumps.
+// Failures that were entered by hand cannot be found again by a rig, so they wait for the next campaign.
+func (s *Store) ClearHistory() (Cleared, error) {
+	var (
+		cleared Cleared
+		newest  int64
+	)
+	err := s.writer.transact(func(t *tx) error {
+		all, err := collect(t, campaignColumns, selectCampaigns+`ORDER BY id`)
+		if err != nil || len(all) == 0 {
+			return err
+		}
+		newest, cleared.Removed = all[len(all)-1].ID, len(all)-1
+		for _, c := range all[:cleared.Removed] {
+			cleared.FailuresKept += t.keepEntered(c, c.Cycle)
+		}
+		t.exec(`UPDATE campaigns SET deleted = 1 WHERE id < ?`, newest)
+		return nil
 	})
 	if err != nil {
-		return 0, err
+		return Cleared{}, err
 	}
-	return len(cleared), s.purge()
+	return cleared, errors.Join(s.removeDumps(newest), s.purge())
 }
 
 // purge removes the rows of hidden campaigns, also those that an interrupted purge left.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"fmt"
 	"math"
 
@@ -86,6 +87,7 @@ func (t *tx) addEvidence(e *Entry) {
 	size := int64(len(e.checks) + len(trace))
 	t.exec(`INSERT INTO evidence VALUES (?, ?, ?, ?, ?)`, e.ID, worth(class, e.Trial), size, e.checks, trace)
 	t.evidenceBytes += size
+	t.share.bytes += size
 	e.HasChecks, e.HasTrace = e.checks != nil, trace != nil
 }
 
@@ -93,47 +95,77 @@ func (t *tx) addEvidence(e *Entry) {
 func worth(class int, t Trial) int64 {
 	order := t.ID
 	if class == classFirstExample {
-		// Older campaigns give way first, and within a campaign the later examples.
+		// Within a campaign, the later examples give way first.
 		order = t.Campaign<<40 - t.ID
 	}
 	return int64(class)<<60 + order
 }
 
-// enforceCap drops the evidence of least worth until the rest fits.
-func (t *tx) enforceCap(newest int64) {
-	limit := t.writer.evidenceCap.Load()
-	if t.evidenceBytes <= limit {
+// share is one campaign's part of the evidence. The cap applies to each campaign alone.
+type share struct {
+	campaign int64
+	// firstTrial starts the campaign's trials. Campaigns run one after another, so no other has a later one.
+	firstTrial int64
+	bytes      int64
+}
+
+// loadShare makes t.share that of the campaign.
+func (t *tx) loadShare(campaign int64) {
+	if t.share.campaign == campaign {
 		return
 	}
-	spared := newest - recentTrials
-	recent, err := first(t, scalar[int64], `SELECT coalesce(sum(bytes), 0) FROM evidence WHERE trial > ?`, spared)
-	if t.fail(err); recent > limit/2 {
-		spared = math.MaxInt64
-	}
-	for t.evidenceBytes > limit && t.err == nil {
-		id, err := first(t, scalar[int64],
-			`SELECT trial FROM evidence INDEXED BY evidence_by_worth WHERE trial <= ? ORDER BY worth LIMIT 1`, spared)
-		t.fail(err)
-		t.dropEvidence(id)
-	}
-}
-
-func (t *tx) dropEvidence(id int64) {
-	sizes, err := collect(t, scalar[int64], `DELETE FROM evidence WHERE trial = ? RETURNING bytes`, id)
+	loaded, err := first(t, func(s *share) []any { return []any{&s.firstTrial, &s.bytes} },
+		`SELECT coalesce(min(id), (SELECT coalesce(max(id), 0) + 1 FROM trials)), coalesce(sum(bytes), 0)
+		FROM trials LEFT JOIN evidence ON evidence.trial = id WHERE campaign = ?`, campaign)
 	t.fail(err)
-	for _, size := range sizes {
-		t.evidenceBytes -= size
+	loaded.campaign = campaign
+	t.share = loaded
+}
+
+// enforceCap drops the campaign's evidence of least worth until the rest fits.
+func (t *tx) enforceCap(newest int64) {
+	limit := t.writer.evidenceCap.Load()
+	if t.share.bytes <= limit || newest == 0 {
+		return
+	}
+	droppable := max(newest-recentTrials, t.share.firstTrial-1)
+	recent, err := first(t, scalar[int64], `SELECT coalesce(sum(bytes), 0) FROM evidence WHERE trial > ?`, droppable)
+	if t.fail(err); recent > limit/2 {
+		droppable = newest
+	}
+	for class := classPass; class <= classFirstExample && t.share.bytes > limit && t.err == nil; {
+		// Within a class, a run of trials is a range of worth, which the index finds at once.
+		oldest := worth(class, Trial{Campaign: t.share.campaign, ID: t.share.firstTrial})
+		latest := worth(class, Trial{Campaign: t.share.campaign, ID: droppable})
+		id, err := first(t, scalar[int64], `SELECT trial FROM evidence INDEXED BY evidence_by_worth
+			WHERE worth BETWEEN ? AND ? ORDER BY worth LIMIT 1`, min(oldest, latest), max(oldest, latest))
+		if errors.Is(err, ErrNotFound) {
+			class++
+			continue
+		}
+		t.fail(err)
+		t.share.bytes -= t.dropEvidence(id)
 	}
 }
 
-// SetEvidenceCap bounds the bytes of checks, stimuli and traces, from the next commit on.
+// dropEvidence returns the bytes that it frees.
+func (t *tx) dropEvidence(id int64) int64 {
+	size, err := first(t, scalar[int64], `DELETE FROM evidence WHERE trial = ? RETURNING bytes`, id)
+	if !errors.Is(err, ErrNotFound) {
+		t.fail(err)
+	}
+	t.evidenceBytes -= size
+	return size
+}
+
+// SetEvidenceCap bounds the bytes of one campaign's checks, stimuli and traces, from its next commit on.
 func (s *Store) SetEvidenceCap(bytes int64) {
 	if s.writer != nil {
 		s.writer.evidenceCap.Store(bytes)
 	}
 }
 
-// EvidenceBytes is the size of the evidence that counts toward the cap. It is 0 in a read-only store.
+// EvidenceBytes is the size of the evidence of all campaigns. It is 0 in a read-only store.
 func (s *Store) EvidenceBytes() int64 {
 	if s.writer == nil {
 		return 0

@@ -3,6 +3,7 @@ package store
 import (
 	"math"
 	"testing"
+	"time"
 
 	"edrbench/internal/trial"
 )
@@ -62,4 +63,30 @@ func TestChecksThatCannotBeStoredCostNothingElse(t *testing.T) {
 	}
 	ok(t, f.Commit(f.id, 0, []*Entry{entry}))
 	equal(t, "trace", string(must(f.Trace(entry.ID))), testTrace)
+}
+
+func TestACapDropsNothingOfOtherCampaigns(t *testing.T) {
+	f := newFixture(t)
+	earlier := []int64{f.test(at(-9, -1), trial.Pass), f.test(at(-8, -1), trial.Fail), f.test(at(-7, -1), trial.Fail)}
+	size := f.EvidenceBytes()
+	for _, limit := range []int64{0, 1, size / 2, 4 * size} {
+		ok(t, f.Finish(f.id, EndTrials, time.Now()))
+		f.start(testPlan())
+		f.SetEvidenceCap(limit)
+		before := f.EvidenceBytes()
+		ok(t, f.Commit(f.id, 0, nil))
+		for i := range 40 {
+			f.test(at(-1000-100*i, -1), []trial.Verdict{trial.Pass, trial.Fail}[i%2])
+			if i == 20 {
+				f.writer.share = share{} // as after a restart
+			}
+		}
+		if own := f.EvidenceBytes() - before; own > limit || own < limit-size/2 {
+			t.Errorf("under a cap of %d the campaign keeps %d bytes", limit, own)
+		}
+		for _, id := range earlier {
+			equal(t, "the first campaign's checks", must(f.Trial(id)).HasChecks, true)
+		}
+		equal(t, "its trace", string(must(f.Trace(earlier[2]))), testTrace)
+	}
 }

@@ -23,6 +23,8 @@ type writer struct {
 	mu         sync.Mutex
 	conn       *sql.Conn
 	statements map[string]*sql.Stmt
+	// share is that of the campaign which committed last.
+	share share
 
 	evidenceBytes atomic.Int64
 	evidenceCap   atomic.Int64
@@ -89,7 +91,7 @@ func (w *writer) transact(body func(*tx) error) error {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	t := &tx{writer: w, evidenceBytes: w.evidenceBytes.Load()}
+	t := &tx{writer: w, evidenceBytes: w.evidenceBytes.Load(), share: w.share}
 	if t.exec(`BEGIN IMMEDIATE`); t.err == nil {
 		t.fail(body(t))
 	}
@@ -99,6 +101,7 @@ func (w *writer) transact(body func(*tx) error) error {
 		return w.explain(t.err)
 	}
 	w.evidenceBytes.Store(t.evidenceBytes)
+	w.share = t.share
 	return nil
 }
 
@@ -135,6 +138,7 @@ type tx struct {
 	writer        *writer
 	err           error
 	evidenceBytes int64
+	share         share
 }
 
 func (t *tx) fail(err error) {

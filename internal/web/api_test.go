@@ -120,6 +120,25 @@ func TestNameStaysTextInDownloads(t *testing.T) {
 	d.expect("DELETE /campaigns", "", 200, `"removed":1`)
 }
 
+func TestEveryViewAgreesOnWhetherACampaignIsComplete(t *testing.T) {
+	d := startDaemon(t, Guard{})
+	d.expect("POST /failures", `{"text":"-4025, -300"}`, 200, `"added"`)
+	d.expect("POST /step", "", 200, "")
+	eventually(t, "a cycle", func() bool { return d.controller.Status().Tested == 4 })
+	const stopped = `"complete":false,"shortfall":"the campaign was stopped after 4 tests`
+	for _, route := range []string{"POST /stop", "GET /status", "GET /campaigns", "GET /campaigns/1"} {
+		d.expect(route, "", 200, stopped)
+	}
+	d.expect("GET /campaigns/1/report?format=junit", "", 200, `errors="1"`)
+
+	d.expect("POST /campaigns", `{"budget":{"trials":2}}`, 200, `"added":1`)
+	d.await(campaign.StateFinished)
+	for _, route := range []string{"GET /status", "GET /campaigns", "GET /campaigns/2"} {
+		d.expect(route, "", 200, `"complete":true`)
+	}
+	d.expect("GET /campaigns/2/report?format=junit", "", 200, `errors="0"`)
+}
+
 func TestOneBenchmarkAtATime(t *testing.T) {
 	d := startDaemon(t, Guard{})
 	d.expect("GET /benchmark", "", 200, `"none"`)

@@ -8,6 +8,7 @@ import (
 
 	"edrbench/internal/campaign"
 	"edrbench/internal/findings"
+	"edrbench/internal/report"
 	"edrbench/internal/search/ea"
 	"edrbench/internal/search/episode"
 	"edrbench/internal/search/listed"
@@ -132,25 +133,33 @@ func (h *Handler) startCampaign(r *http.Request) (campaign.Status, error) {
 	return h.options.Controller.Start(p.Name, p.search, p.Budget, p.Mode, p.Paused)
 }
 
+type listedCampaign struct {
+	store.Campaign
+	store.Completeness
+}
+
 type campaignList struct {
-	Campaigns []store.Campaign `json:"campaigns"`
+	Campaigns []listedCampaign `json:"campaigns"`
 }
 
 func (h *Handler) listCampaigns(*http.Request) (campaignList, error) {
 	all, err := h.options.Store.Campaigns()
-	return campaignList{all}, err
-}
-
-type cleared struct {
-	Removed int `json:"removed"`
-}
-
-func (h *Handler) clearHistory(r *http.Request) (cleared, error) {
-	if err := readJSON(r, &struct{}{}); err != nil {
-		return cleared{}, err
+	list := make([]listedCampaign, len(all))
+	for i, c := range all {
+		overview, err := report.OverviewOf(h.options.Store, c)
+		if err != nil {
+			return campaignList{}, err
+		}
+		list[i] = listedCampaign{c, overview.Completeness}
 	}
-	removed, err := h.options.Controller.ClearHistory()
-	return cleared{removed}, err
+	return campaignList{list}, err
+}
+
+func (h *Handler) clearHistory(r *http.Request) (store.Cleared, error) {
+	if err := readJSON(r, &struct{}{}); err != nil {
+		return store.Cleared{}, err
+	}
+	return h.options.Controller.ClearHistory()
 }
 
 // named is the campaign that the path names, by its id or as "current".
@@ -169,10 +178,8 @@ func (h *Handler) named(r *http.Request) (store.Campaign, error) {
 }
 
 type campaignDetail struct {
-	store.Campaign
-	Revision  int              `json:"revision"`
-	Tallies   store.Tallies    `json:"tallies"`
-	Incidents []store.Incident `json:"incidents"`
+	report.Overview
+	Revision int `json:"revision"`
 }
 
 // revision grows with everything that can change a campaign's map, findings or prediction.
@@ -184,14 +191,11 @@ func revision(c store.Campaign) int {
 	return count
 }
 
-func (h *Handler) showCampaign(r *http.Request) (detail campaignDetail, err error) {
-	if detail.Campaign, err = h.named(r); err != nil {
-		return detail, err
+func (h *Handler) showCampaign(r *http.Request) (campaignDetail, error) {
+	c, err := h.named(r)
+	if err != nil {
+		return campaignDetail{}, err
 	}
-	detail.Revision = revision(detail.Campaign)
-	if detail.Tallies, err = h.options.Store.Tallies(detail.ID); err != nil {
-		return detail, err
-	}
-	detail.Incidents, err = h.options.Store.Incidents(detail.ID)
-	return detail, err
+	overview, err := report.OverviewOf(h.options.Store, c)
+	return campaignDetail{overview, revision(c)}, err
 }

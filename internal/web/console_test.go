@@ -62,6 +62,7 @@ func TestConsoleSteersARun(t *testing.T) {
 
 	b.visit("runs", hostileName)
 	b.see("#runs", "18446744073709551615")
+	b.see("#runs .badge.bad", "incomplete")
 	b.shoot("runs", 1280, 800)
 	b.see("#banners", "SIMULATED ECU")
 	b.until("!$('main img, #controls img')")

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"edrbench/internal/campaign"
-	"edrbench/internal/findings"
+	"edrbench/internal/report"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
 )
@@ -38,9 +38,8 @@ type Options struct {
 type Handler struct {
 	options     Options
 	routes      *http.ServeMux
-	findings    *cache[int64, explanation]
+	summaries   *cache[int64, report.Summary]
 	predictions *cache[predictionKey, prediction]
-	studies     *cache[int64, findings.Study]
 	// heavy lets one costly view be computed at a time, so that open consoles take one core at most.
 	heavy     turnstile
 	benchmark benchmarkJob
@@ -49,8 +48,7 @@ type Handler struct {
 // NewHandler returns a handler, to be closed when the server has stopped.
 func NewHandler(options Options) *Handler {
 	h := &Handler{options: options, routes: http.NewServeMux(), heavy: make(turnstile, 1)}
-	h.findings, h.predictions = newCache[int64, explanation](h.heavy), newCache[predictionKey, prediction](h.heavy)
-	h.studies = newCache[int64, findings.Study](h.heavy)
+	h.summaries, h.predictions = newCache[int64, report.Summary](h.heavy), newCache[predictionKey, prediction](h.heavy)
 	console, _ := fs.Sub(embedded, "console") // the name is valid
 	h.routes.Handle("GET /metrics", options.Metrics)
 	h.routes.HandleFunc("GET /healthz", h.alive)

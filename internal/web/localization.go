@@ -42,15 +42,12 @@ type localizationView struct {
 }
 
 func (h *Handler) showLocalization(r *http.Request) (localizationView, error) {
-	c, err := h.named(r)
+	entry, err := h.summary(r)
 	if err != nil {
 		return localizationView{}, err
 	}
-	explained, err := h.showFindings(r)
-	if err != nil {
-		return localizationView{}, err
-	}
-	results, err := findings.Localized(h.options.Store, c.ID, explained.Report)
+	explained := entry.value
+	results, err := findings.Localized(h.options.Store, explained.ID, explained.Report)
 	for _, finding := range explained.Findings {
 		if result, found := results[finding.ID]; found && strconv.Itoa(finding.ID) == r.PathValue("finding") {
 			return localizationView{result, finding.Rule, append([]string{}, result.Remarks()...)}, nil

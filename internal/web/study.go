@@ -15,14 +15,8 @@ type studyView struct {
 }
 
 func (h *Handler) showStudy(r *http.Request) (studyView, error) {
-	c, err := h.named(r)
-	if err != nil {
-		return studyView{}, err
-	}
-	entry, err := h.studies.get(r.Context(), c.ID, revision(c), h.isRunning(c), func() (findings.Study, error) {
-		return findings.StudyOf(h.options.Store, c)
-	})
-	study := entry.value
+	entry, err := h.summary(r)
+	study := entry.value.Study
 	return studyView{entry.revision, study.Title(), append([]findings.Fact{}, study.Facts()...), study}, err
 }
 

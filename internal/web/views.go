@@ -7,7 +7,7 @@ import (
 
 	"edrbench/internal/campaign"
 	"edrbench/internal/explain"
-	"edrbench/internal/findings"
+	"edrbench/internal/report"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
 )
@@ -41,45 +41,30 @@ func (h *Handler) isRunning(c store.Campaign) bool {
 	return status.Campaign == c.ID && status.State == campaign.StateRunning
 }
 
-// explanation is the part of the findings that changes only with the campaign's revision.
-type explanation struct {
-	explain.Report
-	// ExampleTrials has the trial that played each finding's example, or 0 for one that a person entered.
-	ExampleTrials []int64 `json:"example_trials"`
-}
-
-func (h *Handler) explain(c store.Campaign) (explanation, error) {
-	report, err := findings.Of(h.options.Store, c)
+// summary is that of the named campaign, with the revision that it was made at.
+func (h *Handler) summary(r *http.Request) (cached[report.Summary], error) {
+	c, err := h.named(r)
 	if err != nil {
-		return explanation{}, err
+		return cached[report.Summary]{}, err
 	}
-	trials := make([]int64, len(report.Findings))
-	for i, finding := range report.Findings {
-		outcome, err := h.options.Store.OutcomeAt(c.ID, finding.Example)
-		if err != nil {
-			return explanation{}, err
-		}
-		trials[i] = outcome.Trial
-	}
-	return explanation{report, trials}, nil
+	return h.summaries.get(r.Context(), c.ID, revision(c), h.isRunning(c),
+		func() (report.Summary, error) { return report.Summarize(h.options.Store, c) })
 }
 
 type findingsView struct {
 	Revision int `json:"revision"`
-	explanation
-	Localized []lead `json:"localized"`
+	explain.Report
+	ExampleTrials []int64 `json:"example_trials"`
+	Localized     []lead  `json:"localized"`
 }
 
 func (h *Handler) showFindings(r *http.Request) (findingsView, error) {
-	c, err := h.named(r)
+	entry, err := h.summary(r)
 	if err != nil {
 		return findingsView{}, err
 	}
-	entry, err := h.findings.get(r.Context(), c.ID, revision(c), h.isRunning(c), func() (explanation, error) { return h.explain(c) })
-	if err != nil {
-		return findingsView{}, err
-	}
-	return findingsView{entry.revision, entry.value, h.leads(c, entry.value.Report)}, nil
+	summary := entry.value
+	return findingsView{entry.revision, summary.Report, summary.ExampleTrials, h.leads(summary.Campaign, summary.Report)}, nil
 }
 
 // axis divides a range of one parameter into cells of whole milliseconds.

@@ -9,22 +9,24 @@ function simulation({ daemon, status, run }) {
   return (rigIsSimulated || run?.bench.simulated) && 'These results say nothing about a real ECU.';
 }
 
-/** Shows what holds for every page: a simulated ECU, a lost connection, trouble with the rig. */
+/** Shows what holds for every page: a simulated ECU, a lost connection, trouble with the rig, an incomplete run. */
 export function showBanners(state, pageTitle, error) {
   const { daemon, status, run } = state;
   const simulated = simulation(state), offline = error instanceof Offline, problem = status?.problem;
   const chosen = route().run, earlier = chosen && chosen !== status?.campaign && chosen;
+  const shortfall = run?.end_reason && run.shortfall;
   const readOnly = daemon?.access === 'read_only';
   document.title = `${simulated ? '[SIMULATED] ' : ''}${pageTitle} · edrbench`;
   document.body.classList.toggle('offline', offline);
   document.getElementById('bench').textContent = status ? format.bench(run?.bench.bus ? run.bench : status.bench) : '';
-  redraw(document.getElementById('banners'), [simulated, error?.message, problem, earlier, run?.name, readOnly], () => [
+  redraw(document.getElementById('banners'), [simulated, error?.message, problem, shortfall, earlier, run?.name, readOnly], () => [
     simulated && h('p.banner.simulated', null, h('b', null, 'SIMULATED ECU. '), simulated),
     error && h('p.banner.alarm', { role: 'alert' }, offline
       ? [h('b', null, 'Connection lost. '), 'What you see may be out of date. Trying again…']
       : format.sentence(error.message)),
     problem && h('p.banner.alarm', { role: 'alert' }, h('b', null, `${format.sentence(format.words(problem.kind))}: `),
       problem.detail, ' ', h('a', { href: link('rig', null) }, 'See the rig')),
+    shortfall && h('p.banner.alarm', { id: 'incomplete' }, h('b', null, 'Incomplete: '), `${shortfall}.`),
     earlier && h('p.banner.note', null, `You are looking at an earlier run. `,
       h('b', null, format.runTitle(earlier, run?.id === earlier && run.name)), ' ',
       h('a', { href: link('map', null) }, 'Back to the current run')),

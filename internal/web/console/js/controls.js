@@ -12,7 +12,7 @@ const cyclesDone = status => status.cycle - (status.pending ? 1 : 0);
 
 function budgetUsed(status) {
   const { trials, cycles, duration_ns: time } = status.budget;
-  if (status.end_reason && status.end_reason !== 'stopped') return 1;
+  if (status.complete && status.end_reason !== 'stopped') return 1;
   if (!trials && !cycles && !time) return null;
   return Math.max(trials && status.tested / trials, cycles && cyclesDone(status) / cycles, time && status.running_ns / time);
 }
@@ -65,7 +65,7 @@ export function controlBar(element) {
       const active = unfinished(status), held = ['paused', 'pausing'].includes(status.state);
       if (shown !== status.state) message.show('');
       shown = status.state;
-      redraw(state, status.state, () => badge(format.words(status.state), TONES[status.state]));
+      redraw(state, [status.state, status.shortfall], () => [badge(format.words(status.state), TONES[status.state]), format.incomplete(status)]);
       name.textContent = name.title = status.campaign ? format.runTitle(status.campaign, status.name) : 'No run yet';
       showProgress(status);
       steering.hidden = !active;

@@ -41,3 +41,6 @@ export function ending(reason) {
 }
 
 export const verdict = name => badge(name, { pass: 'good', fail: 'bad' }[name] ?? 'warn');
+
+/** Marks a run that has ended without doing all that was asked of it. */
+export const incomplete = run => run.end_reason && !run.complete ? [' ', badge('incomplete', 'bad')] : [];

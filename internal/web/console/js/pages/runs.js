@@ -17,7 +17,7 @@ function listing(runs, chosen, status) {
     ['Cycles', run => format.count(run.cycle), 'n'],
     ['Tests', run => format.count(run.tested), 'n'],
     ['Failures', run => format.count(run.failures), 'n'],
-    ['State', run => run.end_reason ? format.ending(run.end_reason) : format.words(status.state)],
+    ['State', run => run.end_reason ? [format.ending(run.end_reason), format.incomplete(run)] : format.words(status.state)],
     ['', run => h('a', { href: address('map', run) }, 'Map')],
   ], runs.toReversed(), run => run.id === chosen?.id && 'chosen');
 }
@@ -47,12 +47,13 @@ export function runsPage() {
   let runs = [], listedAt;
 
   const clear = h('button.danger.push', { id: 'clear-history', disabled: true, onclick: () => message.attempt(async () => {
-    const text = `This deletes ${format.counted(runs.length - 1, 'earlier run')} with all trials and traces. The current run is kept.`;
+    const text = `This deletes ${format.counted(runs.length - 1, 'earlier run')} with all trials, traces and memory dumps. `
+      + 'The current run is kept. Failures that were entered by hand are kept too, and join the next run.';
     if (!await confirmed('Clear the history?', text, 'Delete')) return '';
-    const { removed } = await send('DELETE', '/campaigns');
+    const { removed, failures_kept: kept } = await send('DELETE', '/campaigns');
     listedAt = null;
     location.hash = link('runs', null);
-    return `Deleted ${format.counted(removed, 'run')}.`;
+    return `Deleted ${format.counted(removed, 'run')}.${kept ? ` Kept ${format.counted(kept, 'failure')} entered by hand for the next run.` : ''}`;
   }) }, 'Clear history');
 
   return {

@@ -1,0 +1,66 @@
+package report
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+
+	"edrbench/internal/explain"
+	"edrbench/internal/findings"
+	"edrbench/internal/store"
+	"edrbench/internal/trial"
+)
+
+// Overview is the part of a summary that is quick to read, however long the campaign is.
+type Overview struct {
+	store.Campaign
+	store.Completeness
+	Tallies   store.Tallies    `json:"tallies"`
+	Incidents []store.Incident `json:"incidents"`
+}
+
+// OverviewOf reads what a campaign ran, and whether it is complete.
+func OverviewOf(from *store.Store, c store.Campaign) (Overview, error) {
+	tallies, talliesErr := from.Tallies(c.ID)
+	incidents, incidentsErr := from.Incidents(c.ID)
+	if err := errors.Join(talliesErr, incidentsErr); err != nil {
+		return Overview{}, err
+	}
+	return Overview{Campaign: c, Completeness: c.Completeness(incidents), Tallies: tallies, Incidents: incidents}, nil
+}
+
+// Summary is what a campaign ran and found. Text, JSON, HTML, JUnit and the API are all made from it.
+type Summary struct {
+	Overview
+	explain.Report
+	Study findings.Study
+	// ExampleTrials has the trial that played each finding's example, or 0 for one that a person entered.
+	ExampleTrials []int64
+}
+
+// Summarize works out a campaign's summary. The store may be read-only, and the campaign still running.
+func Summarize(from *store.Store, c store.Campaign) (Summary, error) {
+	overview, overviewErr := OverviewOf(from, c)
+	explained, findingsErr := findings.Of(from, c)
+	study, studyErr := findings.StudyOf(from, c)
+	if err := errors.Join(overviewErr, findingsErr, studyErr); err != nil {
+		return Summary{}, err
+	}
+	examples := make([]trial.Point, len(explained.Findings))
+	for i, found := range explained.Findings {
+		examples[i] = found.Example
+	}
+	trials, err := from.TrialsAt(c.ID, examples)
+	return Summary{Overview: overview, Report: explained, Study: study, ExampleTrials: trials}, err
+}
+
+// WriteJSON writes the findings, the study and the completeness as one object.
+func (s Summary) WriteJSON(out io.Writer) error {
+	return json.NewEncoder(out).Encode(struct {
+		explain.Report
+		findings.Study
+		store.Completeness
+		Campaign int64       `json:"campaign"`
+		Bench    trial.Bench `json:"bench"`
+	}{s.Report, s.Study, s.Completeness, s.ID, s.Bench})
+}
