@@ -17,6 +17,8 @@ const (
 	maxLoopDepth = 3
 	// maxSteps bounds one evaluation. A step is one use of an item of a list, or of a character of a text.
 	maxSteps = 1_000_000
+	// stepsPerList is added for each use of a list, because Expr keeps memory for every loop that it starts.
+	stepsPerList = 20
 )
 
 // The meter's functions. With a space in the name, they cannot clash with a field or a parameter.
@@ -157,7 +159,7 @@ func (m *meter) countItems(value reflect.Value) {
 	case reflect.String:
 		m.add(value.Len())
 	case reflect.Slice, reflect.Map:
-		m.add(value.Len())
+		m.add(stepsPerList + value.Len())
 		for _, item := range value.Seq2() {
 			m.countItems(item)
 		}

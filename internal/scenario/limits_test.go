@@ -31,6 +31,7 @@ func TestCostlyConditionsAreRefusedAtALimit(t *testing.T) {
 		nest("all(series, %s)", "# < 1", 3):                           errTooManySteps,
 		"let s = 1..5000; all(s, all(s, # > 0))":                      errTooManySteps,
 		"let s = 1..5000; all(s, mean(s) > 0)":                        errTooManySteps,
+		"all(1..200000, all([], true))":                               errTooManySteps,
 		"len(uniq(1..90000)) > 0":                                     errTooManySteps,
 		"string(reduce(series, [#acc, #acc], 0)) != ''":               errTooManySteps,
 		"string(reduce(series, ({a: #acc, b: #acc}), 0)) != ''":       errTooManySteps,
