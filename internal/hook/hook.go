@@ -2,24 +2,20 @@
 package hook
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
 	"slices"
-	"syscall"
+	"strings"
 	"time"
 )
 
 // MaxOutput is the most that a command may print on standard output.
 const MaxOutput = 1 << 20
 
-const (
-	stderrTail = 512
-	// pipeGrace is how long a child that the command left running may hold its output open.
-	pipeGrace = 200 * time.Millisecond
-)
+// More of standard error is kept than shown, so that a secret at the cut is still found whole.
+const stderrShown, stderrKept = 512, 64 << 10
 
 // Why a command was killed, for errors.Is.
 var (
@@ -28,10 +24,11 @@ var (
 )
 
 // Run executes a program with its arguments, without a shell, and returns its standard output. On
-// timeout or cancellation it kills the program's whole process group.
+// timeout or cancellation it kills the program and all that it started. What a finished program has
+// left running lives until EndLeftovers, or until this process ends in any way.
 func Run(ctx context.Context, command []string, timeout time.Duration, extraArgs ...string) ([]byte, error) {
-	if len(command) == 0 || command[0] == "" {
-		return nil, errors.New("the command is empty")
+	if err := cmp.Or(findProgram(command), context.Cause(ctx)); err != nil {
+		return nil, err
 	}
 	ctx, stop := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("%w after %v", ErrTimeout, timeout))
 	defer stop()
@@ -39,25 +36,34 @@ func Run(ctx context.Context, command []string, timeout time.Duration, extraArgs
 	defer kill(nil)
 
 	stdout, stderr := &head{overflow: kill}, &tail{}
-	cmd := exec.CommandContext(ctx, command[0], slices.Concat(command[1:], extraArgs)...)
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdout, stderr, pipeGrace
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-
-	err := cmd.Run()
-	if errors.Is(err, exec.ErrWaitDelay) {
-		err = nil
-	}
+	err := runKept(ctx, slices.Concat(command, extraArgs), stdout, stderr)
 	if err == nil && !stdout.full {
 		return stdout.data, nil
 	}
-	if cause := context.Cause(ctx); cause != nil {
-		err = cause
-	}
-	if said := bytes.TrimSpace(stderr.data); len(said) > 0 {
-		return nil, fmt.Errorf("command %q: %w; it said %q", command[0], err, said)
+	err = cmp.Or(context.Cause(ctx), err)
+	if said := strings.TrimSpace(hideArguments(string(stderr.data), command[1:])); said != "" {
+		return nil, fmt.Errorf("command %q: %w; it said %q", command[0], err, said[max(len(said)-stderrShown, 0):])
 	}
 	return nil, fmt.Errorf("command %q: %w", command[0], err)
+}
+
+// hideArguments takes a program's arguments out of what it said, because they can be secrets.
+func hideArguments(said string, arguments []string) string {
+	// Shorter ones, such as "-c" or "1", are part of too many other words.
+	const shortestSecret = 4
+	var secrets []string
+	for _, argument := range arguments {
+		_, value, _ := strings.Cut(argument, "=")
+		secrets = append(secrets, argument, value)
+	}
+	// One secret can be a part of another.
+	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
+	for _, secret := range secrets {
+		if len(secret) >= shortestSecret {
+			said = strings.ReplaceAll(said, secret, "***")
+		}
+	}
+	return said
 }
 
 // head keeps output up to MaxOutput.
@@ -82,6 +88,6 @@ type tail struct{ data []byte }
 
 func (t *tail) Write(p []byte) (int, error) {
 	t.data = append(t.data, p...)
-	t.data = slices.Delete(t.data, 0, max(len(t.data)-stderrTail, 0))
+	t.data = slices.Delete(t.data, 0, max(len(t.data)-stderrKept, 0))
 	return len(p), nil
 }
