@@ -34,6 +34,10 @@ func newFirmware(build Build, defects []Defect, write func(capture)) *firmware {
 
 // restart is the start-up code. It leaves the RAM as it does every time, but for os.lifetime.
 func (f *firmware) restart(tick int) {
+	if tick != f.boot+int(f.os.clock) {
+		// Time has jumped, and an old crash in the ring would look like a new one.
+		clear(f.speeds[:])
+	}
 	f.ram = ram{os: kernel{clock: stamp(tick % taskPeriod), lifetime: f.os.lifetime}, cal: f.cal, signals: f.signals}
 	f.boot, f.incidents = tick-tick%taskPeriod, nil
 	f.buffer.invalidate()

@@ -121,3 +121,15 @@ func TestTheStoreOverwritesItsOldestUnlockedRecord(t *testing.T) {
 		}
 	}
 }
+
+func TestALongSilenceAfterACrashStoresNothing(t *testing.T) {
+	for silence := range historySize / 8 {
+		bed := newTestBed(t, "none")
+		bed.crash()
+		bed.tick += 200_000 + 8*silence
+		bed.restart(bed.tick)
+		if bed.hold(0, 2000); len(bed.written) != 1 {
+			t.Fatalf("one crash and a silence until %d ms gave %d records", bed.tick, len(bed.written))
+		}
+	}
+}
