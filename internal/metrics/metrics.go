@@ -121,7 +121,8 @@ func (m *Metrics) countTrial(t store.Trial, revised bool) {
 	m.phases.WithLabelValues("prepare").Observe(t.Phases.Prepare.Seconds())
 	m.phases.WithLabelValues("play").Observe(t.Phases.Play.Seconds())
 	m.phases.WithLabelValues("readback").Observe(t.Phases.Readback.Seconds())
-	if t.Stimulated {
+	// A trial with late frames does not count as stimulated, and is the one that matters most here.
+	if t.Stimulated || t.SendError.Max > 0 {
 		m.sendError.WithLabelValues("median").Observe(t.SendError.Median.Abs().Seconds())
 		m.sendError.WithLabelValues("p99").Observe(t.SendError.P99.Abs().Seconds())
 		m.sendError.WithLabelValues("max").Observe(t.SendError.Max.Abs().Seconds())

@@ -134,3 +134,13 @@ func TestACampaignShowsInTheMetrics(t *testing.T) {
 		}
 	}
 }
+
+func TestSendErrorCountsLateTrialsButNotUnplayedOnes(t *testing.T) {
+	m, phases := New("1.2.3"), trial.Phases{Prepare: time.Second}
+	m.Observe(campaign.Event{Trial: &store.Trial{Phases: phases, SendError: trial.Spread{Max: 4 * time.Millisecond}}})
+	m.Observe(campaign.Event{Trial: &store.Trial{Phases: phases}})
+	series := scrape(t, m)
+	if count, sum := series[`send_error_seconds_count{statistic="max"}`], series[`send_error_seconds_sum{statistic="max"}`]; count != 1 || sum != 0.004 {
+		t.Errorf("got %v trials with %v s, want one with 4 ms", count, sum)
+	}
+}
