@@ -12,8 +12,8 @@ import (
 func newCheckCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check [BENCH-FILE]",
-		Short: "Validate a bench file, its DBC and its layout without hardware",
-		Long: "Validate a bench file, its DBC and its layout without hardware.\n\n" +
+		Short: "Validate a bench file, and the files and programs that it names, without hardware",
+		Long: "Validate a bench file, and the files and programs that it names, without hardware.\n\n" +
 			"With no file named, it checks bench.yaml in the current folder, or else the reference bench.",
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -24,7 +24,7 @@ func newCheckCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := w.CheckLoad(w.Config.Bus.Bitrate, w.Config.Bus.DataBitrate); err != nil {
+			if err := errors.Join(w.CheckLoad(w.Config.Bus.Bitrate, w.Config.Bus.DataBitrate), w.Config.CheckPrograms()); err != nil {
 				return err
 			}
 			w.Describe(cmd.OutOrStdout())

@@ -45,7 +45,7 @@ func TestKernelVMTrialAndDoctorOnControllers(t *testing.T) {
 	launchSim(t, "--interface can1"+brief)
 	launchLine(t, "replay --bus socketcan --t-start -500 --t-end -200"+onCan0).expectEnd(t, exitOK, "Verdict: pass (ok)")
 	launchLine(t, "doctor"+onCan0).expectEnd(t, exitOK,
-		"can0 reports 500000 bit/s", "can0 queues 10 frames", "restart-ms 100", "FA13 has 772 bytes", "The bench is ready.")
+		"can0 reports 500000 bit/s", "can0 queues 10 frames", "edrbench restarts can0", "FA13 has 772 bytes", "The bench is ready.")
 
 	t.Setenv("EDRBENCH_DIAGNOSTICS_REQUEST_ID", "0x7E0")
 	launchLine(t, "doctor"+onCan0).expectEnd(t, exitRigFault, "FAIL  ECU", "takes requests on 7E0 and answers on 7F9")

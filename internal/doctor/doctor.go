@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -20,8 +21,12 @@ import (
 	"edrbench/internal/trial"
 )
 
-// jitterTime is how long the frames' timing is measured.
-const jitterTime = 2 * time.Second
+const (
+	// jitterTime is long enough that one late frame stays well below mostSpoiled.
+	jitterTime = 10 * time.Second
+	// mostSpoiled is the share of trials that a ready bench may lose to late frames.
+	mostSpoiled = 0.05
+)
 
 type grade string
 
@@ -57,6 +62,10 @@ func (e *examination) report(findings ...finding) {
 // from an interface that is named.
 func Examine(ctx context.Context, b *bench.Bench, log *zap.Logger, out io.Writer) bool {
 	e, bus := &examination{Bench: b, out: out}, b.Config.Bus
+	if err := b.Config.CheckPrograms(); err != nil {
+		e.report(finding{failure, "files", err.Error(), "Mend the file or its path. A program's path starts from the working folder, so give it in full."})
+		return false
+	}
 	if bus.Kind != config.BusSim && bus.Interface != "" {
 		for _, name := range slices.Compact([]string{bus.Interface, cmp.Or(bus.DiagnosticsInterface, bus.Interface)}) {
 			e.report(e.link(name)...)
@@ -103,17 +112,17 @@ func (e *examination) timing(ctx context.Context, r *rig.Rig) {
 		scheduling = finding{warning, "scheduling", "no real-time priority, so a busy machine makes trials inconclusive and they run again",
 			"Use the shipped systemd unit, or add `USER - rtprio 60` to /etc/security/limits.conf and log in again."}
 	}
-	e.report(scheduling, gradeJitter(spread, e.Config.Stimulus.TimingTolerance))
+	e.report(scheduling, gradeJitter(spread, e.Config.Stimulus.TimingTolerance, e.Stimulus.SpoiledShare(r.Recorded())))
 }
 
-func gradeJitter(spread trial.Spread, tolerance time.Duration) finding {
+func gradeJitter(spread trial.Spread, tolerance time.Duration, spoiled float64) finding {
 	f := finding{good, "jitter", fmt.Sprintf("%s, against a tolerance of %v", readout.Spread(spread), tolerance),
 		"Take other load off this machine and the bus, use a PCI or SPI controller instead of USB, or raise stimulus.timing_tolerance."}
-	switch {
-	case spread.P99 > tolerance:
+	if spoiled > 0 {
+		f.grade, f.fact = warning, fmt.Sprintf("%s; late frames would spoil about %.0f %% of the trials", f.fact, math.Ceil(100*spoiled))
+	}
+	if spoiled > mostSpoiled {
 		f.grade = failure
-	case spread.Max > tolerance:
-		f.grade = warning
 	}
 	return f
 }

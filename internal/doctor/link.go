@@ -13,7 +13,7 @@ const shortestQueue = 10
 func (e *examination) link(name string) []finding {
 	link, err := socketcan.Inspect(name)
 	if err == nil {
-		return gradeLink(link, e.Config.Bus.Bitrate, name == e.Config.Bus.Interface)
+		return gradeLink(link, e.Config.Bus.Bitrate, name == e.Config.Bus.Interface, socketcan.MayRestart())
 	}
 	remedy := "Plug in the adapter and load its driver."
 	if strings.HasPrefix(name, "vcan") {
@@ -30,9 +30,9 @@ func (e *examination) link(name string) []finding {
 }
 
 // gradeLink compares an interface with the bench file's bitrate, which is that of the stimulus bus.
-func gradeLink(link socketcan.Link, bitrate int, stimulus bool) []finding {
+func gradeLink(link socketcan.Link, bitrate int, stimulus, mayRestart bool) []finding {
 	name := link.Name
-	setUp := fmt.Sprintf("sudo ip link set %[1]s down && sudo ip link set %[1]s up type can bitrate %[2]d restart-ms 100", name, bitrate)
+	setUp := fmt.Sprintf("sudo ip link set %[1]s down && sudo ip link set %[1]s up type can bitrate %[2]d", name, bitrate)
 	if link.Virtual {
 		setUp = fmt.Sprintf("sudo ip link set %s up", name)
 	}
@@ -41,6 +41,8 @@ func gradeLink(link socketcan.Link, bitrate int, stimulus bool) []finding {
 		return []finding{{failure, "link", name + " is down", setUp}}
 	case link.State == socketcan.StateBusOff:
 		return []finding{{failure, "link", name + " is bus-off", "Check the bitrate, the wiring and the two 120 Ω terminators. Then: " + setUp}}
+	case link.Driver == "gs_usb" && link.RestartMs > 0:
+		return []finding{{failure, "restart", name + " has restart-ms set. The driver gs_usb has no restart, so a bus-off can crash the kernel", setUp + " restart-ms 0"}}
 	case link.Virtual:
 		return []finding{{grade: good, subject: "link", fact: name + " is up, and virtual"}}
 	}
@@ -49,6 +51,13 @@ func gradeLink(link socketcan.Link, bitrate int, stimulus bool) []finding {
 			f.grade = good
 		}
 		return f
+	}
+	restart := finding{subject: "restart", fact: "after a bus-off, " + name + " stays off",
+		remedy: "edrbench restarts it if it has CAP_NET_ADMIN. The shipped systemd unit gives that, and so does: sudo setcap cap_net_admin+ep $(which edrbench)"}
+	if link.RestartMs > 0 {
+		restart.fact = "after a bus-off, the kernel restarts " + name
+	} else if mayRestart {
+		restart.fact = "after a bus-off, edrbench restarts " + name
 	}
 	return []finding{
 		unless(link.State == socketcan.StateActive, finding{subject: "link", fact: fmt.Sprintf("%s is up, in the state error-%s", name, link.State), remedy: remedyNoAck}),
@@ -60,9 +69,6 @@ func gradeLink(link socketcan.Link, bitrate int, stimulus bool) []finding {
 			subject: "queue", fact: fmt.Sprintf("%s queues %d frames", name, link.QueueLength),
 			remedy: fmt.Sprintf("sudo ip link set %s txqueuelen 100", name),
 		}),
-		unless(link.RestartMs > 0, finding{
-			subject: "restart", fact: fmt.Sprintf("%s has restart-ms %d", name, link.RestartMs),
-			remedy: "After bus-off it stays off, unless edrbench has CAP_NET_ADMIN. Better: " + setUp,
-		}),
+		unless(link.RestartMs > 0 || mayRestart, restart),
 	}
 }

@@ -97,16 +97,18 @@ func (r *Rig) updateHealth(change func(*trial.Health)) {
 
 // ready leaves the rig connected, with the restbus running and nothing stale in its queues.
 func (r *Rig) ready(ctx context.Context) error {
+	// This comes first, because restarting a controller takes its link down for a moment.
+	state := r.Transport.State()
 	if r.tap != nil {
 		// A link that went down and came back since the last trial only needs a new connection.
 		if err := r.note(r.tap.discard()); err != nil && !isFault(err, can.FaultLinkDown) {
 			return err
 		}
 	}
-	state := r.Transport.State()
 	r.updateHealth(func(h *trial.Health) { h.State = state })
 	if state == trial.BusOff {
-		return &can.Fault{Kind: can.FaultBusOff, Detail: "check the wiring and the bitrate, and set restart-ms on the interface"}
+		return &can.Fault{Kind: can.FaultBusOff, Detail: "check the wiring and the bitrate. With CAP_NET_ADMIN edrbench restarts the " +
+			"interface itself; by hand, take it down and up again with `sudo ip link set`"}
 	}
 	if r.tap != nil {
 		return nil
@@ -166,7 +168,15 @@ func (r *Rig) disconnect() {
 	r.tap, r.player = nil, nil
 }
 
-// Close leaves the ECU with no acceleration, and then stops the restbus.
+// Recorded returns the frames of the latest trial, or of Jitter. They are valid until the next.
+func (r *Rig) Recorded() []can.Event {
+	if r.tap == nil {
+		return nil
+	}
+	return r.tap.events
+}
+
+// Close leaves the ECU with no acceleration, then stops the restbus and what the bench's commands left running.
 func (r *Rig) Close() error {
 	const restingTime = 50 * time.Millisecond
 	if r.player != nil {
@@ -175,6 +185,7 @@ func (r *Rig) Close() error {
 		_ = r.tap.wait(context.Background(), r.tap.Now()+restingTime)
 	}
 	r.disconnect()
+	hook.EndLeftovers()
 	return nil
 }
 

@@ -139,3 +139,36 @@ func (p *Plan) critical(e *can.Event) bool {
 	return t >= 0 && t <= len(p.stimulus.Pulse) ||
 		slices.ContainsFunc(p.script.Events, func(event Span) bool { return t == event.Start || t == event.End })
 }
+
+// SpoiledShare estimates the share of trials that would be lost if their frames were as late as these
+// echoes of the restbus. A late frame spoils every trial that needs a punctual one at that moment.
+func (s *Stimulus) SpoiledShare(events []can.Event) float64 {
+	latency, _, _ := SendError(events, func(e *can.Event) bool { return e.Played })
+	// The first message carries the acceleration. Where one frame orders the trial, it stands in for that frame.
+	message := s.Wiring.Cyclic[0]
+	criticalTime := message.Cycle
+	if s.Wiring.Acceleration != nil {
+		criticalTime = time.Duration(len(s.Pulse)+1) * time.Millisecond
+	}
+	trialTime := s.leadIn(Script{}) + s.rules.Crash.MaxSpan
+	first, last := can.Never, time.Duration(0)
+	var spoiled, spoiledUntil time.Duration
+	for i := range events {
+		e := &events[i]
+		if !e.Played {
+			continue
+		}
+		first, last = min(first, e.Due), max(last, e.Due)
+		var reach time.Duration
+		if off := (e.At - e.Due - latency).Abs(); off > s.MaxLateness || latency > s.MaxLateness {
+			reach = trialTime
+		} else if off > s.TimingTolerance && e.Frame.ID == message.ID {
+			reach = criticalTime
+		}
+		// Late frames that come together spoil the same trials.
+		if from := max(e.Due, spoiledUntil); e.Due+reach > from {
+			spoiled, spoiledUntil = spoiled+e.Due+reach-from, e.Due+reach
+		}
+	}
+	return min(float64(spoiled)/float64(max(last-first, 1)), 1)
+}

@@ -25,15 +25,15 @@ func TestKernelVMClockStepIsReportedOnceAndSpoilsNoTime(t *testing.T) {
 	bustest.RequireVM(t)
 	for _, steps := range [][]time.Duration{{time.Hour}, {-time.Hour}, {2 * time.Millisecond}, {-2 * time.Millisecond}, {time.Second, -time.Second}} {
 		conn := open(t, "vcan0")
-		conn.Play(every(time.Millisecond, 1<<30))
-		wantPunctual(t, conn, 10)
+		conn.Play(stamping{every(time.Millisecond, 1<<30)})
+		wantEchoes(t, conn, 10)
 		for _, step := range steps {
 			time.Sleep(10 * time.Millisecond)
 			stepClock(t, step)
 		}
 		time.Sleep(10 * time.Millisecond)
 		wantFault(t, receive(conn), can.FaultClockStep, "discarded")
-		wantPunctual(t, conn, 50)
+		wantEchoes(t, conn, 50)
 		conn.Close()
 	}
 }
@@ -57,6 +57,6 @@ func TestKernelVMSlewIsNoStep(t *testing.T) {
 	conn := open(t, "vcan0")
 	setTick(10_500) // 5 % fast, as chrony slews
 	defer setTick(10_000)
-	conn.Play(every(time.Millisecond, 500))
-	wantPunctual(t, conn, 500)
+	conn.Play(stamping{every(time.Millisecond, 500)})
+	wantEchoes(t, conn, 500)
 }

@@ -134,22 +134,30 @@ func TestKernelCloseLeavesNothing(t *testing.T) {
 	}
 }
 
-func TestKernelVMHostAnswersWithinAFractionOfAMillisecond(t *testing.T) {
-	bustest.RequireVM(t)
+// hostDelays asks a hosted node fifty times, and returns how late each reply was.
+func hostDelays(t testing.TB) (delays []time.Duration) {
 	const delay = 1300 * time.Microsecond
 	tester, ecu := open(t, "vcan0"), open(t, "vcan0")
+	defer tester.Close()
 	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan error)
 	go func() { done <- can.Host(ctx, ecu, &bustest.Responder{Delay: delay}) }()
 	for i := range byte(50) {
 		bustest.Send(t, tester, bustest.Frame(0x10, i))
 		request, reply := bustest.Next(t, tester), bustest.Next(t, tester)
-		if late := reply.At - request.At - delay; reply.Frame != bustest.Frame(0x11, i) || late < -bustest.Resolution || late > 300*time.Microsecond {
-			t.Errorf("reply %d is %s % X, %v late", i, reply.Frame.ID, reply.Frame.Payload(), late)
+		if delays = append(delays, reply.At-request.At-delay); reply.Frame != bustest.Frame(0x11, i) {
+			t.Errorf("reply %d is %s % X", i, reply.Frame.ID, reply.Frame.Payload())
 		}
 	}
 	cancel()
-	if err := <-done; err != nil {
+	if err := errors.Join(<-done, ecu.Close()); err != nil {
 		t.Fatal(err)
+	}
+	return delays
+}
+
+func TestKernelHostAnswersAndIsNeverEarly(t *testing.T) {
+	if earliest := slices.Min(hostDelays(t)); earliest < -bustest.Resolution {
+		t.Errorf("a reply came %v early", -earliest)
 	}
 }

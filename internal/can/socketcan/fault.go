@@ -21,7 +21,7 @@ func missingFault(name string) *can.Fault {
 func downFault(link Link) *can.Fault {
 	command := "sudo ip link set " + link.Name + " up"
 	if !link.Virtual && link.Bitrate == 0 {
-		command += " type can bitrate 500000 restart-ms 100"
+		command += " type can bitrate 500000"
 	}
 	return &can.Fault{Kind: can.FaultLinkDown, Detail: fmt.Sprintf("%s is down; bring it up with `%s`", link.Name, command)}
 }

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/mdlayher/netlink"
@@ -28,6 +30,8 @@ const (
 // Link describes a CAN interface. A number that its driver does not report is zero.
 type Link struct {
 	Name string
+	// Driver is the kernel's name for the adapter's driver, such as "gs_usb".
+	Driver string
 	// Virtual marks vcan and vxcan, whose frames reach no wire.
 	Virtual bool
 	Up      bool
@@ -68,7 +72,14 @@ func Links() ([]Link, error) {
 	return slices.DeleteFunc(links, func(link Link) bool { return !link.isCAN }), err
 }
 
-// Restart restarts a controller that is bus-off, which takes CAP_NET_ADMIN.
+// MayRestart reports whether this process has CAP_NET_ADMIN, which Restart needs.
+func MayRestart() bool {
+	var sets [2]unix.CapUserData
+	err := unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &sets[0])
+	return err == nil && sets[0].Effective&(1<<unix.CAP_NET_ADMIN) != 0
+}
+
+// Restart restarts a controller that is bus-off. Its open connections then report FaultLinkDown.
 func Restart(name string) error {
 	link, err := Inspect(name)
 	switch {
@@ -77,37 +88,25 @@ func Restart(name string) error {
 	case link.State != StateBusOff:
 		return fmt.Errorf("cannot restart %s: it is %s, not bus-off", name, link.State)
 	case link.RestartMs > 0:
-		// The kernel refuses a restart by hand when it has one scheduled.
+		// The kernel has a restart scheduled.
 		return nil
 	}
-	return requestRestart(link)
+	return downAndUp(link)
 }
 
-func requestRestart(link Link) error {
-	attributes := netlink.NewAttributeEncoder()
-	attributes.Nested(unix.IFLA_LINKINFO, func(info *netlink.AttributeEncoder) error {
-		info.String(unix.IFLA_INFO_KIND, "can")
-		info.Nested(unix.IFLA_INFO_DATA, func(data *netlink.AttributeEncoder) error {
-			data.Uint32(unix.IFLA_CAN_RESTART, 1)
-			return nil
-		})
-		return nil
-	})
-	encoded, err := attributes.Encode()
-	if err == nil {
-		_, err = route(unix.RTM_NEWLINK, netlink.Acknowledge, link.index, encoded)
-	}
-	switch {
-	case errors.Is(err, unix.EPERM):
-		return fmt.Errorf("restart %s: %w; grant CAP_NET_ADMIN, or bring the interface up with restart-ms 100", link.Name, err)
-	case err != nil:
-		return fmt.Errorf("restart %s: %w", link.Name, err)
+// downAndUp works with every driver. The kernel's own restart request does not: gs_usb has no handler
+// for it, and older kernels call that handler without looking.
+func downAndUp(link Link) error {
+	for _, flags := range []uint32{0, unix.IFF_UP} {
+		if _, err := route(unix.RTM_NEWLINK, netlink.Acknowledge, unix.IfInfomsg{Index: link.index, Flags: flags, Change: unix.IFF_UP}); err != nil {
+			return fmt.Errorf("restart %s: %w", link.Name, err)
+		}
 	}
 	return nil
 }
 
-func route(kind netlink.HeaderType, flags netlink.HeaderFlags, index int32, attributes []byte) ([]netlink.Message, error) {
-	header, err := binary.Append(nil, binary.NativeEndian, unix.IfInfomsg{Index: index})
+func route(kind netlink.HeaderType, flags netlink.HeaderFlags, request unix.IfInfomsg) ([]netlink.Message, error) {
+	header, err := binary.Append(nil, binary.NativeEndian, request)
 	if err != nil {
 		return nil, err
 	}
@@ -118,12 +117,12 @@ func route(kind netlink.HeaderType, flags netlink.HeaderFlags, index int32, attr
 	defer conn.Close()
 	return conn.Execute(netlink.Message{
 		Header: netlink.Header{Type: kind, Flags: netlink.Request | flags},
-		Data:   slices.Concat(header, attributes),
+		Data:   header,
 	})
 }
 
 func allLinks() ([]Link, error) {
-	messages, err := route(unix.RTM_GETLINK, netlink.Dump, 0, nil)
+	messages, err := route(unix.RTM_GETLINK, netlink.Dump, unix.IfInfomsg{})
 	if err != nil {
 		return nil, fmt.Errorf("list the network interfaces: %w", err)
 	}
@@ -131,6 +130,9 @@ func allLinks() ([]Link, error) {
 	for i, message := range messages {
 		if err := links[i].decode(message.Data); err != nil {
 			return nil, fmt.Errorf("decode a network interface: %w", err)
+		}
+		if driver, err := os.Readlink("/sys/class/net/" + links[i].Name + "/device/driver"); err == nil {
+			links[i].Driver = filepath.Base(driver)
 		}
 	}
 	return links, nil

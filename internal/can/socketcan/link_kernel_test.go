@@ -4,7 +4,6 @@ package socketcan
 
 import (
 	"encoding/binary"
-	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -35,8 +34,8 @@ func TestKernelVMInspect(t *testing.T) {
 	bustest.System(t, "ip link set can1 down; ip link set can1 txqueuelen 99 type can restart-ms 100")
 	defer bustest.System(t, "ip link set can1 txqueuelen 10 type can restart-ms 0")
 	want := []Link{
-		{Name: "can0", Up: true, Bitrate: 500000, QueueLength: 10, State: StateActive},
-		{Name: "can1", Bitrate: 500000, QueueLength: 99, RestartMs: 100, State: StateStopped},
+		{Name: "can0", Driver: "kvaser_pci", Up: true, Bitrate: 500000, QueueLength: 10, State: StateActive},
+		{Name: "can1", Driver: "kvaser_pci", Bitrate: 500000, QueueLength: 99, RestartMs: 100, State: StateStopped},
 		{Name: "vcan0", Virtual: true, Up: true, FD: true, QueueLength: 1000, State: StateActive},
 		{Name: "vcan1", Virtual: true, Up: true, FD: true, QueueLength: 1000, State: StateActive},
 	}
@@ -49,16 +48,24 @@ func TestKernelVMInspect(t *testing.T) {
 	}
 }
 
-// The emulated controllers cannot go bus-off, so this only shows that the request reaches the driver.
-func TestKernelVMRestartOfAHealthyControllerIsRefused(t *testing.T) {
+// The emulated controllers cannot go bus-off, so a healthy one goes through the steps of a restart.
+func TestKernelVMRestartKeepsTheSettings(t *testing.T) {
 	controllers(t)
 	if err := Restart("can0"); err == nil || !strings.Contains(err.Error(), "active, not bus-off") {
 		t.Errorf("got %v", err)
 	}
-	link, _ := Inspect("can0")
-	if err := requestRestart(link); !errors.Is(err, unix.EBUSY) {
-		t.Errorf("the kernel said %v, want EBUSY", err)
+	before, _ := Inspect("can0")
+	old := open(t, "can0")
+	if err := downAndUp(before); err != nil || !MayRestart() {
+		t.Fatalf("got %v, and MayRestart is %t for root", err, MayRestart())
 	}
+	if after, err := Inspect("can0"); err != nil || after != before {
+		t.Errorf("got %+v and %v, want %+v", after, err, before)
+	}
+	wantFault(t, receive(old), can.FaultLinkDown, "can0")
+	listener := open(t, "can1")
+	bustest.Send(t, open(t, "can0"), numbered(3)...)
+	wantFrames(t, listener, numbered(3))
 }
 
 func TestKernelVMLostLinkIsAFaultUntilReopened(t *testing.T) {
@@ -170,7 +177,7 @@ func TestKernelVMStuckQueueDropsFramesAndRecovers(t *testing.T) {
 	shape(t, "netem limit 10 delay 2s")
 	conn := open(t, "can0")
 	cycle := every(time.Millisecond, 1<<30)
-	conn.Play(cycle)
+	conn.Play(stamping{cycle})
 	wantFault(t, receive(conn), can.FaultQueueFull, "can0")
 	wantFault(t, conn.Send(new(can.Frame)), can.FaultQueueFull, "can0")
 
@@ -189,15 +196,17 @@ func TestKernelVMStuckQueueDropsFramesAndRecovers(t *testing.T) {
 	}
 	bustest.System(t, "tc qdisc del dev can0 root")
 	bustest.Collect(t, conn, now()+10*time.Millisecond)
-	wantPunctual(t, conn, 300)
+	wantEchoes(t, conn, 300)
 }
 
-// wantPunctual checks the next echoes of a 1 ms cycle, in which a wrong Due would show as lateness.
-func wantPunctual(t *testing.T, conn *Conn, count int) {
+// wantEchoes checks that the next echoes of a stamping source have the right Due, and a time between that and now.
+func wantEchoes(t *testing.T, conn *Conn, count int) {
 	t.Helper()
 	for range count {
-		if event := bustest.Next(t, conn); !event.Played || (event.At-event.Due).Abs() > 500*time.Microsecond {
-			t.Fatalf("an echo at %v has Played %t and Due %v", event.At, event.Played, event.Due)
+		event := bustest.Next(t, conn)
+		wantStamps(t, []can.Event{event})
+		if read := now(); event.At < event.Due-bustest.Resolution || event.At > read+bustest.Resolution {
+			t.Fatalf("an echo that was due at %v and read at %v has the time %v", event.Due, read, event.At)
 		}
 	}
 }

@@ -35,6 +35,52 @@ func BenchmarkKernelPlay(b *testing.B) {
 	}
 }
 
+// BenchmarkKernelPunctuality holds the 99th percentile of each delay against its bound.
+func BenchmarkKernelPunctuality(b *testing.B) {
+	lateness := func(conn *Conn) time.Duration {
+		event := bustest.Next(b, conn)
+		return event.At - event.Due
+	}
+	// repeat measures on a player that waits for a frame which is far off.
+	repeat := func(measure func(*Conn) time.Duration) (delays []time.Duration) {
+		for range 200 {
+			conn := open(b, "vcan0")
+			conn.Play(&bustest.Cycle{Frames: []can.Frame{{}}, Start: now() + time.Hour, Count: 1})
+			time.Sleep(3 * time.Millisecond)
+			delays = append(delays, measure(conn))
+			conn.Close()
+		}
+		return delays
+	}
+	hold := func(name string, bound time.Duration, delays []time.Duration) {
+		slices.Sort(delays)
+		p99 := delays[(len(delays)-1)*99/100]
+		if b.ReportMetric(float64(p99)/1e3, name+"-p99-µs"); p99 > bound {
+			b.Errorf("%s: the p99 is %v, and the bound %v", name, p99, bound)
+		}
+	}
+	for b.Loop() {
+		conn, played := open(b, "vcan0"), make([]time.Duration, timedFrames)
+		conn.Play(every(time.Millisecond, timedFrames))
+		for i := range played {
+			played[i] = lateness(conn)
+		}
+		conn.Close()
+		hold("frame", 500*time.Microsecond, played)
+		hold("reply", 300*time.Microsecond, slices.Concat(hostDelays(b), hostDelays(b), hostDelays(b), hostDelays(b)))
+		hold("new-source", 500*time.Microsecond, repeat(func(conn *Conn) time.Duration {
+			conn.Play(&bustest.Cycle{Frames: []can.Frame{{}}, Start: now(), Count: 1})
+			return lateness(conn)
+		}))
+		hold("stop", 5*time.Millisecond, repeat(func(conn *Conn) time.Duration {
+			before := now()
+			conn.player.stop()
+			conn.player = nil
+			return now() - before
+		}))
+	}
+}
+
 // timing is what a listener saw of a sender, and the share of a core that the sender used.
 type timing struct {
 	p50, p99, worst time.Duration
