@@ -6,10 +6,28 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 )
+
+func expectLinksWork(t *testing.T, folder string) {
+	t.Helper()
+	pages, _ := filepath.Glob(folder + "/*.md")
+	if !slices.Contains(pages, folder+"/README.md") {
+		t.Errorf("%s has no README", folder)
+	}
+	localLink := regexp.MustCompile(`\]\(([^)#: ]+)[)#]`)
+	for _, page := range pages {
+		for _, link := range localLink.FindAllStringSubmatch(fileText(t, page), -1) {
+			if _, err := os.Stat(filepath.Join(folder, link[1])); err != nil {
+				t.Errorf("%s has a dead link: %v", filepath.Base(page), err)
+			}
+		}
+	}
+}
 
 func TestPackagesRunACampaign(t *testing.T) {
 	t.Parallel()
@@ -35,12 +53,14 @@ func TestPackagesRunACampaign(t *testing.T) {
 		}
 		for _, file := range []string{
 			"bash-completion/completions/edrbench", "edrbench/grafana/edrbench.json", "doc/edrbench/install.md",
-			"doc/edrbench/third-party/go/LICENSE", "doc/edrbench/third-party/modernc.org/sqlite/LICENSE",
+			"doc/edrbench/third-party/go/LICENSE", "doc/edrbench/third-party/uplot/LICENSE", "doc/edrbench/third-party/modernc.org/sqlite/LICENSE",
 		} {
 			if fileText(t, root, prefix, "share", file) == "" {
 				t.Errorf("%s/share/%s is empty", prefix, file)
 			}
 		}
+
+		expectLinksWork(t, root+prefix+"/share/doc/edrbench")
 
 		// systemd-analyze looks for the program on this machine, and only warns of most mistakes.
 		unit := filepath.Join(t.TempDir(), "edrbench.service")
