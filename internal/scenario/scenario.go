@@ -103,7 +103,7 @@ func New(settings Settings, space trial.Space, sources wiring.Sources, log *dssa
 
 func (s *Scenario) findSignals(sources wiring.Sources, wires *wiring.Wiring) (err error) {
 	if name := s.settings.Supply; name != "" {
-		if s.Supply, err = sources.Settable(wires, name); err != nil {
+		if s.Supply, err = sources.SettableIn(wires, name, "V"); err != nil {
 			return fmt.Errorf("supply: %w", err)
 		}
 	}

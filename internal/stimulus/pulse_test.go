@@ -30,7 +30,7 @@ func TestAPulseKeepsTheDeltaVOfItsFile(t *testing.T) {
 	spaced := strings.NewReplacer(",", "   ", "\n", " \r\n  ").Replace
 	for _, text := range []string{
 		"time_ms,acceleration_g\n-20,3\n-0.001,3\n0,0\n49.5,-10\n100,0\n",
-		inG, inSeconds, "Pulse (g)" + inG, "time,a" + inSeconds, "Sampling interval: 50 ms\ntime,a" + inG,
+		inG, inSeconds, "Pulse (g)" + inG, "time,a" + inSeconds, "time,a\ns,-" + inSeconds, "Sampling interval: 50 ms\ntime,a" + inG,
 		"Time (sec),Force (G's)" + inSeconds, "t [s],a [m/s²]" + inSI, "time_s,accel_m_s2" + inSI, "t/s,ax/(m/s^2)" + inSI,
 		"Time in s,Acceleration m/s2" + inSI, "time,acceleration\ns,m/(s*s)" + inSI, "Zeit [s],Beschleunigung [m/(s*s)]" + inSI,
 		"时间（ms）,加速度（g）" + inG, "Time,Accel X" + inG, "Time,Acceleration (X)" + inG, "t,a (mg)\n0,0\n50,-10000\n100,0",

@@ -46,7 +46,7 @@ func fixedWords(kind string) int {
 }
 
 func parseA2L(data []byte) ([]Symbol, error) {
-	text, err := userfile.Text(data)
+	text, err := userfile.UTF8.Text(data)
 	if err != nil {
 		return nil, err
 	}

@@ -179,7 +179,7 @@ func (r *reader) excuseUnits(rec record, err error) error {
 	known := false
 	for i, c := range r.columns {
 		stated := cellAt(rec.cells, r.places[i])
-		if name, inBrackets := splitUnit(stated); name == "" {
+		if name, inBrackets := splitUnit(stated); name == "" || name == "-" {
 			stated = inBrackets
 		}
 		known = known || c.Unit != "" && stated != "" && c.factor(stated) != 0

@@ -49,9 +49,6 @@ func (e Encoding) Text(data []byte) ([]byte, error) {
 	return text, err
 }
 
-// Text is UTF8.Text.
-func Text(data []byte) ([]byte, error) { return UTF8.Text(data) }
-
 // Hint is the end of an error about texts that could not be read or matched. It is empty if they are
 // plain ASCII, because then the encoding is not the cause.
 func (e Encoding) Hint(texts ...string) string {

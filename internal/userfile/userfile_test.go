@@ -22,7 +22,7 @@ func TestReadStopsAtTheLimit(t *testing.T) {
 
 func TestTextFollowsTheByteOrderMark(t *testing.T) {
 	for _, data := range []string{"aµ", "\xef\xbb\xbfaµ", "\xff\xfea\x00\xb5\x00", "\xfe\xff\x00a\x00\xb5"} {
-		if text, err := Text([]byte(data)); err != nil || string(text) != "aµ" {
+		if text, err := UTF8.Text([]byte(data)); err != nil || string(text) != "aµ" {
 			t.Errorf("%q gave %q, %v", data, text, err)
 		}
 	}

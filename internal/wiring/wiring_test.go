@@ -224,3 +224,21 @@ VAL_ 16 Long 1 One;`, "", "", "")
 		}
 	}
 }
+
+func TestTheSupplyIsSetInVolts(t *testing.T) {
+	const signal = "BO_ 48 Extra: 2 N\n SG_ Battery : 0|16@1+ (1,0) [0|0] \"mV\" N\n"
+	b, err := compile(t, car("g", "km/h")+signal, "", "", "  - {message: Extra, cycle: 50ms}\nscenario: {supply: Extra.Battery}")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if raw, err := b.Scenario.Supply.Raw(9.5); raw != 9500 || err != nil {
+		t.Errorf("9.5 V is raw %d, %v", raw, err)
+	}
+}
+
+func TestASignalMustHoldTheSumOfEventAndCrash(t *testing.T) {
+	// 300 m/s2 are 30.6 g. An event of 1 ms has 28.3 g at this margin, so only its sum with the crash is out of range.
+	narrow := strings.Replace(car("m/s2", "km/h"), "[0|0]", "[-300|300]", 1)
+	_, err := compile(t, narrow, "", "", "stimulus: {margin: 0.25, crash: {delta_v: 15, duration: 80ms}}")
+	wantError(t, err, "cannot be sent")
+}

@@ -102,7 +102,7 @@ func sizeOf(dir, name string) (int64, error) {
 }
 
 func parseManifest(data []byte) (manifest, error) {
-	text, err := userfile.Text(data)
+	text, err := userfile.UTF8.Text(data)
 	if err != nil {
 		return manifest{}, err
 	}
