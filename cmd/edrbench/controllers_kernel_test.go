@@ -21,7 +21,7 @@ func TestKernelVMAutoSaysWhichBusAndWhy(t *testing.T) {
 	const control = "replay --control" + brief
 
 	launchLine(t, control).expectEnd(t, exitOK, "on vcan0, with a SIMULATED ECU, because no interface is configured", "Verdict: pass")
-	launchLine(t, "read --interface can9").expectEnd(t, exitOK, "on vcan0, with a SIMULATED ECU, because", "can9")
+	launchLine(t, "read --interface can9").expectEnd(t, exitRigFault, "there is no interface can9")
 
 	bustest.System(t, "ip link set vcan0 down; ip link set vcan1 down")
 	t.Cleanup(func() { bustest.System(t, "ip link set vcan0 up; ip link set vcan1 up") })

@@ -19,7 +19,7 @@ func TestKernelVMCaptureOverXCP(t *testing.T) {
 	data := " --data " + t.TempDir()
 	// A campaign in process, on both sides of the border, spares the rig the search for it.
 	suite := filepath.Join(t.TempDir(), "suite.csv")
-	noError(t, os.WriteFile(suite, []byte("t_start,t_end\n-500,-422\n-500,-423\n"), 0o600))
+	noError(t, os.WriteFile(suite, []byte("t_start,t_end\n-500,-372\n-500,-373\n"), 0o600))
 	launchLine(t, "run --bus sim --fault flash-owner --suite "+suite+bench+data).expectEnd(t, exitOK, "1 finding")
 	launchSim(t, "--interface vcan0 --fault flash-owner"+bench)
 
@@ -27,9 +27,9 @@ func TestKernelVMCaptureOverXCP(t *testing.T) {
 	if result.Origin.Bench.Bus != trial.BusSocketCAN || len(result.Candidates) == 0 {
 		t.Fatalf("got %+v", result)
 	}
-	// The crash reaches the recording level after some 42 ms.
+	// The crash reaches the recording level after some 94 ms.
 	if first := result.Candidates[0]; first.Symbol != "flash.owner" || first.Difference.Failing != "3" || first.Difference.Passing != "2" ||
-		result.Moment.Time < 40 || result.Moment.Time > 60 {
+		result.Moment.Time < 90 || result.Moment.Time > 110 {
 		t.Errorf("got %s, %+v", first.Symbol, first.Difference)
 	}
 }

@@ -14,6 +14,8 @@ func (e *examination) remedy(reason trial.Reason) string {
 	case trial.ReasonNoRecord:
 		return "The ECU did not take the pulse for a crash. Check injection (signal, unit, counter and checksum), what the ECU needs " +
 			"from the restbus (ignition on), the layout's dids, and that its store is not full or locked (steps.erase)."
+	case trial.ReasonStoreFull, trial.ReasonLocked:
+		return "Ask the supplier how this ECU's records are erased, and put that into steps.erase."
 	case trial.ReasonIncomplete:
 		return "Check the layout's size, its field `complete` and complete_value, or raise ecu.write_timeout."
 	case trial.ReasonTimeZero:
