@@ -40,11 +40,14 @@ var mutants = []defect{
 	{"journal-abort", "journal.step"}, {"self-test-bias", "sensor.bias"}, {"notice-trap", "os.trap"},
 }
 
+// firmCrash is strong enough for a small bias of the sensor to take the record out of its tolerance.
+const firmCrash = "stimulus: {crash: {delta_v: 15, duration: 80ms}}\n"
+
 var defaults = []defect{{"dead-time", "active.store"}, {"incomplete-write", "active.finalise"}, {"window", "active.gain"}}
 
 // search plays 240 random tuples, and more if none has failed by then. It returns the example of the largest finding.
 func search(t testing.TB, fault string, seed uint64) (example trial.Point, archive []trial.Outcome) {
-	rig, space, random := benchtest.Open(t, "sim: {faults: ["+fault+"]}"), trial.DefaultSpace(), rand.New(rand.NewPCG(seed, seed))
+	rig, space, random := benchtest.Open(t, firmCrash+"sim: {faults: ["+fault+"]}"), trial.DefaultSpace(), rand.New(rand.NewPCG(seed, seed))
 	for len(archive) < 240 || !slices.ContainsFunc(archive, trial.Outcome.Failed) {
 		a, b := space.Low()+random.IntN(space.High()-space.Low()), space.Low()+random.IntN(space.High()-space.Low())
 		point := at(min(a, b), max(a, b)+1)
@@ -106,7 +109,7 @@ func truthOf(t testing.TB, set *capture.Set, d defect) localize.Truth {
 // soundValues measures a variable of an ECU without faults, by the periods from the crash.
 func soundValues(t testing.TB, point trial.Point, variable symbols.Range) map[int]string {
 	w := &oneVariable{master: xcp.NewMaster(xcp.DefaultSettings()), point: point, variable: variable}
-	result, err := benchtest.Open(t, "sim: {faults: [none]}").RunWatched(t.Context(), trial.Request{Point: point}, w)
+	result, err := benchtest.Open(t, firmCrash+"sim: {faults: [none]}").RunWatched(t.Context(), trial.Request{Point: point}, w)
 	if err != nil || result.Verdict != trial.Pass {
 		t.Fatal(err, result.Detail)
 	}
@@ -143,7 +146,7 @@ func (w *oneVariable) Follow(_ context.Context, _ can.Bus, events []can.Event) e
 
 func evaluate(t testing.TB, d defect, settings string, failing trial.Point, archive []trial.Outcome) (localize.Result, localize.Truth) {
 	t.Helper()
-	set, err := newSession(t, "sim: {faults: ["+d.fault+"]}\n"+settings, failing, archive).Capture(t.Context())
+	set, err := newSession(t, firmCrash+"sim: {faults: ["+d.fault+"]}\n"+settings, failing, archive).Capture(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
