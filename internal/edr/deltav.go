@@ -79,7 +79,9 @@ func (c *Case) checkTimeZero(s series) trial.Check {
 	if inside > step {
 		from := min(c.sent.Trivial.First, 0) - Millis(c.Rules.Crash.Span)
 		elsewhere, misfit := c.bestZero(s, from, s.reading.end)
-		if misfit <= float64(len(s.times))*step/4 && inside-misfit > max(misfit, step) {
+		// A gentle pulse at a wrong gain can look like a trivial event, so that explanation competes too.
+		const anyGain = 1
+		if misfit <= float64(len(s.times))*step/4 && inside-misfit > max(misfit, step) && misfit < c.misfit(s, expected, anyGain) {
 			zero, check.Passed = elsewhere, false
 			check.Detail = fmt.Sprintf("time zero: the delta-V series fits the stimulus from %d ms, expected %d ± %d ms",
 				zero, expected, slack)
@@ -98,7 +100,7 @@ func (c *Case) bestZero(s series, from, to int) (best int, misfit float64) {
 	const equal = 1e-6
 	misfit = math.Inf(1)
 	for zero := from; zero <= to; zero++ {
-		m := c.misfit(s, zero)
+		m := c.misfit(s, zero, c.Rules.Crash.Accuracy)
 		nearer := abs(zero-s.reading.zero) < abs(best-s.reading.zero)
 		if m < misfit-equal || m < misfit+equal && nearer {
 			best, misfit = zero, m
@@ -109,7 +111,7 @@ func (c *Case) bestZero(s series, from, to int) (best int, misfit float64) {
 
 // misfit leaves out what is no error of time: a gain within the accuracy, and an ECU that rounds
 // down or up instead of to the nearest.
-func (c *Case) misfit(s series, zero int) float64 {
+func (c *Case) misfit(s series, zero int, accuracy float64) float64 {
 	var n, e, r, ee, er, rr float64
 	for i, t := range s.times {
 		if s.values[i] != nil {
@@ -118,7 +120,7 @@ func (c *Case) misfit(s series, zero int) float64 {
 			ee, er, rr = ee+expected*expected, er+expected*recorded, rr+recorded*recorded
 		}
 	}
-	least, half, accuracy := math.Inf(1), s.field.Resolution()/2, c.Rules.Crash.Accuracy
+	least, half := math.Inf(1), s.field.Resolution()/2
 	for _, bias := range []float64{0, -half, half} {
 		cross, square := er-bias*e, rr-2*bias*r+n*bias*bias
 		gain := 1.0

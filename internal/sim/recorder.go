@@ -11,7 +11,7 @@ const (
 	longestWindow = 1000
 	historySize   = 1024
 	// quiet is the acceleration in g below which the firmware takes the car to be undisturbed.
-	quiet = 0.1
+	quiet = 0.02
 	// An event gets the first free slot of evidence. A trivial event's moves on to the last, archiveSlot.
 	archiveSlot, noSlot = 4, 0xFF
 )
