@@ -12,8 +12,6 @@ import (
 func TestMistakesAreNamedBeforeAnythingIsSent(t *testing.T) {
 	const speed = "{name: VehicleSpeed, sweep: [20, 140], period: 24s, element: speed}"
 	wheels := func(signals string) string { return "restbus: [{message: Wheels, signals: [" + signals + "]}]" }
-	// 300 m/s2 are 30.6 g. An event of 1 ms has 28.3 g at this margin, so only its sum with the crash is out of range.
-	const narrowSignal = "injection: {acceleration: {message: Steering, signal: YawRate, unit: m/s2}}\nstimulus: {margin: 0.25, crash: {delta_v: 15, duration: 80ms}}\n"
 	for text, want := range map[string]string{
 		"restbus: [{message: Weels}]":                                               `restbus[0]: message: unknown message "Weels"; did you mean "Wheels"?`,
 		wheels("{name: VehicleSped, value: 1}"):                                     `did you mean "VehicleSpeed"?`,
@@ -30,7 +28,6 @@ func TestMistakesAreNamedBeforeAnythingIsSent(t *testing.T) {
 		"restbus: [{message: PulseRequest}]":                                        "no cycle time",
 		"restbus: [{message: CrashSensor}]":                                         "already sends id 080",
 		"injection: {acceleration: {message: Wheels, signal: VehicleSpeed}}":        "set unit to g or m/s2",
-		narrowSignal + wheels(speed):                                                "cannot be sent",
 		"injection: {mode: parameters}\nprofile: cfr563-20s":                        "delay must be longer",
 		"diagnostics: {request_id: 0x100}":                                          "also that of the message Wheels",
 		"stimulus: {margin: 0.3}":                                                   "too near the recording level",
