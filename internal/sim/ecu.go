@@ -177,7 +177,9 @@ func (e *ECU) accept(at time.Duration, in *input, frame *can.Frame) {
 	channel := in.channel
 	for _, drive := range in.message.Drives {
 		if drive.Element != nil {
-			e.firmware.receive(channel, drive.Recorded(frame))
+			if in.message.Carries(frame, drive.Signal) {
+				e.firmware.receive(channel, drive.Recorded(frame))
+			}
 			channel++
 		}
 	}

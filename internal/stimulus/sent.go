@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"edrbench/internal/can"
+	"edrbench/internal/can/dbc"
 	"edrbench/internal/edr"
 	"edrbench/internal/trial"
 	"edrbench/internal/wiring"
@@ -21,13 +22,13 @@ func (p *Plan) Sent(events []can.Event, latency time.Duration) (edr.Sent, []tria
 	for _, message := range wires.Cyclic {
 		for _, drive := range message.Drives {
 			if drive.Element != nil {
-				steps := p.steps(events, latency, message, drive.Recorded)
+				steps := p.steps(events, latency, message, drive.Signal, drive.Recorded)
 				sent.Signals = append(sent.Signals, edr.Signal{Element: *drive.Element, Steps: steps})
 			}
 		}
 	}
 	if wires.Acceleration != nil {
-		acceleration = p.steps(events, latency, wires.Acceleration.Message, wires.Acceleration.Read)
+		acceleration = p.steps(events, latency, wires.Acceleration.Message, wires.Acceleration.Signal, wires.Acceleration.Read)
 	} else {
 		acceleration = p.plannedSteps()
 	}
@@ -40,10 +41,10 @@ func (p *Plan) Sent(events []can.Event, latency time.Duration) (edr.Sent, []tria
 }
 
 // steps lists a signal's changes of value.
-func (p *Plan) steps(events []can.Event, latency time.Duration, message *wiring.Message, read func(*can.Frame) float64) []trial.Step {
+func (p *Plan) steps(events []can.Event, latency time.Duration, message *wiring.Message, signal *dbc.Signal, read func(*can.Frame) float64) []trial.Step {
 	var steps []trial.Step
 	for i := range events {
-		if e := &events[i]; e.Frame.ID == message.ID && e.Played && e.Due >= p.Begin {
+		if e := &events[i]; e.Frame.ID == message.ID && e.Played && e.Due >= p.Begin && message.Carries(&e.Frame, signal) {
 			if value := read(&e.Frame); len(steps) == 0 || value != steps[len(steps)-1].Value {
 				steps = append(steps, trial.Step{Time: p.Millis(e.At - latency), Value: value})
 			}

@@ -1,8 +1,10 @@
 package wiring
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"edrbench/internal/can"
 	"edrbench/internal/can/dbc"
@@ -72,44 +74,52 @@ func (m *Message) layOut(always []*dbc.Signal) (err error) {
 	m.paged = m.paged || len(m.pages) > 1 || m.pageCounter != nil
 	m.Template = m.Frame(nil)
 	m.compose(&m.Template, 0, func(i int) float64 { return slices.Max(m.Drives[i].positions()) })
-	for _, signal := range slices.Concat(always, driven) {
-		if err := m.checkSelected(signal, slices.Contains(always, signal)); err != nil {
-			return err
-		}
+	for _, signal := range always {
+		err = cmp.Or(err, m.checkSelected(signal, inEveryFrame))
 	}
 	for _, drive := range m.Drives {
+		wanted := inSomeFrame
 		if drive.Element != nil {
-			if err := m.checkSelected(drive.Signal, true); err != nil {
-				return fmt.Errorf("element: %w", err)
+			wanted = inEveryRound
+			if drive.Signal.Multiplexer != nil {
+				drive.Element.Cycle *= time.Duration(len(m.pages))
 			}
 		}
+		err = cmp.Or(err, m.checkSelected(drive.Signal, wanted))
 	}
-	return nil
+	return err
 }
 
-// checkSelected wants the multiplexers to select a signal in some frame, or else in every frame.
-func (m *Message) checkSelected(signal *dbc.Signal, everyFrame bool) error {
+// presence is how often a signal must be sent. In a round, each page has one turn.
+type presence int
+
+const (
+	inSomeFrame presence = iota
+	inEveryRound
+	inEveryFrame
+)
+
+// checkSelected refuses a signal that its multiplexers select too seldom.
+func (m *Message) checkSelected(signal *dbc.Signal, wanted presence) error {
 	for s := signal; s.Multiplexer != nil; s = s.Multiplexer {
-		values := m.values(s.Multiplexer)
+		values, driven := m.values(s.Multiplexer)
+		leftOut := slices.ContainsFunc(values, func(raw uint64) bool { return !s.Selects(raw) })
 		switch {
-		case !slices.ContainsFunc(values, s.Selects):
+		case !slices.ContainsFunc(values, s.Selects), leftOut && driven && wanted == inEveryRound:
 			return fmt.Errorf("the value of %s takes %s out of the frame; leave the multiplexer out", s.Multiplexer.Name, signal.Name)
-		case everyFrame && slices.ContainsFunc(values, func(raw uint64) bool { return !s.Selects(raw) }):
+		case leftOut && wanted == inEveryFrame:
 			return fmt.Errorf("%s must be in every frame, and %s also selects other pages", signal.Name, s.Multiplexer.Name)
 		}
 	}
 	return nil
 }
 
-// values lists the raw values that a multiplexer takes.
-func (m *Message) values(multiplexer *dbc.Signal) []uint64 {
-	var (
-		values []uint64
-		frame  can.Frame
-	)
+// values lists the raw values that a multiplexer takes, and says whether the bench file sets them.
+func (m *Message) values(multiplexer *dbc.Signal) (values []uint64, driven bool) {
+	var frame can.Frame
 	switch i := slices.IndexFunc(m.Drives, func(d *Drive) bool { return d.Signal == multiplexer }); {
 	case i >= 0 && m.Drives[i].states != nil:
-		return m.Drives[i].states
+		return m.Drives[i].states, true
 	case i >= 0 || multiplexer == m.pageCounter:
 		for k := range samples {
 			if m.Protection.Apply(&frame, uint64(k)); i >= 0 {
@@ -117,7 +127,7 @@ func (m *Message) values(multiplexer *dbc.Signal) []uint64 {
 			}
 			values = append(values, multiplexer.Get(&frame))
 		}
-		return values
+		return values, true
 	}
 	for _, page := range m.pages {
 		if k := page.Index(multiplexer); k >= 0 {
@@ -126,5 +136,5 @@ func (m *Message) values(multiplexer *dbc.Signal) []uint64 {
 			values = append(values, multiplexer.StartValue)
 		}
 	}
-	return values
+	return values, false
 }

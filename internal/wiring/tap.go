@@ -54,7 +54,7 @@ func (s Sources) Settable(w *Wiring, name string) (*Tap, error) {
 		return nil, fmt.Errorf("add the message %s to restbus, so that %s is sent", tap.Message.Name, name)
 	}
 	tap.Sent = w.Cyclic[i]
-	if tap.Signal.IsMultiplexer || tap.Sent.checkSelected(tap.Signal, true) != nil ||
+	if tap.Signal.IsMultiplexer || tap.Sent.checkSelected(tap.Signal, inEveryFrame) != nil ||
 		slices.Contains(tap.Sent.Protection.Signals(), tap.Signal) || w.Acceleration != nil && tap.Signal == w.Acceleration.Signal {
 		return nil, fmt.Errorf("%s is a multiplexer, a counter, a checksum or the acceleration, or is not in every frame", name)
 	}

@@ -11,6 +11,8 @@ import (
 	"edrbench/internal/bench"
 	"edrbench/internal/benchtest"
 	"edrbench/internal/can"
+	"edrbench/internal/stimulus"
+	"edrbench/internal/trial"
 )
 
 // car is a DBC whose acceleration and speed have the given units.
@@ -241,4 +243,36 @@ func TestASignalMustHoldTheSumOfEventAndCrash(t *testing.T) {
 	narrow := strings.Replace(car("m/s2", "km/h"), "[0|0]", "[-300|300]", 1)
 	_, err := compile(t, narrow, "", "", "stimulus: {margin: 0.25, crash: {delta_v: 15, duration: 80ms}}")
 	wantError(t, err, "cannot be sent")
+}
+
+func TestElementsOnPagesThatTakeTurnsAreJudged(t *testing.T) {
+	const settings = `dbc: car.dbc
+sim: {faults: [none]}
+injection: {acceleration: {message: Sensor, signal: Long}}
+restbus:
+  - message: Extra
+    cycle: 20ms
+    signals:
+      - {name: One, sweep: [150, 200], period: 9s, element: speed}
+      - {name: Two, sweep: [0, 50], period: 7s, element: pedal}`
+	dbc := car("g", "km/h") + "BO_ 48 Extra: 3 N\n" + paged
+	if result := benchtest.Open(t, settings, "car.dbc", dbc).Play(trial.Request{Control: true}); result.Verdict != trial.Pass {
+		t.Errorf("%s: %s", result.Verdict, result.Detail)
+	}
+	s := benchtest.MustCompile(t, settings, "car.dbc", dbc).Stimulus
+	plan, err := s.Plan(stimulus.Script{}, 0, 0, time.Millisecond)
+	if err != nil {
+		t.Fatal(err)
+	}
+	player, events := s.NewPlayer(plan.Begin), make([]can.Event, 1000)
+	for i := range events {
+		e := &events[i]
+		e.Due = player.Next(&e.Frame)
+		e.At, e.Played = e.Due, true
+	}
+	signals, _ := plan.Sent(events, 0)
+	speed := signals.Signals[0]
+	if speed.Cycle != 40*time.Millisecond || len(speed.Steps) < 2 || slices.ContainsFunc(speed.Steps, func(s trial.Step) bool { return s.Value < 150 }) {
+		t.Errorf("the speed comes every %v, as %v", speed.Cycle, speed.Steps)
+	}
 }
