@@ -97,7 +97,7 @@ func New(settings Settings, log *Layout, bench Bench) (*Test, error) {
 		return nil, fmt.Errorf("occurrences: more than the limit of %d", maxOccurrences)
 	}
 	if settings.Clock != "" {
-		if t.Clock, err = bench.Sources.Settable(bench.Wiring, settings.Clock); err != nil {
+		if t.Clock, err = bench.Sources.SettableIn(bench.Wiring, settings.Clock, "s"); err != nil {
 			return nil, fmt.Errorf("clock: %w", err)
 		}
 	}

@@ -80,6 +80,12 @@ func (p *Profile) formatOf(name string) (Format, bool) {
 	return Format{}, false
 }
 
+// UnitOf is the unit in which the regulation gives a field's figures, or is empty.
+func (p *Profile) UnitOf(name string) string {
+	format, _ := p.formatOf(name)
+	return format.Unit
+}
+
 // CheckFormat refuses a layout that cannot meet the regulation, since its trials would pass with too little data.
 func (p *Profile) CheckFormat(layout *Layout) error {
 	faults := p.FormatFaults(layout)

@@ -12,6 +12,7 @@ import (
 	"edrbench/internal/can"
 	"edrbench/internal/can/dbc"
 	"edrbench/internal/edr"
+	"edrbench/internal/unit"
 )
 
 // Drive is a signal that the bench sets: a triangle wave, or a round of one or more states.
@@ -25,7 +26,9 @@ type Drive struct {
 	low, high float64
 	states    []uint64
 	recorded  []float64
-	factor    float64
+	// factor turns the signal's unit into that of the element's field.
+	factor float64
+	unit   string
 }
 
 // Put writes the value at a position in the period, from 0 to below 1.
@@ -115,7 +118,9 @@ func (s Sources) mapElement(d *Drive, message *Message, settings SignalSettings)
 	if err != nil {
 		return fmt.Errorf("element: %w", err)
 	}
-	if d.factor, err = fieldFactor(d.Signal, field, settings); err != nil {
+	regulated := s.Profile.UnitOf(field.Name)
+	d.unit = cmp.Or(field.Unit, regulated)
+	if d.factor, err = d.fieldFactor(settings); err != nil {
 		return err
 	}
 	// A state must be recorded as it is. A quantity may be one step off, besides its accuracy.
@@ -128,7 +133,9 @@ func (s Sources) mapElement(d *Drive, message *Message, settings SignalSettings)
 	case settings.Accuracy != nil:
 		d.Element.Absolute = field.Resolution() + *settings.Accuracy
 	case i >= 0:
-		d.Element.Absolute, d.Element.Relative = field.Resolution()+elements[i].Absolute, elements[i].Relative
+		// The profile's accuracy is in its own unit. The factor is 0 where a unit is not known.
+		toField, _ := unit.Factor(regulated, d.unit)
+		d.Element.Absolute, d.Element.Relative = field.Resolution()+elements[i].Absolute*cmp.Or(toField, 1), elements[i].Relative
 	case len(d.states) == 0:
 		d.Element.Absolute = field.Resolution()
 	}

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"edrbench/internal/can/dbc"
-	"edrbench/internal/edr"
 	"edrbench/internal/unit"
 )
 
@@ -35,23 +34,23 @@ func perG(signal *dbc.Signal, given string) (float64, error) {
 	return cmp.Or(inDBC, inBench), nil
 }
 
-// fieldFactor turns a signal's values into those of a record field.
-func fieldFactor(signal *dbc.Signal, field *edr.Field, settings SignalSettings) (float64, error) {
-	known, err := unit.Factor(signal.Unit, field.Unit)
+// fieldFactor turns the signal's values into those of its element.
+func (d *Drive) fieldFactor(settings SignalSettings) (float64, error) {
+	known, err := unit.Factor(d.Signal.Unit, d.unit)
 	switch given := settings.Factor; {
 	case err == nil && given != 0 && !agree(given, known):
 		return 0, fmt.Errorf("factor: from the signal's %s to the field's %s it is %.6g, not %g; leave factor out, or correct the DBC or the layout",
-			signal.Unit, field.Unit, known, given)
+			d.Signal.Unit, d.unit, known, given)
 	case errors.Is(err, unit.ErrMismatch) && given == 0 && settings.Recorded == nil:
 		return 0, fmt.Errorf("the signal is in %s and the field %s in %s; if the ECU works one out from the other, set factor",
-			signal.Unit, field.Name, field.Unit)
+			d.Signal.Unit, settings.Element, d.unit)
 	}
 	return cmp.Or(settings.Factor, known, 1), nil
 }
 
 // Conversion says how the signal's unit becomes that of its element. It is empty if they are plainly the same.
 func (d *Drive) Conversion() string {
-	from, to := d.Signal.Unit, d.Element.Field.Unit
+	from, to := d.Signal.Unit, d.unit
 	_, err := unit.Factor(from, to)
 	switch {
 	case d.recorded != nil:

@@ -276,3 +276,21 @@ restbus:
 		t.Errorf("the speed comes every %v, as %v", speed.Cycle, speed.Steps)
 	}
 }
+
+func TestTheRegulationsUnitCountsForAFieldAndItsAccuracy(t *testing.T) {
+	const layout = `size: 64
+dids: [0xFA13]
+fields:
+  - {name: delta_v, byte: 0, count: 26, interval: 10ms, offset: -127}
+  - {name: speed, byte: 30, size: 2, count: 11, first: -5s, interval: 500ms, scale: 0.01, unit: "%s"}`
+	const settings = `{dbc: car.dbc, layout: record.yaml, injection: {acceleration: {message: Sensor, signal: Long}},
+restbus: [{message: Motion, cycle: 20ms, signals: [{name: Pace, sweep: [10, 30], period: 9s, element: speed}]}]}`
+	for unit, perKPH := range map[string]float64{"": 1, "m/s": 1 / 3.6} {
+		b := benchtest.MustCompile(t, settings, "car.dbc", car("g", "m/s"), "record.yaml", fmt.Sprintf(layout, unit))
+		motion := b.Stimulus.Wiring.Cyclic[1]
+		speed := motion.Drives[0]
+		if got := speed.Recorded(&motion.Template); math.Abs(got-108*perKPH) > 1e-9 || math.Abs(speed.Element.Absolute-0.01-perKPH) > 1e-9 {
+			t.Errorf("in %q: 30 m/s is %v, give or take %v", unit, got, speed.Element.Absolute)
+		}
+	}
+}
