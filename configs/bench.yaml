@@ -13,6 +13,7 @@ bus:
 profile: gb39732 # or cfr563, cfr563-20s, r160, or a file
 layout: "" # a file, or a shipped layout; empty takes the profile's
 dbc: "" # a file; empty takes the reference bench's
+encoding: "" # of your DBC, CSV and A2L files, such as utf-8 or gbk; empty is windows-1252 for a DBC and utf-8 for others
 
 ecu:
   algorithm: continuous # or wake_up, with the next two

@@ -69,7 +69,7 @@ func (d *daemon) takeSuite(cmd *cobra.Command) error {
 		return err
 	}
 	search := &d.setup.Search
-	tests, err := suite.Read(content, search.Domain())
+	tests, err := userfile.Parse(content, d.Config.Encoding, func(text []byte) ([]listed.Test, error) { return suite.Read(text, search.Domain()) })
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}

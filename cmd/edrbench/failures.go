@@ -52,7 +52,11 @@ func addFailures(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	list, err := failurelist.Parse(data)
+	settings, err := loadConfig(cmd)
+	if err != nil {
+		return err
+	}
+	list, err := userfile.Parse(data, settings.Encoding, failurelist.Parse)
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}

@@ -130,7 +130,7 @@ func (o *suiteOptions) fitDataset(cmd *cobra.Command) (*suite.Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := suite.ReadCSV(content, o.source)
+	data, err := userfile.Parse(content, settings.Encoding, func(text []byte) (*suite.Dataset, error) { return suite.ReadCSV(text, o.source) })
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", o.dataset, err)
 	}

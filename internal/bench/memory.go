@@ -33,7 +33,7 @@ func (b *Bench) Memory(opened *Opened, identified trial.Bench) (acquire.Options,
 	if identified.Simulated {
 		options.Table, err = symbols.Parse(sim.A2L())
 	} else if c.XCP.Symbols != "" {
-		options.Table, err = symbols.Load(c.XCP.Symbols)
+		options.Table, err = symbols.Load(c.XCP.Symbols, c.Encoding)
 	}
 	if err != nil {
 		return options, c.Blame(fmt.Errorf("xcp.symbols: %w", err))

@@ -35,7 +35,7 @@ func (c *Config) CheckPrograms() error {
 	steps("steps.erase", c.Steps.Erase)
 	program("xcp.key_command", c.XCP.KeyCommand)
 	if c.XCP.Symbols != "" {
-		_, err := symbols.Load(c.XCP.Symbols)
+		_, err := symbols.Load(c.XCP.Symbols, c.Encoding)
 		note("xcp.symbols", err)
 	}
 	return errors.Join(problems...)

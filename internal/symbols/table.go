@@ -50,23 +50,30 @@ type Table struct {
 	reach []Address
 }
 
-// Load reads an ELF or an A2L file.
-func Load(path string) (*Table, error) {
+// Load reads an ELF or an A2L file. It keeps an A2L file as UTF-8, so that a copy needs no encoding.
+func Load(path string, encoding userfile.Encoding) (*Table, error) {
 	data, err := userfile.Read(path, MaxFileSize)
 	if err != nil {
 		return nil, err
 	}
-	table, err := Parse(data)
+	var table *Table
+	if isELF(data) {
+		table, err = Parse(data)
+	} else {
+		table, err = userfile.Parse(data, encoding, Parse)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return table, nil
 }
 
+func isELF(data []byte) bool { return bytes.HasPrefix(data, []byte(elf.ELFMAG)) }
+
 // Parse reads the content of an ELF or an A2L file, and keeps data.
 func Parse(data []byte) (*Table, error) {
 	format, parse := A2L, parseA2L
-	if bytes.HasPrefix(data, []byte(elf.ELFMAG)) {
+	if isELF(data) {
 		format, parse = ELF, parseELF
 	}
 	symbols, err := parse(data)

@@ -143,3 +143,22 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestAnA2LFileIsReadInItsEncodingAndKeptAsUTF8(t *testing.T) {
+	// In Shift-JIS this description ends in the byte of a backslash.
+	const text = "/begin MEASUREMENT level \"\x95\x5c\" UBYTE NONE 0 0 0 255 ECU_ADDRESS 0x10 /end MEASUREMENT\n"
+	path := filepath.Join(t.TempDir(), "ecu.a2l")
+	if err := os.WriteFile(path, []byte("ASAP2_VERSION 1 71\n"+text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Load(path, ""); err == nil || !strings.Contains(err.Error(), "`encoding`") {
+		t.Errorf("without the encoding: %v", err)
+	}
+	table, err := Load(path, "shift_jis")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, source := table.Source(); !strings.Contains(string(source), `"表"`) || table.Symbols()[0].Address != 0x10 {
+		t.Errorf("got %v from %s", table.Symbols(), source)
+	}
+}

@@ -66,8 +66,13 @@ func Parse[T any](data []byte, e Encoding, parse func(text []byte) (T, error)) (
 		return parsed, err
 	}
 	if parsed, err = parse(text); err != nil {
+		// UTF-16 without its mark shows in the first line, and other wrong encodings as U+FFFD.
 		firstLine, _, _ := bytes.Cut(text, []byte("\n"))
-		err = fmt.Errorf("%w%s", err, e.Hint(err.Error(), string(firstLine)))
+		suspects := []string{err.Error(), string(firstLine)}
+		if bytes.Contains(text, []byte("\uFFFD")) {
+			suspects = append(suspects, "\uFFFD")
+		}
+		err = fmt.Errorf("%w%s", err, e.Hint(suspects...))
 	}
 	return parsed, err
 }

@@ -77,7 +77,7 @@ func load(dir string, data []byte) (*Set, error) {
 	}
 	if m.Symbols != "" {
 		if _, err = sizeOf(dir, m.Symbols); err == nil {
-			set.Symbols, err = symbols.Load(filepath.Join(dir, m.Symbols))
+			set.Symbols, err = symbols.Load(filepath.Join(dir, m.Symbols), userfile.UTF8)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("symbols: %w", err)
