@@ -6,80 +6,76 @@ import (
 	"slices"
 	"strings"
 
+	"edrbench/internal/search/multi/rules"
 	"edrbench/internal/search/region"
 	"edrbench/internal/search/shape"
 	"edrbench/internal/trial"
 )
 
-const (
-	// fewFailures is the most that leave a region's form a guess.
-	fewFailures = 4
-	fewTrials   = 30
-)
-
-// tentative reports whether the failures are too few, or fill too little of the outline, to bear it out.
-func tentative(failures []shape.Vec, outline shape.Polygon) bool {
-	if len(failures) <= fewFailures || len(outline) == 0 {
-		return true
-	}
-	seen, claimed := shape.ExtentOf(failures), shape.ExtentOf(outline)
-	for _, axis := range [...]shape.Axis{shape.Start, shape.End} {
-		if 4*(seen.Hi[axis]-seen.Lo[axis]+1) < claimed.Hi[axis]-claimed.Lo[axis] {
-			return true
-		}
-	}
-	return false
-}
-
 // boxed describes a region that is bounded on the axes alone.
 func (v *verdicts) boxed(r *region.Region) *draft {
-	extent := shape.ExtentOf(r.Failures)
-	tight, likely := slices.Clone(r.Best), slices.Clone(r.Best)
-	for i, axis := range r.Axes {
-		tight[i].Lo, tight[i].Hi = extent.Lo[axis], extent.Hi[axis]
-		likely[i].Lo, likely[i].Hi = min(likely[i].Lo, tight[i].Lo), max(likely[i].Hi, tight[i].Hi)
+	rule := v.simplestRule(r)
+	d := &draft{members: slices.Clone(r.Failures), pieces: []shape.Shape{shapeOf(rule)}}
+	d.Reason, d.PassesInside = r.Reason, v.passesInside(d)
+	others := v.alternatives(d, rule)
+	d.Tentative = true
+	if narrowed, firm := others.Confirm(rule); firm && d.PassesInside <= len(d.members) && v.borneOut(shapeOf(narrowed), r) {
+		rule, d.pieces[0], d.Tentative = narrowed, shapeOf(narrowed), false
+		d.PassesInside = v.passesInside(d)
 	}
-	outside := v.outside(r, tight)
-	// A side stays only if some verdict calls for it. The later axes are the less natural, and go first.
-	for i := range slices.Backward(tight) {
-		if len(beyond(outside, likely, i, -1)) == 0 {
-			tight[i].Lo, likely[i].Lo = math.Inf(-1), math.Inf(-1)
-		}
-		if len(beyond(outside, likely, i, 1)) == 0 {
-			tight[i].Hi, likely[i].Hi = math.Inf(1), math.Inf(1)
-		}
-	}
-	outline := tight.Outline(v.bounds)
-	d := &draft{members: slices.Clone(r.Failures), pieces: []shape.Shape{tight}}
-	d.Finding = Finding{
-		Reason: r.Reason, Tentative: tentative(r.Failures, outline), Outline: corners(outline),
-		Bounds: map[string][2]float64{}, Uncertainty: map[string][2]float64{},
-	}
-	d.PassesInside = v.passesInside(d)
-	d.Tentative = d.Tentative || d.PassesInside > len(d.members)
+	d.Outline = corners(d.pieces[0].Outline(v.bounds))
+	v.bound(d, rule, others, r)
 	var conditions []string
-	var named []shape.Axis
-	for i, axis := range r.Axes {
-		if math.IsInf(tight[i].Lo, -1) && math.IsInf(tight[i].Hi, 1) {
-			continue
-		}
-		lo, hi := axis.Range(v.space)
-		d.Bounds[axis.String()] = whole(int(max(tight[i].Lo, float64(lo))), int(min(tight[i].Hi, float64(hi))))
-		d.Uncertainty[axis.String()] = whole(
-			slack(outside, tight, likely, i, -1, d.PassesInside > 0),
-			slack(outside, tight, likely, i, 1, d.PassesInside > 0),
-		)
-		conditions, named = append(conditions, condition(axis, tight[i], d.Uncertainty[axis.String()])), append(named, axis)
+	for _, c := range rule {
+		conditions = append(conditions, condition(c, d.Uncertainty[c.Name]))
 	}
 	d.Shape, d.Rule = ShapeBox, d.verb()+" when "+strings.Join(conditions, " and ")
-	switch len(named) {
+	switch len(rule) {
 	case 0:
 		d.Shape, d.Rule = ShapeEverywhere, d.verb()+" whatever t_start and t_end"
 	case 1:
 		d.Shape = ShapeBand
-		d.Rule += [...]string{", whatever t_end", ", whatever t_start", ", wherever the event lies", ", whatever the duration"}[named[0]]
+		d.Rule += [...]string{", whatever t_end", ", whatever t_start", ", wherever the event lies", ", whatever the duration"}[timeAxis(rule[0].Name)]
 	}
 	return d
+}
+
+// simplestRule is the box around a region's failures, with only the sides that some verdict calls for.
+func (v *verdicts) simplestRule(r *region.Region) rules.Box {
+	extent := shape.ExtentOf(r.Failures)
+	rule, likely := v.around(extent, r.Axes...), slices.Clone(r.Best)
+	for i, c := range rule {
+		likely[i].Lo, likely[i].Hi = min(likely[i].Lo, c.Lo), max(likely[i].Hi, c.Hi)
+	}
+	outside := v.outside(r, shapeOf(rule))
+	// The later axes are the less natural, and go first.
+	for i := range slices.Backward(rule) {
+		slab, others := &likely[i], slices.Delete(slices.Clone(likely), i, i+1)
+		if !slices.ContainsFunc(outside, func(at shape.Vec) bool { return slab.Of(at) < slab.Lo && others.Contains(at) }) {
+			rule[i].Lo, slab.Lo = math.Inf(-1), math.Inf(-1)
+		}
+		if !slices.ContainsFunc(outside, func(at shape.Vec) bool { return slab.Of(at) > slab.Hi && others.Contains(at) }) {
+			rule[i].Hi, slab.Hi = math.Inf(1), math.Inf(1)
+		}
+	}
+	return slices.DeleteFunc(rule, func(c rules.Condition) bool { return !c.HasLo() && !c.HasHi() })
+}
+
+// around is the box that an extent has on some axes.
+func (v *verdicts) around(extent shape.Extent, axes ...shape.Axis) rules.Box {
+	var box rules.Box
+	for _, axis := range axes {
+		box = append(box, rules.Condition{Axis: &v.axes[axis], Lo: extent.Lo[axis], Hi: extent.Hi[axis]})
+	}
+	return box
+}
+
+func shapeOf(box rules.Box) shape.Shape {
+	var s shape.Shape
+	for _, c := range box {
+		s = append(s, shape.Slab{Level: shape.Level{Across: timeAxis(c.Name).Normal()}, Lo: c.Lo, Hi: c.Hi})
+	}
+	return s
 }
 
 // verb words how sure and how steady the failure is.
@@ -113,63 +109,24 @@ func (v *verdicts) outside(r *region.Region, tight shape.Shape) []shape.Vec {
 	return outside
 }
 
-// beyond returns the two values nearest to the low (sign -1) or high (sign 1) side of slab i, among
-// the points that only this side keeps out of the shape.
-func beyond(points []shape.Vec, s shape.Shape, i int, sign float64) []float64 {
-	others, bound := slices.Delete(slices.Clone(s), i, i+1), side(s[i], sign)
-	nearest, second := math.Inf(1), math.Inf(1)
-	for _, at := range points {
-		if value := sign * s[i].Across.Dot(at); value > sign*bound && value < second && others.Contains(at) {
-			nearest, second = min(nearest, value), max(nearest, value)
-		}
-	}
-	return slices.DeleteFunc([]float64{sign * nearest, sign * second}, func(value float64) bool { return math.IsInf(value, 0) })
-}
-
-func side(slab shape.Slab, sign float64) float64 {
-	if sign < 0 {
-		return slab.Lo
-	}
-	return slab.Hi
-}
-
-// slack counts the untested values between a side and the first pass beyond it, or the second if
-// the first may be flaky.
-func slack(outside []shape.Vec, tight, likely shape.Shape, i int, sign float64, flaky bool) int {
-	values := beyond(outside, tight, i, sign)
-	if len(values) == 0 {
-		values = beyond(outside, likely, i, sign)
-	}
-	if len(values) == 0 {
-		return 0
-	}
-	if flaky {
-		values = values[len(values)-1:]
-	}
-	return int(math.Abs(values[0]-side(tight[i], sign))) - 1
-}
-
 // condition words one axis's bounds. A bound is "about" if it is uncertain by more than a rig's usual timing error.
-func condition(axis shape.Axis, slab shape.Slab, uncertainty [2]float64) string {
+func condition(c rules.Condition, uncertainty [2]float64) string {
 	const sharp = 5
 	about := ""
 	if max(uncertainty[0], uncertainty[1]) > sharp {
 		about = "about "
 	}
-	name := axisName(axis.String())
+	name := axisName(c.Name)
 	switch {
-	case math.IsInf(slab.Lo, -1):
-		return fmt.Sprintf("%s is at most %s%d ms", name, about, int(slab.Hi))
-	case math.IsInf(slab.Hi, 1):
-		return fmt.Sprintf("%s is at least %s%d ms", name, about, int(slab.Lo))
-	case slab.Lo == slab.Hi:
-		return fmt.Sprintf("%s is %s%d ms", name, about, int(slab.Lo))
+	case !c.HasLo():
+		return fmt.Sprintf("%s is at most %s%d ms", name, about, int(c.Hi))
+	case !c.HasHi():
+		return fmt.Sprintf("%s is at least %s%d ms", name, about, int(c.Lo))
+	case c.Lo == c.Hi:
+		return fmt.Sprintf("%s is %s%d ms", name, about, int(c.Lo))
 	}
-	return fmt.Sprintf("%s is from %s%d to %d ms", name, about, int(slab.Lo), int(slab.Hi))
+	return fmt.Sprintf("%s is from %s%d to %d ms", name, about, int(c.Lo), int(c.Hi))
 }
-
-// whole is a pair of whole milliseconds, as a finding holds it.
-func whole(lo, hi int) [2]float64 { return [2]float64{float64(lo), float64(hi)} }
 
 func axisName(key string) string {
 	if key == shape.Sum.String() {

@@ -18,31 +18,14 @@ func (v *verdicts) enclosed(group []*region.Region) *draft {
 		d.members, d.pieces = append(d.members, r.Failures...), append(d.pieces, r.Best)
 		outlines = append(outlines, r.Best.Outline(v.bounds)...)
 	}
-	d.Reason, d.Tentative, d.PassesInside = group[0].Reason, tentative(d.members, outlines), v.passesInside(d)
+	d.Reason, d.PassesInside = group[0].Reason, v.passesInside(d)
+	d.Tentative = slices.ContainsFunc(group, func(r *region.Region) bool { return !v.borneOut(r.Best, r) })
 	var form string
 	if d.Shape, form = formOf(group[0]); len(group) > 1 {
 		d.Shape, form, outlines = ShapeIrregular, "an irregular region", shape.Hull(outlines)
 	}
 	d.Outline = corners(outlines)
-
-	// The region may reach as far as nine in ten of its shapes do.
-	extent := shape.ExtentOf(d.members)
-	reach := extent
-	for _, r := range group {
-		for _, axis := range [...]shape.Axis{shape.Start, shape.End} {
-			los, his := []float64{extent.Lo[axis]}, []float64{extent.Hi[axis]}
-			for _, outline := range r.Outlines {
-				if len(outline) > 0 {
-					e := shape.ExtentOf(outline)
-					los, his = append(los, e.Lo[axis]), append(his, e.Hi[axis])
-				}
-			}
-			slices.Sort(los)
-			slices.Sort(his)
-			reach.Lo[axis], reach.Hi[axis] = min(reach.Lo[axis], los[len(los)/10]), max(reach.Hi[axis], his[len(his)-1-len(his)/10])
-		}
-	}
-	d.enclose(extent, reach)
+	v.enclose(d, group...)
 	d.Rule = fmt.Sprintf("%s in %s, within %s", d.verb(), form, d.within())
 	return d
 }
@@ -52,7 +35,7 @@ func (v *verdicts) striped(r *region.Region) *draft {
 	d := &draft{members: slices.Clone(r.Failures), pieces: []shape.Shape{r.Best}}
 	axis, slab := r.Axes[0], r.Best[0]
 	d.Finding = Finding{Reason: r.Reason, Shape: ShapeStripes, Period: math.Round(slab.Period*10) / 10, Outline: corners(r.Best.Outline(v.bounds))}
-	d.PassesInside = v.passesInside(d)
+	d.PassesInside, d.Tentative = v.passesInside(d), !v.borneOut(r.Best, r)
 	lo, hi, nearest := math.Inf(1), math.Inf(-1), r.Failures[0]
 	for _, at := range r.Failures {
 		if lo, hi = min(lo, slab.Of(at)), max(hi, slab.Of(at)); math.Abs(slab.Across.Dot(at)) < math.Abs(slab.Across.Dot(nearest)) {
@@ -71,6 +54,8 @@ func (v *verdicts) striped(r *region.Region) *draft {
 	first, last := axis.Range(v.space)
 	bounds := [2]int{max(int(math.Round(lo+shift)), first), min(int(math.Round(hi+shift)), last)}
 	d.Bounds = map[string][2]float64{axis.String(): whole(bounds[0], bounds[1])}
+	failed := shape.ExtentOf(r.Failures)
+	d.Failed = map[string][2]float64{axis.String(): {failed.Lo[axis], failed.Hi[axis]}}
 	d.Uncertainty = map[string][2]float64{axis.String(): {math.Ceil(min(below, slab.Period)), math.Ceil(min(above, slab.Period))}}
 	d.Rule = fmt.Sprintf("%s when %s is from about %d to %d ms, and again every %g ms", d.verb(), axisName(axis.String()), bounds[0], bounds[1], d.Period)
 	return d
@@ -113,13 +98,10 @@ func slanted(slab shape.Slab) string {
 	return fmt.Sprintf("%s %s %.3f * %s is from about %.0f to %.0f ms", names[0], sign, math.Abs(minor/major), names[1], min(lo, hi), max(lo, hi))
 }
 
-// enclose sets the bounds to the failures' extent, and the uncertainty to how much further the reach goes.
-func (d *draft) enclose(extent, reach shape.Extent) {
-	d.Bounds, d.Uncertainty = map[string][2]float64{}, map[string][2]float64{}
-	for _, axis := range [...]shape.Axis{shape.Start, shape.End} {
-		d.Bounds[axis.String()] = whole(int(extent.Lo[axis]), int(extent.Hi[axis]))
-		d.Uncertainty[axis.String()] = whole(int(extent.Lo[axis]-reach.Lo[axis]), int(reach.Hi[axis]-extent.Hi[axis]))
-	}
+// enclose gives a draft the box around its failures as its bounds.
+func (v *verdicts) enclose(d *draft, fitted ...*region.Region) {
+	box := v.around(shape.ExtentOf(d.members), shape.Start, shape.End)
+	v.bound(d, box, v.alternatives(d, box), fitted...)
 }
 
 func (d *draft) within() string {
@@ -133,41 +115,19 @@ func (v *verdicts) isolated(reason trial.Reason, failures []shape.Vec) []*draft 
 	if len(failures) > listed {
 		d := &draft{members: failures}
 		d.Finding = Finding{Reason: reason, Shape: ShapeScattered, Tentative: true, Outline: corners(shape.Hull(failures))}
-		extent := shape.ExtentOf(failures)
-		d.enclose(extent, extent)
-		d.Rule = fmt.Sprintf("fails at %d scattered tuples that no rule was found for, within %s", len(failures), d.within())
-		box := shape.Shape{}
-		for _, axis := range [...]shape.Axis{shape.Start, shape.End} {
-			box = append(box, shape.Slab{Level: shape.Level{Across: axis.Normal()}, Lo: extent.Lo[axis], Hi: extent.Hi[axis]})
-		}
-		d.pieces = []shape.Shape{box}
+		d.pieces = []shape.Shape{shapeOf(v.around(shape.ExtentOf(failures), shape.Start, shape.End))}
 		d.PassesInside = v.passesInside(d)
+		v.enclose(d)
+		d.Rule = fmt.Sprintf("fails at %d scattered tuples that no rule was found for, within %s", len(failures), d.within())
 		return []*draft{d}
 	}
 	var drafts []*draft
 	for _, at := range failures {
 		p, d := at.Point(), &draft{members: []shape.Vec{at}}
 		d.Finding = Finding{Reason: reason, Shape: ShapePoint, Tentative: true, Outline: corners(d.members)}
-		d.enclose(shape.ExtentOf(d.members), v.room(at))
+		v.enclose(d)
 		d.Rule = fmt.Sprintf("fails at t_start %d ms and t_end %d ms; one failure does not show how far that extends", p.Start, p.End)
 		drafts = append(drafts, d)
 	}
 	return drafts
-}
-
-// room reaches from a failure, in each of the four directions, to the first pass within 45 degrees of it.
-func (v *verdicts) room(at shape.Vec) shape.Extent {
-	room := shape.ExtentOf(v.bounds)
-	for _, pass := range v.passes {
-		axis, step := shape.Start, pass.X-at.X
-		if math.Abs(pass.Y-at.Y) > math.Abs(step) {
-			axis, step = shape.End, pass.Y-at.Y
-		}
-		if value := shape.Values(pass)[axis]; step < 0 {
-			room.Lo[axis] = max(room.Lo[axis], value+1)
-		} else {
-			room.Hi[axis] = min(room.Hi[axis], value-1)
-		}
-	}
-	return room
 }

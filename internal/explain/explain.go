@@ -5,10 +5,15 @@ import (
 	"math"
 	"slices"
 
+	"edrbench/internal/search/cube"
+	"edrbench/internal/search/multi/rules"
 	"edrbench/internal/search/region"
 	"edrbench/internal/search/shape"
 	"edrbench/internal/trial"
 )
+
+// fewTrials are too few to show that everything fails.
+const fewTrials = 30
 
 // verdicts is the archive in the forms that findings are read from.
 type verdicts struct {
@@ -18,6 +23,9 @@ type verdicts struct {
 	failures []trial.Outcome
 	// order is each failure's place among the failures.
 	order map[trial.Point]int
+	// axes are in the order of shape.Axis. tests has the failures, in order, and then the passes.
+	axes  rules.Axes
+	tests []rules.Test
 }
 
 // draft is a finding with the failures that it stands for.
@@ -42,6 +50,15 @@ func Explain(space trial.Space, outcomes []trial.Outcome, reruns map[trial.Point
 		} else {
 			v.passes = append(v.passes, shape.At(outcome.Point))
 		}
+	}
+
+	v.axes = rules.NewAxes(cube.Domain{Space: space})
+	v.axes[shape.Sum].Name = shape.Sum.String()
+	for _, failure := range v.failures {
+		v.tests = append(v.tests, rules.Test{At: cube.Vector{float64(failure.Point.Start), float64(failure.Point.End)}, Failed: true})
+	}
+	for _, pass := range v.passes {
+		v.tests = append(v.tests, rules.Test{At: cube.Vector{pass.X, pass.Y}})
 	}
 
 	drafts := v.drafts(mapOf(archive))
@@ -111,7 +128,7 @@ func (v *verdicts) drafts(m *region.Map) []*draft {
 	for _, at := range alone {
 		reason := v.failures[v.order[at.Point()]].Reason
 		if i := slices.IndexFunc(drafts, func(d *draft) bool { return d.Reason == reason && d.holds(at) }); i >= 0 {
-			drafts[i].members = append(drafts[i].members, at)
+			drafts[i].add(at)
 		} else if rest[reason] = append(rest[reason], at); len(rest[reason]) == 1 {
 			reasons = append(reasons, reason)
 		}
@@ -120,6 +137,16 @@ func (v *verdicts) drafts(m *region.Map) []*draft {
 		drafts = append(drafts, v.isolated(reason, rest[reason])...)
 	}
 	return drafts
+}
+
+// add takes in a failure that lies in the draft's shape, but was not among those that it was fitted to.
+func (d *draft) add(at shape.Vec) {
+	d.members = append(d.members, at)
+	for axis, value := range shape.Values(at) {
+		if failed, named := d.Failed[shape.Axis(axis).String()]; named {
+			d.Failed[shape.Axis(axis).String()] = [2]float64{min(failed[0], value), max(failed[1], value)}
+		}
+	}
 }
 
 func (d *draft) holds(at shape.Vec) bool {

@@ -124,9 +124,11 @@ func TestOneFailureMakesNoRule(t *testing.T) {
 	report.SetReplayFlags("--config bench.yaml")
 	want := []Finding{{
 		ID: 1, Reason: trial.ReasonReported, Shape: ShapePoint, Tentative: true, Failures: 1,
-		Rule:         "fails at t_start -900 ms and t_end -40 ms; one failure does not show how far that extends",
-		Bounds:       map[string][2]float64{"t_start": {-900, -900}, "t_end": {-40, -40}},
-		Uncertainty:  map[string][2]float64{"t_start": {99, 909}, "t_end": {4969, 50}},
+		Rule:   "fails at t_start -900 ms and t_end -40 ms; one failure does not show how far that extends",
+		Bounds: map[string][2]float64{"t_start": {-900, -900}, "t_end": {-40, -40}},
+		Failed: map[string][2]float64{"t_start": {-900, -900}, "t_end": {-40, -40}},
+		// A thin band along either axis, or of one duration, fits as well as a small patch does.
+		Uncertainty:  map[string][2]float64{"t_start": {4110, 909}, "t_end": {4969, 50}},
 		Reproduction: Reproduction{Runs: 3, Failures: 2},
 		Example:      p, Outline: [][2]int{{-900, -40}},
 		Replay: "edrbench replay --t-start -900 --t-end -40 --config bench.yaml",

@@ -23,17 +23,19 @@ type Finding struct {
 	Rule   string       `json:"rule"`
 	Reason trial.Reason `json:"reason"`
 	Shape  Shape        `json:"shape"`
-	// Bounds has the outermost values that failed on each axis that the rule names: t_start, t_end,
-	// duration, sum, or in a larger scenario a parameter or the sum or difference of two. An open side
-	// is the edge of the space.
+	// Bounds has the rule's limits on each axis that it names: t_start, t_end, duration, sum, or in a
+	// larger scenario a parameter or the sum or difference of two. A limit is the outermost value that
+	// failed, or the edge of the space where the rule is open.
 	Bounds map[string][2]float64 `json:"bounds"`
-	// Uncertainty says, for the same axes, how much further down and up the region may reach.
+	// Failed has, for the same axes, the lowest and the highest value at which a test failed.
+	Failed map[string][2]float64 `json:"failed,omitempty"`
+	// Uncertainty says, for the same axes, how much further down and up than Bounds the region may reach.
 	Uncertainty map[string][2]float64 `json:"uncertainty"`
 	// Categories lists the values that failed of each nominal parameter in Bounds.
 	Categories map[string][]int `json:"categories,omitempty"`
 	// Period is the distance at which the bounds of ShapeStripes repeat.
 	Period float64 `json:"period_ms,omitempty"`
-	// Tentative is set if the failures are too few, too close together or too sparse to bear the rule out.
+	// Tentative is set if the verdicts do not bear the rule out: it may hold points that pass.
 	Tentative    bool         `json:"tentative"`
 	Failures     int          `json:"failures"`
 	PassesInside int          `json:"passes_inside"`

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
@@ -71,6 +72,21 @@ func mapChart(r record, plot store.Plot) *chart {
 		c.Paths = append(c.Paths, path{"leader", fmt.Sprintf("M%d %dL%d %d", x, y, min(x+18, c.Right-9), min(y+22, c.Bottom-9))})
 	}
 	return c
+}
+
+// Bounds is the table's "Failed from / to". It hides the rule's bounds, whose open sides no test need have reached.
+func (f finding) Bounds() map[string][2]float64 { return f.Failed }
+
+// Uncertainty is how much further down and up than the failures the region may reach.
+func (f finding) Uncertainty() map[string][2]float64 {
+	// This drops the digits that arithmetic adds.
+	tidy := func(value float64) float64 { return math.Round(value*1e9) / 1e9 }
+	margins := map[string][2]float64{}
+	for axis, failed := range f.Failed {
+		rule, margin := f.Finding.Bounds[axis], f.Finding.Uncertainty[axis]
+		margins[axis] = [2]float64{tidy(margin[0] + max(failed[0]-rule[0], 0)), tidy(margin[1] + max(rule[1]-failed[1], 0))}
+	}
+	return margins
 }
 
 // Charts draws the stimulus of the finding's example, and the first series that was not recorded correctly.

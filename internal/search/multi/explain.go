@@ -3,7 +3,6 @@ package multi
 import (
 	"cmp"
 	"math"
-	"math/bits"
 	"slices"
 
 	"edrbench/internal/explain"
@@ -100,23 +99,15 @@ func touching(found []*rules.Rule) [][]*rules.Rule {
 	return groups
 }
 
-// newDraft gives the failures a box as their bounds, with no uncertainty yet.
-func (v *verdicts) newDraft(reason trial.Reason, form explain.Shape, members []int, box rules.Box) *draft {
+// newDraft gives the failures a box as their bounds. Without alternatives, the box must be empty.
+func (v *verdicts) newDraft(reason trial.Reason, form explain.Shape, members []int, box rules.Box, others *rules.Alternatives) *draft {
 	d := &draft{members: members, box: box}
 	d.Finding = explain.Finding{
 		Reason: reason, Shape: form, Outline: v.outline(box, members),
 		Bounds: map[string][2]float64{}, Uncertainty: map[string][2]float64{},
 	}
 	for _, c := range box {
-		lo, hi := c.Range()
-		if c.Nominal {
-			if d.Categories == nil {
-				d.Categories = map[string][]int{}
-			}
-			failing := categories(&c)
-			d.Categories[c.Name], lo, hi = failing, float64(failing[0]), float64(failing[len(failing)-1])
-		}
-		d.Bounds[c.Name], d.Uncertainty[c.Name] = [2]float64{lo, hi}, [2]float64{}
+		d.Bound(c, rules.Hull(c.Axis, v.tests, members), others.Reach(c.Axis))
 	}
 	for i := range v.tests {
 		if !v.tests[i].Failed && box.Holds(&v.tests[i].At) {
@@ -129,17 +120,21 @@ func (v *verdicts) newDraft(reason trial.Reason, form explain.Shape, members []i
 // boxed describes one rule. It is tentative while other axes could well fit the same verdicts.
 func (v *verdicts) boxed(r *rules.Rule) *draft {
 	const failuresPerAxis, leastSupport = 4, 10
-	form := [...]explain.Shape{explain.ShapeEverywhere, explain.ShapeBand, explain.ShapeBox}[min(len(r.Box), 2)]
-	d := v.newDraft(r.Reason, form, r.Members, r.Box)
-	d.Tentative = len(r.Members) <= failuresPerAxis*max(len(r.Box), 1) || r.Support < leastSupport
+	others := rules.NewAlternatives(v.axes, v.tests, r.Members, r.Box, float64(r.Passes+r.Blurred)/float64(r.Passes+r.Blurred+len(r.Members)))
+	box, firm := r.Box, len(r.Members) > failuresPerAxis*max(len(r.Box), 1) && r.Support >= leastSupport
+	if firm {
+		box, firm = others.Confirm(box)
+	}
+	form := [...]explain.Shape{explain.ShapeEverywhere, explain.ShapeBand, explain.ShapeBox}[min(len(box), 2)]
+	d := v.newDraft(r.Reason, form, r.Members, box, others)
+	d.Tentative = !firm
 	var conditions []string
-	for i, c := range r.Box {
-		uncertainty := [2]float64{tidy(c.Axis, r.Edges[i][0].Gap-c.Step), tidy(c.Axis, r.Edges[i][1].Gap-c.Step)}
-		if c.Nominal {
-			uncertainty = [2]float64{0, float64(bits.OnesCount64(r.Untested(i, v.tests)))}
+	for _, c := range box {
+		var edges [2]rules.Edge
+		if i := r.Box.Index(c.Axis); i >= 0 {
+			edges = r.Edges[i]
 		}
-		d.Uncertainty[c.Name] = uncertainty
-		conditions = append(conditions, wordCondition(&c, uncertainty, r.Edges[i]))
+		conditions = append(conditions, wordCondition(&c, d.Uncertainty[c.Name], edges))
 	}
 	d.Rule = wordRule(d.Tentative, len(r.Members), r.Passes, conditions)
 	return d
@@ -156,18 +151,9 @@ func (v *verdicts) irregular(group []*rules.Rule) *draft {
 		}
 	}
 	box := v.hull(members, func(axis *rules.Axis) bool { return 2*named[axis] >= len(members) })
-	d := v.newDraft(group[0].Reason, explain.ShapeIrregular, members, box)
+	others := rules.NewAlternatives(v.axes, v.tests, members, box, float64(passes)/float64(passes+len(members)))
+	d := v.newDraft(group[0].Reason, explain.ShapeIrregular, members, box, others)
 	d.PassesInside, d.Rule = passes, "fails in an irregular region, within "+wordExtent(box)
-	for _, c := range box {
-		var beyond [2]float64
-		for _, r := range group {
-			if i := slices.IndexFunc(r.Box, func(piece rules.Condition) bool { return piece.Axis == c.Axis }); i >= 0 && !c.Nominal {
-				lo, hi := r.Box[i].Range()
-				beyond = [2]float64{max(beyond[0], c.Lo-lo+r.Edges[i][0].Gap), max(beyond[1], hi+r.Edges[i][1].Gap-c.Hi)}
-			}
-		}
-		d.Uncertainty[c.Name] = [2]float64{tidy(c.Axis, beyond[0]-c.Step), tidy(c.Axis, beyond[1]-c.Step)}
-	}
 	return d
 }
 
@@ -179,7 +165,7 @@ func (v *verdicts) isolated(loose []int) []*draft {
 		reason := v.tests[loose[0]].Reason
 		members := slices.DeleteFunc(slices.Clone(loose), func(i int) bool { return v.tests[i].Reason != reason })
 		loose = slices.DeleteFunc(loose, func(i int) bool { return v.tests[i].Reason == reason })
-		d := v.newDraft(reason, explain.ShapeScattered, members, nil)
+		d := v.newDraft(reason, explain.ShapeScattered, members, nil, nil)
 		d.Tentative, d.PassesInside, d.Rule = true, 0, wordScattered(len(members))
 		d.Outline = v.hullOfTimes(members)
 		if len(members) == 1 {
@@ -289,11 +275,11 @@ func (v *verdicts) widestBand(axis *rules.Axis, drafts []*draft) explain.Band {
 	slices.Sort(tested)
 	var widest explain.Band
 	for i, after := range tested[1:] {
-		from, to := rounded(axis, tested[i]+axis.Step), rounded(axis, after-axis.Step)
+		from, to := axis.Rounded(tested[i]+axis.Step), axis.Rounded(after-axis.Step)
 		found := func(d *draft) bool {
 			return d.Shape == explain.ShapeBand && !d.Tentative && !axis.Nominal && d.box[0].Axis == axis && d.box[0].Lo <= from && to <= d.box[0].Hi
 		}
-		if width := tidy(axis, after-tested[i]-axis.Step); width > widest.Width && !slices.ContainsFunc(drafts, found) {
+		if width := axis.Rounded(after - tested[i] - axis.Step); width > widest.Width && !slices.ContainsFunc(drafts, found) {
 			widest = explain.Band{Width: width, From: from, To: to}
 		}
 	}

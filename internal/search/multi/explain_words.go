@@ -2,22 +2,12 @@ package multi
 
 import (
 	"fmt"
-	"math"
 	"strconv"
 
 	"github.com/dustin/go-humanize/english"
 
 	"edrbench/internal/search/multi/rules"
 )
-
-// rounded drops the digits that arithmetic adds below an axis's step.
-func rounded(axis *rules.Axis, value float64) float64 {
-	scale := max(1, math.Round(1/axis.Step))
-	return math.Round(value*scale)/scale + 0
-}
-
-// tidy is rounded for a distance, which is never negative.
-func tidy(axis *rules.Axis, distance float64) float64 { return rounded(axis, max(distance, 0)) }
 
 func number(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
 
@@ -29,20 +19,9 @@ func unit(axis *rules.Axis) string {
 	return ""
 }
 
-// categories lists those that a condition admits.
-func categories(c *rules.Condition) []int {
-	var admitted []int
-	for value := c.Min; value <= c.Max; value++ {
-		if c.Barred&c.Bit(value) == 0 {
-			admitted = append(admitted, int(value))
-		}
-	}
-	return admitted
-}
-
 func wordCategories(c *rules.Condition) string {
 	var words []string
-	for _, category := range categories(c) {
+	for _, category := range c.Categories() {
 		words = append(words, strconv.Itoa(category))
 	}
 	return english.WordSeries(words, "or")
@@ -75,10 +54,10 @@ func wordCondition(c *rules.Condition, uncertainty [2]float64, edges [2]rules.Ed
 	}
 	words = c.Name + " is " + words + unit(c.Axis)
 	if edges[0].Blur > sharp {
-		words += " (not always below " + number(rounded(c.Axis, c.Lo+edges[0].Blur)) + ")"
+		words += " (not always below " + number(c.Rounded(c.Lo+edges[0].Blur)) + ")"
 	}
 	if edges[1].Blur > sharp {
-		words += " (not always above " + number(rounded(c.Axis, c.Hi-edges[1].Blur)) + ")"
+		words += " (not always above " + number(c.Rounded(c.Hi-edges[1].Blur)) + ")"
 	}
 	return words
 }

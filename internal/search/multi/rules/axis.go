@@ -30,6 +30,12 @@ func (a *Axis) Span() float64 { return max(a.Max-a.Min, a.Step) }
 // Timed reports whether the axis is made of t_start or t_end, and so is in milliseconds.
 func (a *Axis) Timed() bool { return a.First < 2 }
 
+// Rounded drops the digits that arithmetic adds below the axis's step.
+func (a *Axis) Rounded(value float64) float64 {
+	scale := max(1, math.Round(1/a.Step))
+	return math.Round(value*scale)/scale + 0
+}
+
 // Bit stands for a category in a set of them.
 func (a *Axis) Bit(value float64) uint64 { return 1 << uint(value-a.Min) }
 
@@ -97,6 +103,17 @@ func (c *Condition) admits(value float64) bool {
 
 // Range is the bounds, with the ends of the axis for open sides.
 func (c *Condition) Range() (lo, hi float64) { return max(c.Lo, c.Min), min(c.Hi, c.Max) }
+
+// Categories lists those that a condition on a nominal axis admits.
+func (c *Condition) Categories() []int {
+	var admitted []int
+	for value := c.Min; value <= c.Max; value++ {
+		if c.admits(value) {
+			admitted = append(admitted, int(value))
+		}
+	}
+	return admitted
+}
 
 // Depth is how far a point lies within the bounds. It is negative outside, and infinite on a nominal axis.
 func (c *Condition) Depth(v *cube.Vector) float64 {

@@ -32,8 +32,6 @@ type Rule struct {
 
 // Edge is what is known of one side of a rule.
 type Edge struct {
-	// Gap is the distance to the nearest pass beyond it, or one step past the end of the axis.
-	Gap float64
 	// Blur is how far inwards from it verdicts are mixed.
 	Blur float64
 }
@@ -195,20 +193,9 @@ func (c *Condition) side(v *cube.Vector) int {
 
 func (r *Rule) survey(tests []Test) {
 	r.Passes, r.Blurred, r.Edges = 0, 0, make([][2]Edge, len(r.Box))
-	for i, c := range r.Box {
-		lo, hi := c.Range()
-		r.Edges[i] = [2]Edge{{Gap: lo - c.Min + c.Step}, {Gap: c.Max - hi + c.Step}}
-	}
 	for i := range tests {
-		switch at := &tests[i].At; {
-		case tests[i].Failed:
-		case r.Box.Holds(at):
+		if at := &tests[i].At; !tests[i].Failed && r.Box.Holds(at) {
 			r.passInside(at)
-		default:
-			if k := r.Box.onlyMiss(at); k >= 0 && !r.Box[k].Nominal {
-				edge := &r.Edges[k][r.Box[k].side(at)]
-				edge.Gap = min(edge.Gap, -r.Box[k].Depth(at))
-			}
 		}
 	}
 	// Where the inside is flaky too, passes near an edge say nothing about it.
@@ -237,16 +224,4 @@ func (r *Rule) passInside(at *cube.Vector) {
 	c := &r.Box[blamed]
 	edge := &r.Edges[blamed][c.side(at)]
 	edge.Blur, r.Blurred = max(edge.Blur, c.Depth(at)+c.Step), r.Blurred+1
-}
-
-// Untested is the set of the categories that the rule leaves out on a nominal axis without a pass to show for it.
-func (r *Rule) Untested(condition int, tests []Test) uint64 {
-	c := &r.Box[condition]
-	untested := c.Barred
-	for i := range tests {
-		if at := &tests[i].At; !tests[i].Failed && r.Box.onlyMiss(at) == condition {
-			untested &^= c.Bit(c.Of(at))
-		}
-	}
-	return untested
 }
