@@ -3,6 +3,7 @@
 package sim
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -27,12 +28,17 @@ const daqEntries, daqQueue = 255, 4096
 type Settings struct {
 	Faults    []string      `json:"faults"`
 	WriteTime time.Duration `json:"write_time"`
+	// DeploysAt is the delta-V in km/h that fires the airbag and locks the record. Zero is the profile's locking level.
+	DeploysAt float64 `json:"deploys_at"`
 }
 
-// Validate reports an unknown fault or an absurd write time.
+// Validate reports an unknown fault or an absurd figure.
 func (s Settings) Validate() error {
 	if _, err := ParseDefects(s.Faults); err != nil {
 		return fmt.Errorf("faults: %w", err)
+	}
+	if s.DeploysAt < 0 {
+		return errors.New("deploys_at is a delta-V in km/h, without sign")
 	}
 	return edr.Between("write_time", s.WriteTime, 0, time.Minute)
 }
@@ -87,6 +93,10 @@ func New(build Build) (*ECU, error) {
 	defects, err := ParseDefects(build.Faults)
 	if err != nil {
 		return nil, err
+	}
+	if build.DeploysAt > 0 {
+		profile := *build.Rules.Profile
+		profile.Locking.DeltaV, build.Rules.Profile = build.DeploysAt, &profile
 	}
 	e := &ECU{build: build, identity: identity(defects), store: store{slots: len(build.Layout.DIDs), powerCycles: 1}}
 	e.firmware = newFirmware(build, defects, e.write)

@@ -78,6 +78,12 @@ func (e *ECU) encode(crash capture) []byte {
 	p.set("end_of_event", float64(crash.duration))
 	p.set("sync_timer", float64(crash.preCrash.age))
 	p.set("power_cycle_at_event", float64(e.store.powerCycles))
+	p.set(edr.FieldLocked, 0)
+	if crash.locked {
+		// A time of 0 would mean that the airbag did not fire.
+		p.set(edr.FieldLocked, 1)
+		p.set("driver_front_stage_1_time", float64(max(peak/2, 1)))
+	}
 	p.text("vin", vin)
 	p.text("software_number", e.identity)
 	for i, drive := range e.build.Wiring.Elements() {
