@@ -12,7 +12,9 @@ import (
 
 	"go.uber.org/zap"
 
+	"edrbench/internal/can"
 	"edrbench/internal/can/socketcan"
+	"edrbench/internal/can/trace"
 	"edrbench/internal/config"
 	"edrbench/internal/rig"
 	"edrbench/internal/sim"
@@ -90,6 +92,10 @@ func (b *Bench) options(use Use, transport rig.Transport, bench trial.Bench) rig
 		ECU: c.ECU, Diagnostics: c.Diagnostics, Steps: c.Steps,
 		Bench: bench, SimulatedMarker: sim.Marker, Grid: time.Millisecond, Salt: rand.Uint64(),
 		ReadOnly: use.ReadOnly, TracePasses: use.TracePasses, Log: use.Log,
+		KeyIDs: trace.KeyIDs{
+			UDS:                []can.ID{c.Diagnostics.RequestCANID(), c.Diagnostics.FunctionalCANID()},
+			ExtendedAddressing: c.Diagnostics.ExtendedAddressing, XCP: c.XCP.CommandCANID(),
+		},
 	}
 }
 

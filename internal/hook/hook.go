@@ -60,7 +60,7 @@ func hideArguments(said string, arguments []string) string {
 	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
 	for _, secret := range secrets {
 		if len(secret) >= shortestSecret {
-			said = strings.ReplaceAll(said, secret, "***")
+			said = strings.ReplaceAll(said, secret, "(hidden)")
 		}
 	}
 	return said

@@ -14,6 +14,7 @@ import (
 	"go.uber.org/zap"
 
 	"edrbench/internal/can"
+	"edrbench/internal/can/trace"
 	"edrbench/internal/can/uds"
 	"edrbench/internal/edr"
 	"edrbench/internal/hook"
@@ -57,7 +58,9 @@ type Options struct {
 	ReadOnly bool
 	// TracePasses keeps the trace of a passing trial too.
 	TracePasses bool
-	Log         *zap.Logger
+	// KeyIDs says where keys may be sent, which no trace may hold.
+	KeyIDs trace.KeyIDs
+	Log    *zap.Logger
 }
 
 // Rig drives one ECU. Only Health may be called while another method runs.

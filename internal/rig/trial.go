@@ -206,6 +206,7 @@ func (r *Rig) traceOf(t *tap) func(io.Writer) error {
 	channel := cmp.Or(r.Bench.Interface, "sim0")
 	return func(w io.Writer) error {
 		slices.SortStableFunc(events, func(a, b can.Event) int { return cmp.Compare(a.At, b.At) })
+		trace.BlankKeys(events, r.KeyIDs)
 		return trace.WriteLog(w, channel, epoch, events)
 	}
 }

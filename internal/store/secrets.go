@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -102,7 +103,7 @@ func hideStepArguments(steps []uds.Step) []uds.Step {
 	return steps
 }
 
-// planColumn reads a plan so that it can be shown. Older versions stored the secrets themselves.
+// planColumn reads a plan so that it can be shown. A file that no writer has opened since an older version still holds secrets.
 type planColumn struct{ plan *Plan }
 
 // Scan implements sql.Scanner.
@@ -113,3 +114,36 @@ func (c planColumn) Scan(source any) error {
 	p.StoredSeal, p.Seal = p.Seal, ""
 	return err
 }
+
+// sealOldPlans takes the secrets that older versions stored out of the file.
+func (w *writer) sealOldPlans() error {
+	type storedPlan struct {
+		table      string
+		row        int64
+		provenance Provenance
+	}
+	plans, err := collect(&tx{writer: w}, func(p *storedPlan) []any { return []any{&p.table, &p.row, asJSON(&p.provenance)} },
+		`SELECT name, row, plan -> 'provenance' FROM (SELECT 'campaigns' AS name, id AS row, plan FROM campaigns
+			UNION ALL SELECT 'finished_plan', only, plan FROM finished_plan) WHERE plan ->> '$.provenance.seal' IS NULL`)
+	plans = slices.DeleteFunc(plans, func(p storedPlan) bool {
+		return !slices.ContainsFunc(slices.Concat(p.provenance.Settings, p.provenance.Adjustable), Setting.exposed)
+	})
+	if err != nil || len(plans) == 0 {
+		return err
+	}
+	// VACUUM drops the stale copies in free space. It comes first, so that a kill cannot leave it undone.
+	if err := w.script(`PRAGMA secure_delete = ON; VACUUM`); err != nil {
+		return errors.Join(err, w.script(`PRAGMA secure_delete = OFF`))
+	}
+	err = w.transact(func(t *tx) error {
+		for _, p := range plans {
+			sealed := p.provenance.Sealed()
+			t.exec(`UPDATE `+p.table+` SET plan = json_set(plan, '$.provenance', json(?)) WHERE rowid = ?`, asJSON(&sealed), p.row)
+		}
+		return nil
+	})
+	return errors.Join(err, w.script(`PRAGMA secure_delete = OFF; PRAGMA wal_checkpoint(TRUNCATE)`))
+}
+
+// exposed reports whether the value holds something that should be hidden.
+func (s Setting) exposed() bool { return !s.Hidden() && strings.Contains(s.public(), hidden) }

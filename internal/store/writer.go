@@ -60,6 +60,10 @@ func (w *writer) prepareFile(version int) error {
 	if err := w.migrate(version, migrations()); err != nil {
 		return err
 	}
+	// A full disk must not keep the folder shut. The next opening tries again.
+	if err := w.explain(w.sealOldPlans()); err != nil && !errors.Is(err, ErrDiskFull) {
+		return err
+	}
 	var bytes int64
 	err = w.conn.QueryRowContext(context.Background(), `SELECT coalesce(sum(bytes), 0) FROM evidence`).Scan(&bytes)
 	w.evidenceBytes.Store(bytes)

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 )
 
 // ErrSilent means that no reply began in time, or that the ECU put it off for too long.
@@ -108,24 +106,4 @@ func requestHeader(request []byte) string {
 		return fmt.Sprintf("% X ...", request[:shown])
 	}
 	return fmt.Sprintf("% X", request)
-}
-
-// commandError is a command's failure without its arguments, which it may have repeated in its message.
-type commandError struct {
-	error
-	arguments []string
-}
-
-func (e commandError) Unwrap() error { return e.error }
-
-func (e commandError) Error() string {
-	// Shorter arguments, such as a relay's number, would match all over the message.
-	const shortest = 4
-	text := e.error.Error()
-	for _, argument := range e.arguments {
-		if quoted := strconv.Quote(argument); len(argument) >= shortest {
-			text = strings.ReplaceAll(text, quoted[1:len(quoted)-1], "(hidden)")
-		}
-	}
-	return text
 }

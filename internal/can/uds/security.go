@@ -86,7 +86,7 @@ func (c *Client) runCommand(ctx context.Context, command []string, timeout time.
 	output, err := hook.Run(ctx, command, timeout, args...)
 	c.link.unattended = true
 	if err != nil {
-		return nil, commandError{err, command[min(1, len(command)):]}
+		return nil, err
 	}
 	return output, c.listen(ctx, 0)
 }
