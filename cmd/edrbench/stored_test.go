@@ -2,11 +2,14 @@ package main
 
 import (
 	"bytes"
+	"database/sql"
+	"html"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -54,6 +57,73 @@ func TestAnUnfinishedCampaignOfTheFirstReleaseResumes(t *testing.T) {
 	}
 }
 
+func TestSecretsOfTheFirstReleaseLeaveTheFile(t *testing.T) {
+	data := releasedFolder(t)
+	path := filepath.Join(data, store.FileName)
+	holdsSecret := func(file string) bool {
+		content, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return bytes.Contains(content, []byte("hunter2"))
+	}
+	db, err := sql.Open("sqlite", path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// The dropped table leaves a copy in free pages, as a cleared history does.
+	_, err = db.ExecContext(t.Context(), `UPDATE campaigns SET plan = replace(plan, 'security.key_command","value":"', 'security.key_command","value":"[\"true\",\"hunter2\"]');
+		INSERT INTO finished_plan SELECT 1, plan FROM campaigns; CREATE TABLE gone AS SELECT plan FROM campaigns; DROP TABLE gone`)
+	if db.Close(); err != nil || !holdsSecret(path) {
+		t.Fatal("the secret was not planted: ", err)
+	}
+	before := exportedResults(t, data)
+	st, err := store.Open(data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if holdsSecret(path) || holdsSecret(path+"-wal") {
+		t.Error("the secret is still on disk")
+	}
+	st.Close()
+
+	const text = "diagnostics: {security: {key_command: [true, hunter2]}}"
+	expectLine(t, "", exitUsage, "the arguments of the key command", "run", "--data", data, "--config", benchFileIn(t, t.TempDir(), strings.Replace(text, "2", "3", 1)))
+	expectLine(t, "", exitOK, "resuming the campaign", "run", "--data", data, "--config", benchFileIn(t, t.TempDir(), text))
+	if after := exportedResults(t, data); len(after) != 30 || !slices.Equal(after[:len(before)], before) {
+		t.Errorf("the results were %q, and are %q", before, after)
+	}
+}
+
+func TestAResumeKeepsTheEvidenceCap(t *testing.T) {
+	data, file := t.TempDir(), benchFileIn(t, t.TempDir(), "campaign: {evidence_mb: 0}")
+	daemon := serveSimulated(t, data, "--config", file, "--trials", "0", "--fault", "window:-5010..0:-5010..0")
+	daemon.untilTested(1)
+	daemon.stop(syscall.SIGTERM)
+	if err := os.Remove(file); err != nil {
+		t.Fatal(err)
+	}
+	more := strconv.Itoa(len(exportedResults(t, data)) + 10)
+	expectLine(t, "", exitOK, "resuming the campaign", "run", "--data", data, "--trials", more)
+	if kept := exportedColumns(t, data, "trials", "has_trace"); slices.Contains(kept, "true") || len(kept) == 0 {
+		t.Errorf("has_trace is %q", kept)
+	}
+}
+
+// printedWords finds a command in a text, and splits it as a shell does.
+func printedWords(t *testing.T, pattern, text string) []string {
+	t.Helper()
+	printed := regexp.MustCompile(pattern).FindStringSubmatch(text)
+	if printed == nil {
+		t.Fatalf("no command in\n%s", text)
+	}
+	words, err := exec.CommandContext(t.Context(), "sh", "-c", `printf '%s\n' `+printed[1]).Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.Split(strings.TrimSpace(string(words)), "\n")
+}
+
 func TestAPrintedCommandReproducesItsFailure(t *testing.T) {
 	for reason, fault := range map[string]string{"time_zero": "window:-5010..0:-5010..0:time_zero", "ecu_hang": "window:-5010..0:-5010..0:ecu_hang"} {
 		t.Run(reason, func(t *testing.T) {
@@ -62,17 +132,12 @@ func TestAPrintedCommandReproducesItsFailure(t *testing.T) {
 			summary := expectLine(t, "", exitOK, reason, "run", "--bus", "sim", "--config", file, "--data", data, "--fault", fault, "--trials", "2", "--seed", "1")
 			benchFileIn(t, folder, "sim: {faults: [none]}")
 
-			printed := regexp.MustCompile(`edrbench (replay .*)`).FindStringSubmatch(summary)
-			if printed == nil {
-				t.Fatalf("no command in\n%s", summary)
-			}
-			words, err := exec.CommandContext(t.Context(), "sh", "-c", `printf '%s\n' `+printed[1]).Output()
-			if err != nil {
-				t.Fatal(err)
-			}
 			verdict := "Verdict: fail (" + reason + ")"
-			expectLine(t, "", exitFindings, verdict, strings.Split(string(words)+"--fail-on-finding", "\n")...)
+			expectLine(t, "", exitFindings, verdict, append(printedWords(t, `edrbench (replay .*)`, summary), "--fail-on-finding")...)
 			expectLine(t, "", exitFindings, verdict, "replay", exportedColumns(t, data, "archive", "trial")[0], "--data", data, "--fail-on-finding")
+
+			page := html.UnescapeString(expectLine(t, "", exitOK, "edrbench trace", "report", "--data", data))
+			expectLine(t, "", exitOK, "7F1#", printedWords(t, `edrbench (trace [^<]*)`, page)...)
 		})
 	}
 }

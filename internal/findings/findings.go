@@ -15,7 +15,7 @@ func Of(from *store.Store, campaign store.Campaign) (explain.Report, error) {
 		return explain.Report{}, err
 	}
 	if campaign.Search.Episode.Steps > 0 {
-		return likeliestFailures(archive, campaign, replayFlags(from, campaign)), nil
+		return likeliestFailures(archive, campaign, replayFlags(campaign)), nil
 	}
 	reruns := map[trial.Point]explain.Reproduction{}
 	for _, outcome := range archive {

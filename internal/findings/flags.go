@@ -21,7 +21,7 @@ func BenchFlags(campaign store.Campaign) string {
 }
 
 // replayFlags are those that replay needs for a stored trial.
-func replayFlags(_ *store.Store, campaign store.Campaign) string {
+func replayFlags(campaign store.Campaign) string {
 	return busFlags(campaign.Bench) + DataFlag(campaign)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"edrbench/internal/findings"
 	"edrbench/internal/store"
 	"edrbench/internal/strictyaml"
 )
@@ -23,6 +24,9 @@ type page struct {
 	record
 	Map *chart
 }
+
+// DataFlag lets a printed command find the campaign.
+func (p page) DataFlag() string { return findings.DataFlag(p.Campaign) }
 
 func writeHTML(w io.Writer, r record, plot store.Plot) error {
 	parsed, err := template.New("report.html").Funcs(template.FuncMap{

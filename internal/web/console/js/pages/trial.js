@@ -8,6 +8,8 @@ import { link } from '../route.js';
 
 const MARGIN_MS = 60;
 
+const shellQuoted = word => /^[\w./:@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+
 function stimulusCharts(steps) {
   const chart = (title, part) => card(title, lineChart({
     x: 't (ms)', y: 'acceleration (g)', height: 170,
@@ -59,7 +61,7 @@ function evidence({ stimulus, checks = [] }) {
 
 export function trialPage({ id }) {
   const element = h('div.stack', { id: 'trial' }), message = messageBox();
-  let trial;
+  let trial, data;
 
   const mark = h('button.danger', { id: 'mark-failed', onclick: () => message.attempt(async () => {
     const text = `The search will treat ${format.point(trial.point)} as a failure, for good. The trial keeps its verdict.`;
@@ -89,7 +91,7 @@ export function trialPage({ id }) {
           ]),
           trial.bench.bus !== 'manual' && facts([
             ['Send-time error', `median ${format.duration(median)}, p99 ${format.duration(p99)}, worst ${format.duration(worst)}`],
-            ['Play it again', [h('code', null, `edrbench replay ${trial.id}`), ', with the daemon’s bench flags and --data']],
+            ['Play it again', h('code', null, `edrbench replay ${trial.id} --data ${shellQuoted(data)}`)],
           ]))),
       evidence(trial.evidence));
   }
@@ -97,6 +99,7 @@ export function trialPage({ id }) {
   return {
     element,
     async update({ daemon, status, run }) {
+      data = daemon.data;
       if (!trial) await load();
       // The banners speak of the run in the address, which must be this trial's.
       if (run?.id !== trial.campaign) location.replace(link(`trial/${trial.id}`, trial.campaign));
