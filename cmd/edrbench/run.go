@@ -18,7 +18,8 @@ func newRunCommand() *cobra.Command {
 		Short: "Run one campaign, or resume the unfinished one, and say what it found",
 		Long: "Run one campaign, or resume the unfinished one, and say what it found.\n\n" +
 			"Exit status: 0 when the campaign completes, 1 if it found failures under --fail-on-finding,\n" +
-			"2 for bad usage or configuration, 3 for a rig fault, 130 if it was interrupted.",
+			"2 for bad usage or configuration, 3 for a rig fault or an incomplete campaign,\n" +
+			"130 if it was interrupted.",
 		Args: cobra.NoArgs,
 		RunE: runCampaign,
 	}

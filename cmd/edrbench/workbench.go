@@ -75,7 +75,14 @@ func storedWorkbench(cmd *cobra.Command, stored store.Campaign, purpose config.P
 }
 
 func newWorkbench(cmd *cobra.Command, settings *config.Config) (*workbench, error) {
-	compiled, err := bench.Compile(settings)
+	compile := bench.Compile
+	switch cmd.Name() {
+	case "read":
+		compile = bench.CompileForReading
+	case "sim":
+		compile = bench.CompileUnjudged
+	}
+	compiled, err := compile(settings)
 	if err != nil {
 		return nil, err
 	}

@@ -26,12 +26,31 @@ type Bench struct {
 	Files    []config.File
 	Database *dbc.Database
 	Judge    edr.Judge
+	// Stimulus is nil in a bench that only reads an interface.
 	Stimulus *stimulus.Stimulus
 	Scenario *scenario.Scenario
 }
 
-// Compile reads the files and checks that they fit together.
+// Compile reads the files, and checks that they fit together and that the layout meets the profile.
 func Compile(c *config.Config) (*Bench, error) {
+	b, err := CompileUnjudged(c)
+	if err != nil {
+		return nil, err
+	}
+	return b, c.Blame(b.Judge.Rules.Profile.CheckFormat(b.Judge.Layout))
+}
+
+// CompileForReading takes only the layout, unless a simulated ECU must be built. Open the bench with Use.ReadOnly.
+func CompileForReading(c *config.Config) (*Bench, error) {
+	if c.Bus.Kind == config.BusSim || c.Bus.Interface == "" {
+		return CompileUnjudged(c)
+	}
+	layout, _, err := c.ReadLayout()
+	return &Bench{Config: c, Judge: edr.Judge{Layout: layout}, Scenario: &scenario.Scenario{}}, err
+}
+
+// CompileUnjudged takes any layout, and so must give no verdict.
+func CompileUnjudged(c *config.Config) (*Bench, error) {
 	profile, profileFile, err := c.ReadProfile()
 	if err != nil {
 		return nil, err

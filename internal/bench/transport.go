@@ -42,6 +42,9 @@ func (t *interfaces) checkFit() error {
 	if link, err := socketcan.Inspect(t.diagnostics); err == nil && link.Up && c.Diagnostics.FD && !link.FD {
 		return fmt.Errorf("diagnostics.fd is set, and %s is not set up for CAN FD", link.Name)
 	}
+	if t.bench.Stimulus == nil {
+		return nil
+	}
 	link, err := socketcan.Inspect(t.stimulus)
 	messages := t.bench.Stimulus.Wiring.Messages()
 	if i := slices.IndexFunc(messages, func(m *wiring.Message) bool { return m.Template.FD }); err == nil && link.Up && i >= 0 && !link.FD {
@@ -80,8 +83,10 @@ func (t *interfaces) Connect() (rig.Connection, error) {
 // listenTime lets the slowest of our messages come by twice, and on a wire a second at least.
 func (t *interfaces) listenTime() time.Duration {
 	var listen time.Duration
-	for _, message := range t.bench.Stimulus.Wiring.Cyclic {
-		listen = max(listen, 2*message.Cycle)
+	if t.bench.Stimulus != nil {
+		for _, message := range t.bench.Stimulus.Wiring.Cyclic {
+			listen = max(listen, 2*message.Cycle)
+		}
 	}
 	for _, name := range t.names() {
 		if link, err := socketcan.Inspect(name); err != nil || !link.Virtual {
