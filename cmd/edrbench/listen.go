@@ -29,7 +29,7 @@ func (d *daemon) listen(address string) (stop func(), err error) {
 	guard := web.Guard{Exposed: !listener.Addr().(*net.TCPAddr).IP.IsLoopback(), Names: hostNames(address), Token: token()}
 	handler := web.NewHandler(web.Options{
 		Controller: d.controller, Store: d.store, Metrics: d.metrics.Handler(), Setup: d.setup,
-		CheckSpace: d.checkSpace, Simulated: d.rig.Bench.Simulated, Guard: guard,
+		CheckSpace: d.checkSpace, Simulated: d.rig.Rig.Bench.Simulated, Guard: guard,
 	})
 	server := &http.Server{
 		Handler: handler, ErrorLog: zap.NewStdLog(d.log), MaxHeaderBytes: 64 << 10,

@@ -101,7 +101,7 @@ func (w *workbench) open(cmd *cobra.Command, use bench.Use) (*bench.Opened, erro
 	if len(opened.Why) > 0 {
 		message += ", because " + strings.Join(opened.Why, ", and ")
 	}
-	if opened.Bench.Simulated {
+	if opened.Rig.Bench.Simulated {
 		message, level = message+"; results say nothing about a real ECU", zap.WarnLevel
 	} else if cmd.Flags().Changed("fault") {
 		w.log.Warn("--fault has no effect on the ECU of an interface; give it to `edrbench sim`")

@@ -10,13 +10,15 @@ import (
 	"edrbench/internal/campaign"
 	"edrbench/internal/can/dbc"
 	"edrbench/internal/config"
-	"edrbench/internal/dssad"
 	"edrbench/internal/edr"
+	"edrbench/internal/judge"
 	"edrbench/internal/scenario"
 	"edrbench/internal/sim"
+	"edrbench/internal/sim/dssad"
 	"edrbench/internal/stimulus"
 	"edrbench/internal/store"
 	"edrbench/internal/strictyaml"
+	"edrbench/internal/trial"
 	"edrbench/internal/wiring"
 )
 
@@ -25,7 +27,7 @@ type Bench struct {
 	Config   *config.Config
 	Files    []config.File
 	Database *dbc.Database
-	Judge    edr.Judge
+	Judge    *judge.Judge
 	// Stimulus is nil in a bench that only reads an interface.
 	Stimulus *stimulus.Stimulus
 	Scenario *scenario.Scenario
@@ -46,7 +48,7 @@ func CompileForReading(c *config.Config) (*Bench, error) {
 		return CompileUnjudged(c)
 	}
 	layout, _, err := c.ReadLayout()
-	return &Bench{Config: c, Judge: edr.Judge{Layout: layout}, Scenario: &scenario.Scenario{}}, err
+	return &Bench{Config: c, Judge: &judge.Judge{Layout: layout}, Scenario: &scenario.Scenario{}}, err
 }
 
 // CompileUnjudged takes any layout, and so must give no verdict.
@@ -71,7 +73,7 @@ func CompileUnjudged(c *config.Config) (*Bench, error) {
 	if pulseFile != nil {
 		b.Files = append(b.Files, *pulseFile)
 	}
-	var log *dssad.Layout
+	var log *edr.LogLayout
 	if len(c.Scenario.DSSAD.Occurrences) > 0 {
 		var logFile config.File
 		if log, logFile, err = c.ReadLogLayout(); err != nil {
@@ -79,11 +81,11 @@ func CompileUnjudged(c *config.Config) (*Bench, error) {
 		}
 		b.Files = append(b.Files, logFile)
 	}
-	b.Judge = edr.Judge{Rules: edr.Rules{Profile: profile, Algorithm: c.ECU.Algorithm}, Layout: layout, Timing: c.Stimulus.TimingTolerance}
+	b.Judge = &judge.Judge{Rules: edr.Rules{Profile: profile, Algorithm: c.ECU.Algorithm}, Layout: layout, WriteTimeout: c.ECU.WriteTimeout}
 	return b, c.Blame(b.wire(pulse, log))
 }
 
-func (b *Bench) wire(pulse stimulus.Pulse, log *dssad.Layout) error {
+func (b *Bench) wire(pulse stimulus.Pulse, log *edr.LogLayout) error {
 	c := b.Config
 	sources := wiring.Sources{Database: b.Database, Layout: b.Judge.Layout, Profile: b.Judge.Rules.Profile}
 	wires, err := wiring.New(sources, c.Injection, c.Restbus)
@@ -99,7 +101,19 @@ func (b *Bench) wire(pulse stimulus.Pulse, log *dssad.Layout) error {
 	if b.Stimulus, err = stimulus.New(c.Stimulus, b.Judge.Rules, wires, pulse, c.Search.Space); err != nil {
 		return err
 	}
-	if b.Scenario, err = scenario.New(c.Scenario, c.Search.Space, sources, log, b.Stimulus); err != nil {
+	for _, drive := range wires.Elements() {
+		b.Judge.Elements = append(b.Judge.Elements, *drive.Element)
+	}
+	if log != nil {
+		b.Judge.DSSAD = &edr.DSSAD{DSSADSettings: c.Scenario.DSSAD, Log: log}
+	}
+	if len(c.Scenario.Conditions) > 0 {
+		b.Judge.Conditions, err = judge.NewConditions(c.Scenario.Conditions, b.Judge.Layout, c.Scenario.Parameters)
+	}
+	if err == nil {
+		b.Scenario, err = scenario.New(c.Scenario, c.Search.Space, log, b.Stimulus)
+	}
+	if err != nil {
 		return fmt.Errorf("scenario.%w", err)
 	}
 	return nil
@@ -120,11 +134,24 @@ func (b *Bench) NewECU() (*sim.ECU, error) {
 	if b.Stimulus.Waveform == stimulus.Alternating {
 		shaker.HalfPeriod = edr.Millis(b.Stimulus.HalfPeriod)
 	}
-	return sim.New(sim.Build{
-		Settings: b.Config.Sim, Rules: b.Judge.Rules, Layout: b.Judge.Layout, Wiring: b.Stimulus.Wiring,
+	wires, named := b.Stimulus.Wiring, b.Config.Scenario
+	build := sim.Build{
+		Settings: b.Config.Sim, Rules: b.Judge.Rules, Layout: b.Judge.Layout, Wiring: wires,
 		Diagnostics: b.Config.Diagnostics, XCP: b.Config.XCP.Settings, Shaker: shaker,
-		Supply: b.Scenario.Supply, State: b.Scenario.State, Headroom: b.Scenario.Miss, DSSAD: b.Scenario.DSSAD,
-	})
+	}
+	// The scenario has checked these names, so only one that is not given finds no signal.
+	build.Supply, _ = wires.Settable(named.SupplySignal())
+	build.State, _ = wires.Received(named.StateSignal)
+	build.Headroom, _ = wires.Received(named.MissSignal())
+	if log := b.Judge.DSSAD; log != nil {
+		build.DSSAD = &dssad.Test{Log: log.Log}
+		build.DSSAD.Clock, _ = wires.Settable(log.ClockSignal())
+		for _, occurrence := range log.Occurrences {
+			tap, _ := wires.Settable(trial.SignalRef{Name: occurrence.Signal})
+			build.DSSAD.Occurrences = append(build.DSSAD.Occurrences, dssad.Wired{Occurrence: occurrence, Tap: tap})
+		}
+	}
+	return sim.New(build)
 }
 
 // Setup is the configured campaign with the provenance of its results.

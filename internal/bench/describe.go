@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"edrbench/internal/edr"
-	"edrbench/internal/stimulus"
+	"edrbench/internal/trial"
 	"edrbench/internal/wiring"
 )
 
@@ -55,7 +55,7 @@ func (b *Bench) Describe(out io.Writer) {
 		}
 	}
 	fmt.Fprintf(w, "judges\t%s\n", strings.Join(judged, ", "))
-	if plan, err := s.Plan(stimulus.Script{}, 0, 0, time.Millisecond); err == nil {
+	if plan, err := s.Plan(trial.Request{Control: true}.Script(), 0, 0, time.Millisecond); err == nil {
 		fmt.Fprintf(w, "one trial\tat least %.1f s\n", (plan.End - plan.Begin).Seconds())
 	}
 	for _, problem := range c.Search.Problems() {

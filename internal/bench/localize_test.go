@@ -20,7 +20,6 @@ import (
 	"edrbench/internal/localize"
 	"edrbench/internal/localize/acquire"
 	"edrbench/internal/localize/capture"
-	"edrbench/internal/stimulus"
 	"edrbench/internal/symbols"
 	"edrbench/internal/trial"
 )
@@ -108,8 +107,9 @@ func truthOf(t testing.TB, set *capture.Set, d defect) localize.Truth {
 
 // soundValues measures a variable of an ECU without faults, by the periods from the crash.
 func soundValues(t testing.TB, point trial.Point, variable symbols.Range) map[int]string {
-	w := &oneVariable{master: xcp.NewMaster(xcp.DefaultSettings()), point: point, variable: variable}
-	result, err := benchtest.Open(t, firmCrash+"sim: {faults: [none]}").RunWatched(t.Context(), trial.Request{Point: point}, w)
+	w := &oneVariable{master: xcp.NewMaster(xcp.DefaultSettings()), variable: variable}
+	request := trial.Request{Point: point}
+	result, err := benchtest.Open(t, firmCrash+"sim: {faults: [none]}").RunScript(t.Context(), request, request.Script(), w)
 	if err != nil || result.Verdict != trial.Pass {
 		t.Fatal(err, result.Detail)
 	}
@@ -124,17 +124,16 @@ const soundOrigin, period = 20 * time.Second, 10 * time.Millisecond
 
 type oneVariable struct {
 	master   *xcp.Master
-	point    trial.Point
 	variable symbols.Range
 	samples  *xcp.Samples
 }
 
-func (w *oneVariable) Prepare(ctx context.Context, bus can.Bus) (stimulus.Script, time.Duration, error) {
+func (w *oneVariable) Prepare(ctx context.Context, bus can.Bus) (time.Duration, error) {
 	_, err := w.master.Connect(ctx, bus)
 	if err == nil {
 		w.samples, err = w.master.Start(ctx, []xcp.Block{{Address: uint32(w.variable.Address), Size: w.variable.Size}})
 	}
-	return stimulus.ScriptOf(trial.Request{Point: w.point}), soundOrigin, err
+	return soundOrigin, err
 }
 
 func (w *oneVariable) Follow(_ context.Context, _ can.Bus, events []can.Event) error {

@@ -52,7 +52,7 @@ func TestAConformingECUNeverFails(t *testing.T) {
 			text := test.bench + "sim: {faults: [none]}"
 			rig, space := benchtest.Open(t, text), benchtest.MustCompile(t, text).Config.Search.Space
 			// Off the grid of whole seconds, the ECU's sampler meets the crash in every phase, as on a real bus.
-			rig.Grid = time.Millisecond
+			rig.Rig.Grid = time.Millisecond
 			random, reasons := rand.New(rand.NewPCG(1, 2)), map[trial.Reason]int{}
 			for range test.trials {
 				point := awkwardPoint(random, space)

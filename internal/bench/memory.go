@@ -15,10 +15,10 @@ import (
 func (b *Bench) Memory(opened *Opened, identified trial.Bench) (acquire.Options, error) {
 	c := b.Config
 	options := acquire.Options{
-		Settings: c.XCP, Rig: opened.Rig, Space: c.Search.Space,
+		Settings: c.XCP, Tester: opened.Tester, Space: c.Search.Space,
 		Link: acquire.Link{Bitrate: c.Bus.Bitrate, DataBitrate: c.Bus.DataBitrate, Shared: true},
 	}
-	if buses, wired := opened.Transport.(*interfaces); wired {
+	if buses, wired := opened.Rig.Transport.(*interfaces); wired {
 		// An interface that cannot be asked has the bench file's bitrates.
 		link, _ := socketcan.Inspect(buses.diagnostics)
 		if link.Up && c.XCP.FD && !link.FD {

@@ -19,6 +19,7 @@ import (
 	"edrbench/internal/rig"
 	"edrbench/internal/sim"
 	"edrbench/internal/trial"
+	"edrbench/internal/worker"
 )
 
 // Use says what a rig is opened for.
@@ -30,7 +31,7 @@ type Use struct {
 
 // Opened is a rig on the bus that was chosen for it.
 type Opened struct {
-	*rig.Rig
+	*worker.Tester
 	// Choice says which bus and ECU were taken, and Why says why no better one.
 	Choice string
 	Why    []string
@@ -41,7 +42,7 @@ type Opened struct {
 // Close leaves the rig at rest and lets go of the interfaces.
 func (o *Opened) Close() error {
 	var err error
-	if o.Rig != nil {
+	if o.Tester != nil {
 		err = o.Rig.Close()
 	}
 	for _, closer := range slices.Backward(o.release) {
@@ -85,18 +86,23 @@ func (b *Bench) Open(use Use) (*Opened, error) {
 	return opened, err
 }
 
-func (b *Bench) options(use Use, transport rig.Transport, bench trial.Bench) rig.Options {
+func (b *Bench) newTester(use Use, transport rig.Transport, bench trial.Bench) *worker.Tester {
 	c := b.Config
-	return rig.Options{
-		Transport: transport, Stimulus: b.Stimulus, Judge: b.Judge, Scenario: b.Scenario, Inspectors: b.Scenario.Inspectors,
+	var logDIDs []uint16
+	if b.Judge.DSSAD != nil {
+		logDIDs = b.Judge.DSSAD.Log.DIDs
+	}
+	options := rig.Options{
+		Transport: transport, Stimulus: b.Stimulus, Layout: b.Judge.Layout, LogDIDs: logDIDs, Watched: b.Scenario.Watched,
 		ECU: c.ECU, Diagnostics: c.Diagnostics, Steps: c.Steps,
 		Bench: bench, SimulatedMarker: sim.Marker, Grid: time.Millisecond, Salt: rand.Uint64(),
-		ReadOnly: use.ReadOnly, TracePasses: use.TracePasses, Log: use.Log,
+		ReadOnly: use.ReadOnly, Log: use.Log,
 		KeyIDs: trace.KeyIDs{
 			UDS:                []can.ID{c.Diagnostics.RequestCANID(), c.Diagnostics.FunctionalCANID()},
 			ExtendedAddressing: c.Diagnostics.ExtendedAddressing, XCP: c.XCP.CommandCANID(),
 		},
 	}
+	return &worker.Tester{Rig: rig.New(options), Judge: b.Judge, Scenario: b.Scenario, TracePasses: use.TracePasses}
 }
 
 // openNamed takes whatever ECU is on the configured interface. The interface may still be missing:
@@ -115,7 +121,7 @@ func (b *Bench) openNamed(use Use) (*Opened, error) {
 		}
 		opened.release = append(opened.release, lock)
 	}
-	opened.Rig = rig.New(b.options(use, transport, trial.Bench{Bus: trial.BusSocketCAN, Interface: bus.Interface}))
+	opened.Tester = b.newTester(use, transport, trial.Bench{Bus: trial.BusSocketCAN, Interface: bus.Interface})
 	return opened, nil
 }
 
@@ -139,7 +145,7 @@ func (b *Bench) openEmbedded(name string, use Use) (*Opened, error) {
 		return nil, errors.Join(err, opened.Close())
 	}
 	host.Start(context.Background())
-	opened.Rig = rig.New(b.options(use, transport, trial.Bench{Bus: trial.BusSocketCAN, Interface: name, Simulated: true}))
+	opened.Tester = b.newTester(use, transport, trial.Bench{Bus: trial.BusSocketCAN, Interface: name, Simulated: true})
 	return opened, nil
 }
 
@@ -151,8 +157,8 @@ func (b *Bench) openInProcess(use Use) (*Opened, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := b.options(use, InProcess(ecu), trial.Bench{Bus: trial.BusSim, Simulated: true})
+	tester := b.newTester(use, InProcess(ecu), trial.Bench{Bus: trial.BusSim, Simulated: true})
 	// With the same phase against every cycle and sampler, a trial's verdict does not depend on those before.
-	options.Grid, options.Salt = time.Second, 0
-	return &Opened{Rig: rig.New(options), Choice: "the in-process bus, with a SIMULATED ECU"}, nil
+	tester.Rig.Grid, tester.Rig.Salt = time.Second, 0
+	return &Opened{Tester: tester, Choice: "the in-process bus, with a SIMULATED ECU"}, nil
 }

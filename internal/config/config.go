@@ -10,7 +10,7 @@ import (
 
 	"edrbench/internal/campaign"
 	"edrbench/internal/can/uds"
-	"edrbench/internal/dssad"
+	"edrbench/internal/edr"
 	"edrbench/internal/localize/acquire"
 	"edrbench/internal/rig"
 	"edrbench/internal/scenario"
@@ -115,7 +115,7 @@ func base() Config {
 	return Config{
 		Data:     DefaultData,
 		Log:      Log{Level: "info", Format: "text"},
-		Bench:    Bench{Diagnostics: uds.DefaultSettings(), Scenario: scenario.Settings{DSSAD: dssad.DefaultSettings()}},
+		Bench:    Bench{Diagnostics: uds.DefaultSettings(), Scenario: scenario.Settings{DSSAD: edr.DefaultDSSADSettings()}},
 		Search:   strategies.DefaultSettings(),
 		Campaign: campaign.DefaultSettings(),
 		XCP:      acquire.DefaultSettings(),

@@ -11,7 +11,6 @@ import (
 	"edrbench/configs"
 	shipped "edrbench/dbc"
 	"edrbench/internal/can/dbc"
-	"edrbench/internal/dssad"
 	"edrbench/internal/edr"
 	"edrbench/internal/stimulus"
 	"edrbench/internal/strictyaml"
@@ -102,12 +101,12 @@ func (c *Config) ReadLayout() (*edr.Layout, File, error) {
 }
 
 // ReadLogLayout loads the layout of the DSSAD's log.
-func (c *Config) ReadLogLayout() (*dssad.Layout, File, error) {
+func (c *Config) ReadLogLayout() (*edr.LogLayout, File, error) {
 	file, err := c.shippedOrOwn(RoleLayout, layouts, c.Scenario.DSSAD.Layout)
 	if err != nil {
 		return nil, file, err
 	}
-	layout, err := dssad.ParseLayout(file.Name, file.Data)
+	layout, err := edr.ParseLogLayout(file.Name, file.Data)
 	return layout, file, err
 }
 

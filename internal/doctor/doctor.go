@@ -19,6 +19,7 @@ import (
 	"edrbench/internal/readout"
 	"edrbench/internal/rig"
 	"edrbench/internal/trial"
+	"edrbench/internal/worker"
 )
 
 const (
@@ -85,8 +86,8 @@ func Examine(ctx context.Context, b *bench.Bench, log *zap.Logger, out io.Writer
 		choice.grade, choice.fact = warning, choice.fact+", because "+strings.Join(opened.Why, ", and ")
 	}
 	e.report(choice)
-	for _, step := range []func(context.Context, *rig.Rig){e.timing, e.answer, e.controlTrial} {
-		if step(ctx, opened.Rig); e.failed {
+	for _, step := range []func(context.Context, *worker.Tester){e.timing, e.answer, e.controlTrial} {
+		if step(ctx, opened.Tester); e.failed {
 			return false
 		}
 	}
@@ -94,8 +95,8 @@ func Examine(ctx context.Context, b *bench.Bench, log *zap.Logger, out io.Writer
 	return true
 }
 
-func (e *examination) timing(ctx context.Context, r *rig.Rig) {
-	spread, err := r.Jitter(ctx, jitterTime)
+func (e *examination) timing(ctx context.Context, r *worker.Tester) {
+	spread, err := r.Rig.Jitter(ctx, jitterTime)
 	if _, foreign := errors.AsType[*rig.ForeignSenderError](err); foreign {
 		e.report(finding{failure, "other senders", err.Error(), "Disconnect the vehicle or stop the other program, or take that message out of the bench file."})
 		return
@@ -104,7 +105,7 @@ func (e *examination) timing(ctx context.Context, r *rig.Rig) {
 		return
 	}
 	e.report(finding{grade: good, subject: "other senders", fact: "nobody else sends the bench's ids"})
-	if r.Bench.Bus == trial.BusSim {
+	if r.Rig.Bench.Bus == trial.BusSim {
 		return
 	}
 	scheduling := finding{grade: good, subject: "scheduling", fact: "frames are sent at real-time priority"}
@@ -112,7 +113,7 @@ func (e *examination) timing(ctx context.Context, r *rig.Rig) {
 		scheduling = finding{warning, "scheduling", "no real-time priority, so a busy machine makes trials inconclusive and they run again",
 			"Use the shipped systemd unit, or add `USER - rtprio 60` to /etc/security/limits.conf and log in again."}
 	}
-	e.report(scheduling, gradeJitter(spread, e.Config.Stimulus.TimingTolerance, e.Stimulus.SpoiledShare(r.Recorded())))
+	e.report(scheduling, gradeJitter(spread, e.Config.Stimulus.TimingTolerance, e.Stimulus.SpoiledShare(r.Rig.Recorded())))
 }
 
 func gradeJitter(spread trial.Spread, tolerance time.Duration, spoiled float64) finding {
@@ -127,16 +128,15 @@ func gradeJitter(spread trial.Spread, tolerance time.Duration, spoiled float64) 
 	return f
 }
 
-func (e *examination) answer(ctx context.Context, r *rig.Rig) {
+func (e *examination) answer(ctx context.Context, r *worker.Tester) {
 	identity, err := r.Identify(ctx)
-	var slots []rig.Slot
+	var slots []trial.Slot
 	if err == nil {
 		e.report(finding{grade: good, subject: "ECU", fact: readout.Bench(identity)})
 		slots, err = r.Slots(ctx)
 	}
 	if err != nil {
-		_, reason := rig.Classify(err)
-		e.report(finding{failure, "ECU", err.Error(), e.remedy(reason)})
+		e.report(finding{failure, "ECU", err.Error(), e.remedy(rig.FaultOf(err).Reason)})
 		return
 	}
 	store, size := finding{grade: good, subject: "records"}, e.Judge.Layout.Size
@@ -154,7 +154,7 @@ func (e *examination) answer(ctx context.Context, r *rig.Rig) {
 	e.report(store)
 }
 
-func (e *examination) controlTrial(ctx context.Context, r *rig.Rig) {
+func (e *examination) controlTrial(ctx context.Context, r *worker.Tester) {
 	result, _, err := r.RunAlone(ctx, trial.Request{Control: true})
 	switch {
 	case err != nil:

@@ -227,6 +227,14 @@ func (f *Field) Clear(record []byte) {
 	}
 }
 
+// WithUnit words a value.
+func WithUnit(value float64, unit string) string {
+	if unit == "" {
+		return fmt.Sprintf("%.5g", value)
+	}
+	return fmt.Sprintf("%.4g %s", value, unit)
+}
+
 // Printable turns an ECU's padded ASCII into text that is safe on a terminal.
 func Printable(data []byte) string {
 	for len(data) > 0 && slices.Contains([]byte{0, ' ', 0xFE, 0xFF}, data[len(data)-1]) {

@@ -38,10 +38,10 @@ type Format struct {
 func commonFormats() []Format {
 	return []Format{
 		{
-			Fields: []string{FieldDeltaV, "delta_v_y"}, Series: CrashSeries, Interval: 10 * time.Millisecond,
+			Fields: []string{FieldDeltaV, FieldDeltaVY}, Series: CrashSeries, Interval: 10 * time.Millisecond,
 			Range: []float64{-100, 100}, Resolution: 1, Unit: "km/h",
 		},
-		{Fields: []string{FieldMaxDeltaV, "max_delta_v_y"}, Range: []float64{-100, 100}, Resolution: 1, Unit: "km/h"},
+		{Fields: []string{FieldMaxDeltaV, FieldMaxDeltaVY}, Range: []float64{-100, 100}, Resolution: 1, Unit: "km/h"},
 		{Fields: []string{FieldTimeOfMax, "time_of_max_delta_v_y", "time_of_max_resultant"}, Range: []float64{0, 300}, Resolution: 2.5, Unit: "ms"},
 		{Fields: []string{"speed"}, Series: PreCrashSeries, Range: []float64{0, 200}, Resolution: 1, Unit: "km/h"},
 		{Fields: []string{"pedal", "throttle"}, Series: PreCrashSeries, Range: []float64{0, 100}, Resolution: 1, Unit: "%"},

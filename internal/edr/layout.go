@@ -10,6 +10,7 @@ import (
 
 	"edrbench/internal/strictyaml"
 	"edrbench/internal/suggest"
+	"edrbench/internal/trial"
 )
 
 // Limits of a layout.
@@ -21,10 +22,12 @@ const (
 
 // The fields that the judge finds by name. Only DeltaV is required.
 const (
-	FieldDeltaV    = "delta_v"
-	FieldMaxDeltaV = "max_delta_v"
-	FieldTimeOfMax = "time_of_max_delta_v"
-	FieldComplete  = "complete"
+	FieldDeltaV     = "delta_v"
+	FieldMaxDeltaV  = "max_delta_v"
+	FieldTimeOfMax  = "time_of_max_delta_v"
+	FieldDeltaVY    = "delta_v_y"
+	FieldMaxDeltaVY = "max_delta_v_y"
+	FieldComplete   = "complete"
 )
 
 // Layout says where an ECU keeps its records and what their bytes mean.
@@ -142,6 +145,19 @@ func (l *Layout) Identity(record []byte) string {
 		}
 	}
 	return string(stable)
+}
+
+// NewRecords lists the records of a snapshot that none of some earlier ones holds.
+func (l *Layout) NewRecords(earlier []trial.Snapshot, later *trial.Snapshot) []trial.Slot {
+	return slices.DeleteFunc(later.Records(), func(slot trial.Slot) bool {
+		return slices.ContainsFunc(earlier, func(snapshot trial.Snapshot) bool { return l.Holds(&snapshot, slot.Data) })
+	})
+}
+
+// Holds reports whether a record is in a snapshot.
+func (l *Layout) Holds(snapshot *trial.Snapshot, record []byte) bool {
+	identity := l.Identity(record)
+	return slices.ContainsFunc(snapshot.Slots, func(slot trial.Slot) bool { return slot.Empty == "" && l.Identity(slot.Data) == identity })
 }
 
 // longestEmptyReply is the most bytes that a short "nothing stored" reply is taken to have.

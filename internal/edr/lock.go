@@ -49,11 +49,11 @@ func (l *Layout) Lock(record []byte) string {
 // Severity is the largest change of speed, on either axis and within a window, that a whole record shows.
 func (l *Layout) Severity(record []byte, window int) float64 {
 	peak := 0.0
-	for _, field := range []*Field{l.Find(FieldDeltaV), l.Find("delta_v_y")} {
+	for _, field := range []*Field{l.Find(FieldDeltaV), l.Find(FieldDeltaVY)} {
 		for to := 0; field != nil && to < field.Count; to++ {
 			for from := range to {
 				a, b := field.Value(record, from), field.Value(record, to)
-				if a != nil && b != nil && abs(field.Time(to)-field.Time(from)) <= window {
+				if a != nil && b != nil && (to-from)*Millis(field.Interval.Abs()) <= window {
 					peak = max(peak, math.Abs(*b-*a))
 				}
 			}

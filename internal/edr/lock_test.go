@@ -1,9 +1,12 @@
 package edr
 
-import "testing"
+import (
+	"bytes"
+	"testing"
+)
 
 func TestARecordShowsItsLock(t *testing.T) {
-	c := newCourt(t, -3000, -1000)
+	layout, blank := shipped(t, "layouts/gb39732", ParseLayout), bytes.Repeat([]byte{0xFF}, 772)
 	const driverFrontStage1 = 681
 	for name, test := range map[string]struct {
 		time     [2]byte
@@ -15,14 +18,18 @@ func TestARecordShowsItsLock(t *testing.T) {
 		"fired":                      {[2]byte{0, 23}, 1, "driver_front_stage_1_time is 23 ms"},
 		"still being written":        {[2]byte{0, 23}, 0, ""},
 	} {
-		record := c.record(exact(-8))
+		record := bytes.Clone(blank)
 		copy(record[driverFrontStage1:], test.time[:])
 		record[79] = test.complete
-		if got := c.Layout.Lock(record); got != test.want {
+		if got := layout.Lock(record); got != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
 	}
-	if got := c.Layout.Severity(c.record(exact(-8)), 150); got != 15 {
+	// A ramp of 1 km/h each 10 ms.
+	for i := range 26 {
+		blank[i] = byte(127 - i)
+	}
+	if got := layout.Severity(blank, 150); got != 15 {
 		t.Errorf("severity %g km/h, want 15", got)
 	}
 }

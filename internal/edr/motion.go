@@ -1,6 +1,10 @@
 package edr
 
-import "math"
+import (
+	"math"
+
+	"edrbench/internal/trial"
+)
 
 const (
 	// Gravity is 1 g in m/s².
@@ -35,6 +39,9 @@ func (m Motion) At(t int) float64 {
 	return m.Speeds[min(max(t-m.First, 0), len(m.Speeds)-1)]
 }
 
+// Change is the change of speed from one time to another.
+func (m Motion) Change(from, to int) float64 { return m.At(to) - m.At(from) }
+
 // Peak is the largest change of speed within any window of the given length that ends by until.
 func (m Motion) Peak(window, until int) float64 {
 	peak := 0.0
@@ -44,11 +51,17 @@ func (m Motion) Peak(window, until int) float64 {
 	return peak
 }
 
-// Between is the motion from one time to another, at rest before and after.
-func (m Motion) Between(from, to int) Motion {
-	part := Motion{First: from, Speeds: make([]float64, to-from+1)}
-	for i := range part.Speeds {
-		part.Speeds[i] = m.At(from+i) - m.At(from)
+// Means gives a signal's mean for each millisecond of a span. Each value is held until the next, as a receiver does.
+func Means(signal *trial.Signal, span trial.Span) []float64 {
+	means := make([]float64, span.End-span.Start)
+	for i, value := range signal.Values {
+		from, to := max(signal.Times[i], float64(span.Start)), float64(span.End)
+		if i+1 < len(signal.Times) {
+			to = min(to, signal.Times[i+1])
+		}
+		for t := math.Floor(from); t < to && value != 0; t++ {
+			means[int(t)-span.Start] += value * max(min(to, t+1)-max(from, t), 0)
+		}
 	}
-	return part
+	return means
 }

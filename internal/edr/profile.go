@@ -1,4 +1,4 @@
-// Package edr knows what a recorder must store: regulation profiles, record layouts and the judge.
+// Package edr knows what a recorder must store: regulation profiles, record layouts and the ECU's algorithm.
 // Times are whole milliseconds from the start of the crash pulse, and speeds are in km/h.
 package edr
 

@@ -9,7 +9,6 @@ import (
 	"text/tabwriter"
 
 	"edrbench/internal/edr"
-	"edrbench/internal/rig"
 	"edrbench/internal/trial"
 )
 
@@ -39,7 +38,7 @@ type Field struct {
 }
 
 // Decode reads the slots by the layout.
-func Decode(bench trial.Bench, layout *edr.Layout, slots []rig.Slot) Records {
+func Decode(bench trial.Bench, layout *edr.Layout, slots []trial.Slot) Records {
 	all := Records{Bench: bench}
 	for _, slot := range slots {
 		record := Record{DID: fmt.Sprintf("%04X", slot.DID), Empty: slot.Empty}

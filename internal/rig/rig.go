@@ -1,5 +1,5 @@
-// Package rig runs one trial at a time: prepare, play, read back, judge. It waits only on the bus's
-// clock, so the same code runs in real and in virtual time.
+// Package rig carries out a Procedure on an ECU and returns a Recording. It never judges. It waits only
+// on the bus's clock, so the same code runs in real and in virtual time.
 package rig
 
 import (
@@ -39,11 +39,12 @@ type Connection struct {
 
 // Options describe a bench.
 type Options struct {
-	Transport   Transport
-	Stimulus    *stimulus.Stimulus
-	Judge       edr.Judge
-	Scenario    Scenario
-	Inspectors  []Inspector
+	Transport Transport
+	Stimulus  *stimulus.Stimulus
+	Layout    *edr.Layout
+	// LogDIDs are read with each snapshot. Watched names signals to record besides the pre-crash elements.
+	LogDIDs     []uint16
+	Watched     []trial.SignalRef
 	ECU         ECUSettings
 	Diagnostics uds.Settings
 	Steps       Steps
@@ -56,8 +57,6 @@ type Options struct {
 	Salt uint64
 	// ReadOnly sends nothing but diagnostics. Such a rig cannot run trials.
 	ReadOnly bool
-	// TracePasses keeps the trace of a passing trial too.
-	TracePasses bool
 	// KeyIDs says where keys may be sent, which no trace may hold.
 	KeyIDs trace.KeyIDs
 	Log    *zap.Logger
@@ -71,10 +70,13 @@ type Rig struct {
 	player *stimulus.Player
 	// quietUntil is when a crash that was not read back has surely been written.
 	quietUntil time.Duration
-	// slowestWrite is the longest that a right record was seen to be missing.
-	slowestWrite time.Duration
-	// surveyTime is the longest that reading all slots has lately taken.
-	surveyTime time.Duration
+	// SlowestWrite is the longest that a right record was seen to be missing. The caller, who judges, keeps it up.
+	SlowestWrite time.Duration
+	// readingTime is the longest that a snapshot has lately taken.
+	readingTime time.Duration
+	identity    string
+	// traced holds the frames of the last Procedure, also after its connection was lost.
+	traced *tap
 
 	mutex  sync.Mutex
 	health trial.Health
@@ -171,14 +173,6 @@ func (r *Rig) disconnect() {
 	r.tap, r.player = nil, nil
 }
 
-// Recorded returns the frames of the latest trial, or of Jitter. They are valid until the next.
-func (r *Rig) Recorded() []can.Event {
-	if r.tap == nil {
-		return nil
-	}
-	return r.tap.events
-}
-
 // Close leaves the ECU with no acceleration, then stops the restbus and what the bench's commands left running.
 func (r *Rig) Close() error {
 	const restingTime = 50 * time.Millisecond
@@ -213,6 +207,7 @@ func (r *Rig) Identify(ctx context.Context) (trial.Bench, error) {
 	if bench.ECU = strings.Join(parts, ", "); bench.ECU == "" {
 		bench.ECU = "unidentified"
 	}
+	r.identity = bench.ECU
 	bench.Simulated = bench.Simulated || strings.Contains(bench.ECU, r.SimulatedMarker)
 	return bench, nil
 }
@@ -227,30 +222,31 @@ func identification(data []byte) string {
 	return fmt.Sprintf("%X", data)
 }
 
-// Apply tries to bring the ECU back.
-func (r *Rig) Apply(ctx context.Context, remedy trial.Remedy) error {
-	switch {
-	case remedy == trial.RemedyPowerCycle && len(r.ECU.PowerCycle.Command) > 0:
-		return r.note(r.powerCycle(ctx))
-	case remedy == trial.RemedyPowerCycle, remedy == trial.RemedyErase && len(r.Steps.Erase) == 0:
-		return trial.ErrNoRemedy
-	}
-	if err := r.ready(ctx); err != nil {
-		return err
-	}
-	if remedy == trial.RemedyErase {
-		return r.note(r.client.Run(ctx, r.Steps.Erase))
-	}
-	return r.note(r.client.Reset(ctx))
+// Can reports whether the bench file says how to do an action.
+func (r *Rig) Can(kind trial.ActionKind) bool {
+	return kind == trial.ActionReset || kind == trial.ActionErase && len(r.Steps.Erase) > 0 ||
+		kind == trial.ActionPowerCycle && len(r.ECU.PowerCycle.Command) > 0
 }
 
-// powerCycle needs no working bus, since the command may be what brings the adapter back.
+// WriteTimeout is how long a record may take to appear. It grows for an ECU that was seen to be slow,
+// so that a timeout set too short does not turn into failures.
+func (r *Rig) WriteTimeout() time.Duration {
+	const margin = 4
+	return min(max(r.ECU.WriteTimeout, margin*r.SlowestWrite), LongestWait)
+}
+
+// LongestWait bounds the wait for one record.
+const LongestWait = 90 * time.Second
+
 func (r *Rig) powerCycle(ctx context.Context) error {
 	if _, err := hook.Run(ctx, r.ECU.PowerCycle.Command, r.ECU.PowerCycle.Timeout); err != nil {
 		return err
 	}
-	if err := r.ready(ctx); err != nil {
-		return err
+	// Within a Procedure the connection stays, with the frames that it has kept.
+	if r.tap == nil || !r.tap.recording {
+		if err := r.ready(ctx); err != nil {
+			return err
+		}
 	}
 	r.client.Forget()
 	return r.tap.rideOut(ctx, r.tap.Now()+r.ECU.PowerCycle.BootTime)

@@ -2,7 +2,6 @@ package rig
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"edrbench/internal/can"
@@ -12,8 +11,8 @@ import (
 
 // Watcher takes part in one trial, with the use of the diagnostic bus.
 type Watcher interface {
-	// Prepare runs just before the stimulus. It says what to play, and when the crash is to start.
-	Prepare(ctx context.Context, bus can.Bus) (script stimulus.Script, origin time.Duration, err error)
+	// Prepare runs just before the stimulus. It says when the script's origin is to be.
+	Prepare(ctx context.Context, bus can.Bus) (origin time.Duration, err error)
 	// Follow runs between the stimulus and the readback, whatever the verdict will be. It gets the frames since Prepare.
 	Follow(ctx context.Context, bus can.Bus, events []can.Event) error
 }
@@ -27,19 +26,16 @@ func (r *Rig) Align(ctx context.Context, grid time.Duration) (time.Duration, err
 	return at, r.note(r.tap.wait(ctx, at))
 }
 
-// planWatched lays out the watcher's trial.
-func (r *Rig) planWatched(ctx context.Context, request trial.Request, watcher Watcher) (*stimulus.Plan, error) {
-	script, origin, err := watcher.Prepare(ctx, r.tap)
+// layOutWatched puts a script at the watcher's origin.
+func (p *performance) layOutWatched(ctx context.Context, script trial.Script) (*stimulus.Plan, error) {
+	origin, err := p.watcher.Prepare(ctx, p.tap)
 	if err != nil {
 		return nil, err
 	}
 	// As a grid, the origin is its own first multiple.
-	plan, err := r.Stimulus.Plan(script, request.Variation+r.Salt, r.tap.Now(), origin)
-	switch {
-	case err != nil:
-		return nil, &unfairError{trial.ReasonStimulusLevel, fmt.Sprintf("the point %v cannot be sent: %v", request.Point, err)}
-	case plan.Origin != origin:
-		return nil, &unfairError{trial.ReasonLateFrames, "too little time was left for the lead-in"}
+	plan, err := p.layOut(script, origin)
+	if err == nil && plan.Origin != origin {
+		return nil, &trial.Fault{Reason: trial.ReasonLateFrames, Detail: "too little time was left for the lead-in"}
 	}
-	return plan, nil
+	return plan, err
 }

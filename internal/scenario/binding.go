@@ -7,10 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"edrbench/internal/stimulus"
 	"edrbench/internal/suggest"
 	"edrbench/internal/trial"
-	"edrbench/internal/wiring"
 )
 
 // Binding says what a parameter sets, if its name does not.
@@ -41,15 +39,16 @@ func groups() [][]string {
 // binder writes the parameters into the script.
 type binder struct {
 	parameters trial.Parameters
-	supply     *wiring.Tap
+	supply     trial.SignalRef
 	// bindings has one entry for each target that is set.
 	bindings []Binding
-	signals  map[string]*wiring.Tap
+	// signals lists the targets that are signals.
+	signals []trial.SignalRef
 }
 
 // newBinder leaves alone the parameters named in taken, which another writer reads.
-func newBinder(settings Settings, sources wiring.Sources, wires *wiring.Wiring, supply *wiring.Tap, taken ...string) (*binder, error) {
-	b := &binder{parameters: settings.Parameters, supply: supply, signals: map[string]*wiring.Tap{}}
+func newBinder(settings Settings, stimulus Stimulus, taken ...string) (*binder, error) {
+	b := &binder{parameters: settings.Parameters, supply: settings.SupplySignal()}
 	b.bindings = slices.Clone(settings.Bindings)
 	names := settings.Parameters.Names()
 	for _, name := range names {
@@ -68,7 +67,8 @@ func newBinder(settings Settings, sources wiring.Sources, wires *wiring.Wiring, 
 		case slices.ContainsFunc(b.bindings[:i], func(other Binding) bool { return other.To == binding.To }):
 			err = fmt.Errorf("%s is bound twice", binding.To)
 		case strings.Contains(binding.To, "."):
-			b.signals[binding.To], err = sources.Settable(wires, binding.To)
+			b.signals = append(b.signals, trial.SignalRef{Name: binding.To})
+			_, err = stimulus.Settable(trial.SignalRef{Name: binding.To})
 		case !slices.Contains(targets, binding.To):
 			err = fmt.Errorf("%w; scenario.bindings can also bind a parameter to Message.Signal", suggest.Unknown("target", binding.To, targets))
 		}
@@ -88,14 +88,14 @@ func (b *binder) checkGroups() error {
 			return fmt.Errorf("%s go together; give %s a parameter, or a value in scenario.bindings", strings.Join(group, ", "), missing[0])
 		}
 	}
-	if isBound(dipStart) && b.supply == nil {
+	if isBound(dipStart) && b.supply.Name == "" {
 		return errors.New("a supply dip needs scenario.supply, the signal that sets the voltage")
 	}
 	return nil
 }
 
 // Write implements writer. A control trial takes no parameter.
-func (b *binder) Write(request trial.Request, script *stimulus.Script) error {
+func (b *binder) Write(request trial.Request, script *trial.Script) error {
 	if request.Control {
 		return nil
 	}
@@ -104,29 +104,30 @@ func (b *binder) Write(request trial.Request, script *stimulus.Script) error {
 	}
 	values, set := request.Point.More.Map(), map[string]float64{}
 	for _, binding := range b.bindings {
-		if set[binding.To] = values[binding.Parameter]; binding.Value != nil {
+		set[binding.To] = values[binding.Parameter]
+		if binding.Value != nil {
 			set[binding.To] = *binding.Value
 		}
-		if tap := b.signals[binding.To]; tap != nil {
-			if err := script.Override(tap, stimulus.WholeTrial(), set[binding.To]); err != nil {
-				return err
-			}
+		if signal := (trial.SignalRef{Name: binding.To}); slices.Contains(b.signals, signal) {
+			script.Overrides = append(script.Overrides, trial.Override{Span: trial.Always(), Signal: signal, Value: set[binding.To]})
 		}
 	}
 	if level, bound := set[amplitude]; bound {
-		if script.Margin = math.Round((level-1)*1e9) / 1e9; script.Margin <= 0 {
+		script.Margin = math.Round((level-1)*1e9) / 1e9
+		if script.Margin <= 0 {
 			return errors.New("amplitude is a multiple of the activation level, such as 1.15")
 		}
 	}
 	if size, bound := set[crashDeltaV]; bound {
-		if script.CrashDeltaV = size; size <= 0 {
+		script.Pulses[0].DeltaV = size
+		if size <= 0 {
 			return errors.New("crash_delta_v is the size of the change of speed, above 0 km/h")
 		}
 	}
 	return b.writeSpans(set, script)
 }
 
-func (b *binder) writeSpans(set map[string]float64, script *stimulus.Script) error {
+func (b *binder) writeSpans(set map[string]float64, script *trial.Script) error {
 	for _, group := range groups() {
 		start, bound := set[group[0]]
 		if !bound {
@@ -136,15 +137,13 @@ func (b *binder) writeSpans(set map[string]float64, script *stimulus.Script) err
 		if math.Abs(start) > trial.MaxSpan || duration < 0 || duration > trial.MaxSpan {
 			return fmt.Errorf("%s and %s are in ms, within %d, and the duration is not negative", group[0], group[1], trial.MaxSpan)
 		}
-		span := stimulus.Span{Start: int(math.Round(start)), End: int(math.Round(start)) + int(math.Round(duration))}
+		span := trial.Span{Start: int(math.Round(start)), End: int(math.Round(start)) + int(math.Round(duration))}
 		switch {
 		case span.End == span.Start:
 		case group[0] != dipStart:
 			script.Events = append(script.Events, span)
 		default:
-			if err := script.Override(b.supply, span, set[dipVoltage]); err != nil {
-				return err
-			}
+			script.Overrides = append(script.Overrides, trial.Override{Span: span, Signal: b.supply, Value: set[dipVoltage]})
 		}
 	}
 	return nil

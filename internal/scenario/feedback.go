@@ -1,10 +1,11 @@
 package scenario
 
 import (
-	"math"
+	"cmp"
+	"slices"
+	"strconv"
 
 	"edrbench/internal/edr"
-	"edrbench/internal/rig"
 	"edrbench/internal/trial"
 )
 
@@ -14,32 +15,38 @@ const (
 	longestPath = 256
 )
 
-// Feedback reads the miss distance and the path, if the settings ask for either.
-func (s *Scenario) Feedback(played rig.Played, result trial.Result) *trial.Feedback {
-	if s.settings.Miss == "" && s.State == nil && s.settings.Episode.Steps == 0 {
+// MissSignal names the ECU's signal that gives the miss distance, or is "".
+func (s Settings) MissSignal() string {
+	if s.Miss == missFromJudge {
+		return ""
+	}
+	return s.Miss
+}
+
+// Feedback reads the miss distance and the path from a judged trial, if the settings ask for either.
+func (s *Scenario) Feedback(result trial.Result) *trial.Feedback {
+	if !result.Verdict.Decisive() || s.settings.Miss == "" && s.settings.StateSignal == "" && s.settings.Episode.Steps == 0 {
 		return nil
 	}
-	feedback, least := &trial.Feedback{}, math.Inf(1)
-	for i := range played.Events {
-		// The readback takes longer after some verdicts, and must not lengthen the path.
-		event := &played.Events[i]
-		if event.Echo || event.At < played.Plan.Begin || event.At >= played.Plan.End {
-			continue
+	// The reading takes longer after some verdicts, and must not lengthen the path.
+	whilePlayed := func(name string) []float64 {
+		recording := result.Evidence.Recording
+		if signal := recording.Signal(name); signal != nil {
+			count, _ := slices.BinarySearch(signal.Times, float64(recording.Played.End))
+			return signal.Values[:count]
 		}
-		if tap := s.Miss; tap != nil && tap.Message.Carries(&event.Frame, tap.Signal) {
-			least = min(least, tap.Signal.Decode(&event.Frame))
-		}
-		if tap := s.State; tap != nil && tap.Message.Carries(&event.Frame, tap.Signal) {
-			if state, n := tap.Name(&event.Frame), len(feedback.Path); n == 0 || n < longestPath && feedback.Path[n-1] != state {
-				feedback.Path = append(feedback.Path, state)
-			}
-		}
+		return nil
 	}
-	if math.IsInf(least, 0) || math.IsNaN(least) {
-		least = leastMargin(result.Evidence.Checks)
+	feedback, states := &trial.Feedback{}, whilePlayed(s.settings.StateSignal)
+	for _, state := range states[:min(len(states), longestPath)] {
+		feedback.Path = append(feedback.Path, cmp.Or(s.stateNames[state], strconv.FormatFloat(state, 'f', -1, 64)))
 	}
-	if result.Verdict == trial.Pass {
-		feedback.Miss = max(least, 0)
+	switch misses := whilePlayed(s.settings.MissSignal()); {
+	case result.Verdict == trial.Fail:
+	case len(misses) > 0:
+		feedback.Miss = max(slices.Min(misses), 0)
+	default:
+		feedback.Miss = max(leastMargin(result.Evidence.Checks), 0)
 	}
 	return feedback
 }

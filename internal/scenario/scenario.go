@@ -1,4 +1,4 @@
-// Package scenario binds a point's parameters to the stimulus, and adds the user's own checks.
+// Package scenario turns a point into the script of its trial.
 package scenario
 
 import (
@@ -6,14 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
-	"edrbench/internal/dssad"
-	"edrbench/internal/rig"
+	"edrbench/internal/edr"
 	"edrbench/internal/search/episode"
-	"edrbench/internal/stimulus"
 	"edrbench/internal/trial"
-	"edrbench/internal/wiring"
 )
 
 // Settings are the bench file's scenario. The zero value is one trivial event before the crash.
@@ -31,49 +27,54 @@ type Settings struct {
 	// StateSignal is the ECU's own report of its state.
 	StateSignal string `json:"state_signal"`
 	// Miss is where the miss distance comes from: "judge", or a signal of the ECU.
-	Miss  string         `json:"miss"`
-	DSSAD dssad.Settings `json:"dssad"`
+	Miss  string            `json:"miss"`
+	DSSAD edr.DSSADSettings `json:"dssad"`
 	// Episode is a drive of random disturbances, which takes the place of the parameters.
 	Episode episode.Model `json:"episode"`
 }
 
-// Scenario implements rig.Scenario.
-type Scenario struct {
-	// Supply, State and Miss are nil unless the settings name them.
-	Supply, State, Miss *wiring.Tap
-	// DSSAD is nil unless the settings list occurrences.
-	DSSAD      *dssad.Test
-	Inspectors []rig.Inspector
+// SupplySignal is the signal that sets the supply, in volts.
+func (s Settings) SupplySignal() trial.SignalRef { return trial.SignalRef{Name: s.Supply, Unit: "V"} }
 
-	settings Settings
-	writers  []writer
+// Stimulus is what a scenario is checked against.
+type Stimulus interface {
+	Settable(signal trial.SignalRef) (trial.SignalInfo, error)
+	Received(name string) (trial.SignalInfo, error)
+	Prove(script trial.Script) error
+	// ProveLevels checks a trivial event's margin and a crash's delta-V over the whole search space.
+	ProveLevels(margin, crashDeltaV float64) error
+	CrashLength() int
+}
+
+// Scenario gives a point its meaning.
+type Scenario struct {
+	// Watched names the signals that a Recording must hold besides the pre-crash elements.
+	Watched []trial.SignalRef
+
+	settings   Settings
+	stateNames map[float64]string
+	writers    []writer
 }
 
 // writer adds its part to a trial's script.
 type writer interface {
-	Write(request trial.Request, script *stimulus.Script) error
+	Write(request trial.Request, script *trial.Script) error
 }
 
-// New checks the settings against the bench; log is the layout of the DSSAD's log, if they list
-// occurrences. Its errors start with the key below `scenario`.
-func New(settings Settings, space trial.Space, sources wiring.Sources, log *dssad.Layout, base *stimulus.Stimulus) (*Scenario, error) {
+// New checks the settings. log is the layout of the DSSAD's log, if they list occurrences. Its errors
+// start with the key below `scenario`.
+func New(settings Settings, space trial.Space, log *edr.LogLayout, stimulus Stimulus) (*Scenario, error) {
 	s := &Scenario{settings: settings}
-	if err := s.findSignals(sources, base.Wiring); err != nil {
+	supply, err := s.findSignals(stimulus)
+	if err != nil {
 		return nil, err
-	}
-	if len(settings.Conditions) > 0 {
-		checker, err := newConditions(settings.Conditions, sources.Layout, settings.Parameters)
-		if err != nil {
-			return nil, err
-		}
-		s.Inspectors = append(s.Inspectors, checker)
 	}
 	if settings.Episode.Steps > 0 {
 		if log != nil || len(settings.Parameters)+len(settings.Bindings) > 0 {
 			return nil, errors.New("episode: it cannot be combined with parameters, bindings or dssad")
 		}
-		random, err := newDrive(settings.Episode, base, s.Supply)
-		if err != nil {
+		random := &drive{model: settings.Episode, supply: settings.SupplySignal(), restVoltage: supply.Rest}
+		if err := random.prove(stimulus); err != nil {
 			return nil, fmt.Errorf("episode: %w", err)
 		}
 		s.writers = []writer{random}
@@ -81,58 +82,60 @@ func New(settings Settings, space trial.Space, sources wiring.Sources, log *dssa
 	}
 	var taken []string
 	if log != nil {
-		test, err := dssad.New(settings.DSSAD, log, dssad.Bench{
-			Sources: sources, Wiring: base.Wiring, Parameters: settings.Parameters, CrashLength: len(base.Pulse),
-		})
+		test, err := newOccurrences(edr.DSSAD{DSSADSettings: settings.DSSAD, Log: log}, settings.Parameters, stimulus)
 		if err != nil {
 			return nil, fmt.Errorf("dssad.%w", err)
 		}
-		s.DSSAD, s.writers, s.Inspectors, taken = test, []writer{test}, append(s.Inspectors, test), test.Parameters()
+		s.writers, s.Watched, taken = []writer{test}, append(s.Watched, test.signals()...), test.parameterNames()
 	}
-	bound, err := newBinder(settings, sources, base.Wiring, s.Supply, taken...)
+	bound, err := newBinder(settings, stimulus, taken...)
 	if err != nil {
 		return nil, fmt.Errorf("parameters: %w", err)
 	}
 	// The binder comes first, since it checks the point's values.
-	s.writers = append([]writer{bound}, s.writers...)
-	if err := s.prove(space, base); err != nil {
+	s.writers, s.Watched = append([]writer{bound}, s.writers...), append(s.Watched, bound.signals...)
+	if err := s.prove(space, stimulus); err != nil {
 		return nil, fmt.Errorf("parameters: %w", err)
 	}
 	return s, nil
 }
 
-func (s *Scenario) findSignals(sources wiring.Sources, wires *wiring.Wiring) (err error) {
-	if name := s.settings.Supply; name != "" {
-		if s.Supply, err = sources.SettableIn(wires, name, "V"); err != nil {
-			return fmt.Errorf("supply: %w", err)
+func (s *Scenario) findSignals(stimulus Stimulus) (supply trial.SignalInfo, err error) {
+	if signal := s.settings.SupplySignal(); signal.Name != "" {
+		if supply, err = stimulus.Settable(signal); err != nil {
+			return supply, fmt.Errorf("supply: %w", err)
 		}
+		s.Watched = append(s.Watched, signal)
 	}
 	if name := s.settings.StateSignal; name != "" {
-		if s.State, err = sources.Received(wires, name); err != nil {
-			return fmt.Errorf("state_signal: %w", err)
+		state, err := stimulus.Received(name)
+		if err != nil {
+			return supply, fmt.Errorf("state_signal: %w", err)
 		}
+		s.Watched, s.stateNames = append(s.Watched, trial.SignalRef{Name: name}), state.Names
 	}
-	if name := s.settings.Miss; name != "" && name != missFromJudge {
-		if s.Miss, err = sources.Received(wires, name); err != nil {
-			return fmt.Errorf("miss: it is %q or a signal: %w", missFromJudge, err)
+	if name := s.settings.MissSignal(); name != "" {
+		if _, err := stimulus.Received(name); err != nil {
+			return supply, fmt.Errorf("miss: it is %q or a signal: %w", missFromJudge, err)
 		}
+		s.Watched = append(s.Watched, trial.SignalRef{Name: name})
 	}
-	return nil
+	return supply, nil
 }
 
 // Script is what a request plays.
-func (s *Scenario) Script(request trial.Request) (stimulus.Script, error) {
-	script := stimulus.ScriptOf(request)
+func (s *Scenario) Script(request trial.Request) (trial.Script, error) {
+	script := request.Script()
 	for _, w := range s.writers {
 		if err := w.Write(request, &script); err != nil {
-			return stimulus.Script{}, err
+			return trial.Script{}, err
 		}
 	}
 	return script, nil
 }
 
 // prove plans every corner of the parameters' ranges, so that a bad one shows before the first trial.
-func (s *Scenario) prove(space trial.Space, base *stimulus.Stimulus) error {
+func (s *Scenario) prove(space trial.Space, stimulus Stimulus) error {
 	proven := map[[2]float64]bool{{}: true}
 	for corner := range 1 << len(s.settings.Parameters) {
 		values := map[string]float64{}
@@ -141,11 +144,11 @@ func (s *Scenario) prove(space trial.Space, base *stimulus.Stimulus) error {
 		}
 		request := trial.Request{Point: trial.Point{Start: space.Low(), End: space.High(), More: trial.NewValues(values)}}
 		script, err := s.Script(request)
-		if levels := [2]float64{script.Margin, script.CrashDeltaV}; err == nil && !proven[levels] {
-			proven[levels], err = true, base.Prove(script.Margin, script.CrashDeltaV)
-		}
 		if err == nil {
-			_, err = base.Plan(script, 0, 0, time.Millisecond)
+			if levels := [2]float64{script.Margin, script.Pulses[0].DeltaV}; !proven[levels] {
+				proven[levels], err = true, stimulus.ProveLevels(levels[0], levels[1])
+			}
+			err = cmp.Or(err, stimulus.Prove(script))
 		}
 		if err != nil {
 			return fmt.Errorf("with %s: %w", cmp.Or(strings.Join(request.Point.More.Assignments(), ", "), "the fixed values"), err)

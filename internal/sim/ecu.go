@@ -12,7 +12,6 @@ import (
 	"edrbench/internal/can/protect"
 	"edrbench/internal/can/uds"
 	"edrbench/internal/can/xcp"
-	spec "edrbench/internal/dssad"
 	"edrbench/internal/edr"
 	"edrbench/internal/sim/dssad"
 	"edrbench/internal/wiring"
@@ -57,7 +56,7 @@ type Build struct {
 	Supply          *wiring.Tap
 	State, Headroom *wiring.Tap
 	// DSSAD lists the occurrences of automated driving to log. Without it the ECU has no such log.
-	DSSAD *spec.Test
+	DSSAD *dssad.Test
 }
 
 // ECU is the simulated recorder as a can.Node. It does its 1 ms task lazily, when a frame arrives.

@@ -8,77 +8,82 @@ import (
 	"slices"
 	"time"
 
-	"gonum.org/v1/gonum/floats"
-
 	"edrbench/internal/can"
 	"edrbench/internal/can/dbc"
 	"edrbench/internal/edr"
+	"edrbench/internal/trial"
+	"edrbench/internal/wiring"
 )
 
 // armingTime lets a plan reach the sending thread before it begins.
 const armingTime = 5 * time.Millisecond
 
-// Plan is one trial on the bus's clock. It never changes, so the sending thread may read it.
+// Plan is one script on the bus's clock. It never changes, so the sending thread may read it.
 type Plan struct {
-	// The lead-in starts at Begin and the crash at Origin. By End the record's data have all been sent.
+	// The lead-in starts at Begin, and the script's times count from Origin. By End the records' data have all been sent.
 	Begin, Origin, End time.Duration
-	// Onset is when the lead-in's quiet part ends. Until then the ECU may be read, and the trial called off.
-	Onset time.Duration
+	// Onset is when the lead-in's quiet part ends. Until then the ECU may be read, and the script called off.
+	// By Quiet everything that the script times has been sent.
+	Onset, Quiet time.Duration
 	// Severity is the largest planned change of speed within the profile's locking window.
 	Severity float64
 
 	stimulus  *Stimulus
-	script    Script
+	script    trial.Script
+	pulses    []trial.Span
+	overrides []override
 	variation uint64
-	// precursor is the planned motion without the crash.
-	precursor edr.Motion
 	// samples holds the acceleration in g from the millisecond first on, and raws the same encoded.
 	first   int
-	samples []float64
-	raws    []uint64
+	samples trial.Axes[[]float64]
+	raws    trial.Axes[[]uint64]
 	// order is the frame that asks another rig to play the samples.
 	order can.Frame
 }
 
-// Plan lays out a trial that begins soon after now, with its crash at a multiple of grid. The
+// Plan lays out a script that begins soon after now, with its origin at a multiple of grid. The
 // variation selects the drive before the crash.
-func (s *Stimulus) Plan(script Script, variation uint64, now, grid time.Duration) (*Plan, error) {
-	p := &Plan{stimulus: s, script: script, variation: variation}
-	pulse := s.Pulse
-	if script.CrashDeltaV != 0 {
-		pulse = pulse.Scaled(script.CrashDeltaV)
+func (s *Stimulus) Plan(script trial.Script, variation uint64, now, grid time.Duration) (*Plan, error) {
+	const ms = time.Millisecond
+	p := &Plan{stimulus: s, script: script, pulses: s.pulseSpans(script), variation: variation}
+	moving := extent(append(precursors(script), p.pulses...))
+	p.first = moving.Start
+	var err error
+	if p.samples, err = s.compose(script, moving); err != nil {
+		return nil, err
 	}
-	start, precursor := s.precursor(script)
-	if len(precursor) > 0 {
-		p.precursor = edr.Integrate(start, precursor)
+	if p.overrides, err = s.resolve(script); err != nil {
+		return nil, err
 	}
-	p.first = min(start, 0)
-	p.samples = make([]float64, max(start+len(precursor), len(pulse))-p.first)
-	copy(p.samples[-p.first:], pulse)
-	floats.Add(p.samples[start-p.first:][:len(precursor)], precursor)
+	timed := moving
+	for _, o := range p.overrides {
+		timed = extent([]trial.Span{timed, o.Span})
+	}
 
 	// The bus already holds the next frame, which the plan can no longer change.
 	p.Begin = now + s.shortestCycle() + armingTime
-	p.Origin = (p.Begin + s.leadIn(script) + grid - 1) / grid * grid
-	p.Onset = p.Origin + time.Duration(min(p.first, script.reach().Start))*time.Millisecond - s.MaxLateness
+	p.Origin = (p.Begin + s.leadIn(script, timed.Start) + grid - 1) / grid * grid
+	p.Onset = p.Origin + time.Duration(timed.Start)*ms - s.MaxLateness
 	if request := s.Wiring.Request; request != nil {
 		p.Onset = min(p.Onset, p.Origin-request.Delay-s.MaxLateness)
 	}
 	_, window, hold := s.rules.Trigger()
-	last := max(p.first+len(p.samples), script.reach().End)
-	settled := time.Duration(last+window+hold)*time.Millisecond + s.rules.Crash.AfterEnd + s.MaxLateness
-	p.End = p.Origin + max(settled, s.rules.Crash.MaxSpan)
-
-	p.Severity = edr.Integrate(p.first, p.samples).Peak(edr.Millis(s.rules.Locking.Window), math.MaxInt)
-	err := p.checkLocking()
-	switch {
-	case err != nil:
-	case s.Wiring.Acceleration != nil:
-		p.raws, err = s.encode(p.samples)
-	default:
-		err = p.writeOrder(pulse)
+	p.Quiet = p.Origin + time.Duration(timed.End)*ms + s.MaxLateness
+	p.End = p.Quiet + time.Duration(window+hold)*ms + s.rules.Crash.AfterEnd
+	for _, pulse := range p.pulses {
+		p.End = max(p.End, p.Origin+time.Duration(pulse.Start)*ms+s.rules.Crash.MaxSpan)
 	}
-	return p, err
+
+	for axis, samples := range p.samples {
+		p.Severity = max(p.Severity, edr.Integrate(p.first, samples).Peak(edr.Millis(s.rules.Locking.Window), math.MaxInt))
+		if signal := s.Wiring.Axes[axis]; signal != nil && err == nil {
+			p.raws[axis], err = encode(signal, samples)
+		}
+	}
+	if s.Wiring.Request != nil {
+		err = p.writeOrder()
+	}
+	return p, cmp.Or(p.checkLocking(), err)
 }
 
 // checkLocking guards every trial, since a locked record is never overwritten.
@@ -91,8 +96,8 @@ func (p *Plan) checkLocking() error {
 	return nil
 }
 
-// leadIn is the time before the crash that fills the pre-crash buffer.
-func (s *Stimulus) leadIn(script Script) time.Duration {
+// leadIn is the time before the origin that fills the pre-crash buffer. The script's first change is at first.
+func (s *Stimulus) leadIn(script trial.Script, first int) time.Duration {
 	const ms = time.Millisecond
 	_, window, hold := s.rules.Trigger()
 	slack := time.Duration(window)*ms + s.rules.TimeZeroTolerance + 2*s.TimingTolerance + ms
@@ -101,15 +106,15 @@ func (s *Stimulus) leadIn(script Script) time.Duration {
 		cycle = max(cycle, drive.Element.Cycle)
 	}
 	// Events that can run into the crash, or into one that does, move time zero and the pre-crash data with it.
-	zero, spans := 0, script.precursors()
-	slices.SortFunc(spans, func(a, b Span) int { return b.End - a.End })
+	zero, spans := extent(s.pulseSpans(script)).Start, precursors(script)
+	slices.SortFunc(spans, func(a, b trial.Span) int { return b.End - a.End })
 	for _, span := range spans {
 		if span.End+hold+edr.Millis(slack) >= zero {
 			zero = min(zero, span.Start)
 		}
 	}
 	lead := s.rules.PreCrash.Window + s.rules.PreCrash.Early + cycle - time.Duration(zero)*ms
-	lead = max(lead, -time.Duration(script.reach().Start)*ms) + slack
+	lead = max(lead, -time.Duration(first)*ms) + slack
 	if s.Wiring.Request != nil {
 		lead = max(lead, s.Wiring.Request.Delay)
 	}
@@ -124,7 +129,7 @@ func (s *Stimulus) shortestCycle() time.Duration {
 	return shortest
 }
 
-func (s *Stimulus) encode(samples []float64) ([]uint64, error) {
+func encode(signal *wiring.Acceleration, samples []float64) ([]uint64, error) {
 	raws := make([]uint64, len(samples))
 	for i, g := range samples {
 		if i > 0 && g == samples[i-1] {
@@ -132,7 +137,7 @@ func (s *Stimulus) encode(samples []float64) ([]uint64, error) {
 			continue
 		}
 		var err error
-		if raws[i], err = s.Wiring.Acceleration.Raw(g); err != nil {
+		if raws[i], err = signal.Raw(g); err != nil {
 			return nil, err
 		}
 	}
@@ -140,14 +145,14 @@ func (s *Stimulus) encode(samples []float64) ([]uint64, error) {
 }
 
 // writeOrder fills in the parameter frame. A control trial asks for an event of no length and no level.
-func (p *Plan) writeOrder(pulse Pulse) error {
+func (p *Plan) writeOrder() error {
 	s, request, script := p.stimulus, p.stimulus.Wiring.Request, p.script
-	if len(script.Events) > 1 || len(script.Bumps) > 0 || script.Margin != 0 && request.Level == nil ||
-		script.CrashDeltaV != 0 && request.DeltaV == nil {
+	plain := len(script.Pulses) == 1 && script.Pulses[0].At == 0 && script.Pulses[0].G == nil && len(script.Events) <= 1 && len(script.Bumps) == 0
+	if !plain || script.Margin != 0 && request.Level == nil || script.Pulses[0].DeltaV != 0 && request.DeltaV == nil {
 		return errors.New("the message of injection.parameters has no signal for this scenario's acceleration; stream it instead")
 	}
 	var (
-		point Span
+		point trial.Span
 		level float64
 		err   error
 	)
@@ -164,12 +169,20 @@ func (p *Plan) writeOrder(pulse Pulse) error {
 	put(request.Start, float64(point.Start))
 	put(request.End, float64(point.End))
 	put(request.Level, level)
-	put(request.DeltaV, math.Abs(pulse.DeltaV()))
+	put(request.DeltaV, math.Abs(s.samplesOf(script.Pulses[0]).DeltaV()))
 	put(request.Duration, float64(len(s.Pulse)))
 	return err
 }
 
-// Millis is a time on the bus's clock in milliseconds from the crash.
+// NearPulse reports whether a pulse starts within a time from now, or its record is still being sampled.
+func (p *Plan) NearPulse(now, within time.Duration) bool {
+	return slices.ContainsFunc(p.pulses, func(pulse trial.Span) bool {
+		start := p.Origin + time.Duration(pulse.Start)*time.Millisecond
+		return now >= start-within && now < start+p.stimulus.rules.Crash.MaxSpan
+	})
+}
+
+// Millis is a time on the bus's clock in milliseconds from the origin.
 func (p *Plan) Millis(t time.Duration) float64 {
 	return float64(t-p.Origin) / float64(time.Millisecond)
 }

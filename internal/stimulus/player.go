@@ -2,6 +2,7 @@ package stimulus
 
 import (
 	"math"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -94,18 +95,26 @@ func (p *Player) next(frame *can.Frame) (due time.Duration, silenced bool) {
 
 // apply puts the plan's own values into a frame, and reports whether the frame is to be dropped.
 func (p *Plan) apply(message *wiring.Message, due time.Duration, frame *can.Frame) (silenced bool) {
-	if signal := p.stimulus.Wiring.Acceleration; signal != nil && message == signal.Message {
-		if i := int((due-p.Origin)/time.Millisecond) - p.first; i >= 0 && i < len(p.raws) {
-			signal.Signal.Put(frame, p.raws[i])
+	if wires := p.stimulus.Wiring; wires.Acceleration != nil && message == wires.Acceleration.Message {
+		i := int((due-p.Origin)/time.Millisecond) - p.first
+		for axis, raws := range p.raws {
+			if i >= 0 && i < len(raws) {
+				wires.Axes[axis].Signal.Put(frame, raws[i])
+			}
 		}
 	}
-	t := p.Millis(due)
-	for i := range p.script.Overrides {
-		if override := &p.script.Overrides[i]; override.Message == message && override.holds(t) {
-			override.Signal.Put(frame, override.Raw)
+	for i := range p.overrides {
+		if o := &p.overrides[i]; o.message == message && o.signal != nil && o.Holds(p.Millis(due)) {
+			o.signal.Put(frame, o.raw)
 		}
 	}
-	return p.script.silenced(message, t)
+	return p.silenced(message, due)
+}
+
+func (p *Plan) silenced(message *wiring.Message, due time.Duration) bool {
+	return slices.ContainsFunc(p.overrides, func(o override) bool {
+		return o.message == message && o.signal == nil && o.Holds(p.Millis(due))
+	})
 }
 
 // position is where in its period a drive stands at time t. Each variation moves every drive on by

@@ -2,124 +2,123 @@ package stimulus
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"edrbench/internal/can/dbc"
+	"edrbench/internal/suggest"
 	"edrbench/internal/trial"
 	"edrbench/internal/wiring"
 )
 
-// Script is all that happens in one trial. The zero value is the crash alone. Times are in
-// milliseconds from the crash.
-type Script struct {
-	// Events are trivial events. Where two overlap, the stronger counts.
-	Events []Span
-	// Margin and CrashDeltaV replace the settings' unless they are 0.
-	Margin, CrashDeltaV float64
-	// Bumps add to the acceleration.
-	Bumps     []Bump
-	Overrides []Override
-	Silences  []Silence
+// override is a script's override or silence, tied to its message. A silence has no signal.
+type override struct {
+	trial.Span
+	message *wiring.Message
+	signal  *dbc.Signal
+	raw     uint64
 }
 
-// Span runs from Start to just before End.
-type Span struct{ Start, End int }
-
-// WholeTrial is the span of an override that has no beginning or end.
-func WholeTrial() Span { return Span{math.MinInt32, math.MaxInt32} }
-
-func (s Span) holds(t float64) bool { return t >= float64(s.Start) && t < float64(s.End) }
-
-// Bump is a constant acceleration in g, positive forward, that need not wake the recorder.
-type Bump struct {
-	Span
-	G float64
-}
-
-// Override gives a signal of the restbus another value. Of two that overlap, the later in the list counts.
-type Override struct {
-	Span
-	Message *wiring.Message
-	Signal  *dbc.Signal
-	Raw     uint64
-}
-
-// Silence drops the frames of a restbus message, whose counter runs on meanwhile.
-type Silence struct {
-	Span
-	Message *wiring.Message
-}
-
-// ScriptOf is the plain trial: one trivial event and the crash.
-func ScriptOf(request trial.Request) Script {
-	if request.Control {
-		return Script{}
+// resolve finds the signals and messages that a script names.
+func (s *Stimulus) resolve(script trial.Script) ([]override, error) {
+	var overrides []override
+	for _, o := range script.Overrides {
+		tap, err := s.Wiring.Settable(o.Signal)
+		if err != nil {
+			return nil, err
+		}
+		raw, err := tap.Raw(o.Value)
+		if err != nil {
+			return nil, err
+		}
+		overrides = append(overrides, override{o.Span, tap.Sent, tap.Signal, raw})
 	}
-	return Script{Events: []Span{{request.Point.Start, request.Point.End}}}
+	for _, silence := range script.Silences {
+		restbus := s.Wiring.Cyclic
+		if s.Wiring.Acceleration != nil {
+			restbus = restbus[1:]
+		}
+		var names []string
+		for _, message := range restbus {
+			names = append(names, message.Name)
+		}
+		i := slices.Index(names, silence.Message)
+		if i < 0 {
+			return nil, suggest.Unknown("restbus message", silence.Message, names)
+		}
+		overrides = append(overrides, override{Span: silence.Span, message: restbus[i]})
+	}
+	return overrides, nil
 }
 
-// Override sets a signal of the restbus for a span.
-func (s *Script) Override(tap *wiring.Tap, span Span, value float64) error {
-	raw, err := tap.Raw(value)
-	s.Overrides = append(s.Overrides, Override{Span: span, Message: tap.Sent, Signal: tap.Signal, Raw: raw})
-	return err
+// samplesOf is a pulse's acceleration for each millisecond.
+func (s *Stimulus) samplesOf(pulse trial.Pulse) Pulse {
+	switch {
+	case pulse.G != nil:
+		return pulse.G
+	case pulse.DeltaV != 0:
+		return s.Pulse.Scaled(pulse.DeltaV)
+	}
+	return s.Pulse
 }
 
-// precursors are the spans with an acceleration besides the crash.
-func (s Script) precursors() []Span {
-	spans := slices.Clone(s.Events)
-	for _, bump := range s.Bumps {
+func (s *Stimulus) pulseSpans(script trial.Script) []trial.Span {
+	var spans []trial.Span
+	for _, pulse := range script.Pulses {
+		spans = append(spans, trial.Span{Start: pulse.At, End: pulse.At + len(s.samplesOf(pulse))})
+	}
+	return spans
+}
+
+// precursors are the spans with an acceleration besides the pulses.
+func precursors(script trial.Script) []trial.Span {
+	spans := slices.Clone(script.Events)
+	for _, bump := range script.Bumps {
 		spans = append(spans, bump.Span)
 	}
 	return spans
 }
 
-// extent is the smallest span that holds all the others, and is empty if there are none.
-func extent(spans []Span) Span {
-	if len(spans) == 0 {
-		return Span{}
-	}
-	whole := spans[0]
+// extent is the smallest span that holds the origin and all the others.
+func extent(spans []trial.Span) trial.Span {
+	var whole trial.Span
 	for _, span := range spans {
-		whole = Span{min(whole.Start, span.Start), max(whole.End, span.End)}
+		if span != trial.Always() {
+			whole = trial.Span{Start: min(whole.Start, span.Start), End: max(whole.End, span.End)}
+		}
 	}
 	return whole
 }
 
-// reach is the extent of everything that is timed, the crash's start included.
-func (s Script) reach() Span {
-	spans := append(s.precursors(), Span{})
-	for _, override := range s.Overrides {
-		if override.Span != WholeTrial() {
-			spans = append(spans, override.Span)
-		}
-	}
-	for _, silence := range s.Silences {
-		spans = append(spans, silence.Span)
-	}
-	return extent(spans)
-}
-
-func (s Script) silenced(message *wiring.Message, t float64) bool {
-	return slices.ContainsFunc(s.Silences, func(silence Silence) bool { return silence.Message == message && silence.holds(t) })
-}
-
-// precursor is the acceleration of the events and bumps, over their extent.
-func (s *Stimulus) precursor(script Script) (first int, samples []float64) {
-	whole := extent(script.precursors())
-	samples = make([]float64, whole.End-whole.Start)
+// compose adds up a script's accelerations over a span. An axis at rest has no samples.
+func (s *Stimulus) compose(script trial.Script, span trial.Span) (samples trial.Axes[[]float64], _ error) {
+	x := make([]float64, span.End-span.Start)
+	samples[trial.X] = x
 	for _, event := range script.Events {
 		for i, g := range s.trivial(event.End-event.Start, cmp.Or(script.Margin, s.Margin)) {
-			if sample := &samples[event.Start-whole.Start+i]; math.Abs(g) > math.Abs(*sample) {
+			if sample := &x[event.Start-span.Start+i]; math.Abs(g) > math.Abs(*sample) {
 				*sample = g
 			}
 		}
 	}
 	for _, bump := range script.Bumps {
-		for t := bump.Start; t < bump.End; t++ {
-			samples[t-whole.Start] += bump.G
-		}
+		floats.AddConst(bump.G, x[bump.Start-span.Start:bump.End-span.Start])
 	}
-	return whole.Start, samples
+	for _, pulse := range script.Pulses {
+		switch {
+		case pulse.Axis != trial.X && pulse.Axis != trial.Y:
+			return samples, fmt.Errorf("there is no axis %d", pulse.Axis)
+		case pulse.Axis == trial.Y && s.Wiring.Axes[trial.Y] == nil:
+			return samples, errors.New("a lateral pulse needs injection.acceleration.lateral_signal")
+		case samples[pulse.Axis] == nil:
+			samples[pulse.Axis] = make([]float64, len(x))
+		}
+		g := s.samplesOf(pulse)
+		floats.Add(samples[pulse.Axis][pulse.At-span.Start:][:len(g)], g)
+	}
+	return samples, nil
 }

@@ -78,7 +78,7 @@ func (s *Stimulus) trivial(duration int, margin float64) []float64 {
 // rounded is the motion that the DBC's resolution leaves of some accelerations.
 func (s *Stimulus) rounded(first int, samples []float64) (edr.Motion, error) {
 	if signal := s.Wiring.Acceleration; signal != nil {
-		raws, err := s.encode(samples)
+		raws, err := encode(signal, samples)
 		if err != nil {
 			return edr.Motion{}, err
 		}
@@ -134,7 +134,7 @@ func (s *Stimulus) checkOverlaps(duration int) error {
 	}
 	for _, end := range ends {
 		point := trial.Point{Start: end - duration, End: end}
-		plan, err := s.Plan(ScriptOf(trial.Request{Point: point}), 0, 0, time.Millisecond)
+		plan, err := s.Plan(trial.Request{Point: point}.Script(), 0, 0, time.Millisecond)
 		if err != nil {
 			return fmt.Errorf("stimulus: the point %v cannot be sent: %w", point, err)
 		}
@@ -143,8 +143,8 @@ func (s *Stimulus) checkOverlaps(duration int) error {
 	return nil
 }
 
-// Prove is New's proof for a scenario's own margin and crash delta-V, either of which may be 0 for the settings'.
-func (s *Stimulus) Prove(margin, crashDeltaV float64) error {
+// ProveLevels is New's proof for a scenario's own margin and crash delta-V, either of which may be 0 for the settings'.
+func (s *Stimulus) ProveLevels(margin, crashDeltaV float64) error {
 	settings, pulse := s.Settings, s.Pulse
 	if settings.Margin = cmp.Or(margin, s.Margin); crashDeltaV != 0 {
 		pulse = pulse.Scaled(crashDeltaV)
@@ -155,6 +155,32 @@ func (s *Stimulus) Prove(margin, crashDeltaV float64) error {
 	_, err := New(settings, s.rules, s.Wiring, pulse, s.space)
 	return err
 }
+
+// Prove reports why a script cannot be played.
+func (s *Stimulus) Prove(script trial.Script) error {
+	_, err := s.Plan(script, 0, 0, time.Millisecond)
+	return err
+}
+
+// Settable describes a signal that a script may override.
+func (s *Stimulus) Settable(ref trial.SignalRef) (trial.SignalInfo, error) {
+	return describe(s.Wiring.Settable(ref))
+}
+
+// Received describes a signal that the ECU sends.
+func (s *Stimulus) Received(name string) (trial.SignalInfo, error) {
+	return describe(s.Wiring.Received(name))
+}
+
+func describe(tap *wiring.Tap, err error) (trial.SignalInfo, error) {
+	if err != nil {
+		return trial.SignalInfo{}, err
+	}
+	return tap.Info(), nil
+}
+
+// CrashLength is the length of the bench's crash in milliseconds.
+func (s *Stimulus) CrashLength() int { return len(s.Pulse) }
 
 // Load is the share of a bus that the cyclic frames take at worst.
 func (s *Stimulus) Load(bitrate, dataBitrate int) float64 {

@@ -3,23 +3,38 @@ package stimulus_test
 import (
 	"math"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"edrbench/internal/benchtest"
 	"edrbench/internal/can"
+	"edrbench/internal/edr"
 	"edrbench/internal/stimulus"
 	"edrbench/internal/trial"
 )
 
 const ms = time.Millisecond
 
-func event(start, end int) stimulus.Script {
-	return stimulus.Script{Events: []stimulus.Span{{Start: start, End: end}}}
+func event(start, end int) trial.Script {
+	return trial.Request{Point: trial.Point{Start: start, End: end}}.Script()
+}
+
+func crashAlone() trial.Script { return trial.Request{Control: true}.Script() }
+
+// record decodes a plan's echoes.
+func record(t *testing.T, plan *stimulus.Plan, events []can.Event) (*trial.Recording, error) {
+	t.Helper()
+	recording := new(trial.Recording)
+	recorder, err := plan.NewRecorder(recording, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return recording, recorder.Finish(plan, events)
 }
 
 // play returns the echoes that a perfect bus would give.
-func play(t testing.TB, s *stimulus.Stimulus, script stimulus.Script, variation uint64) (*stimulus.Plan, []can.Event) {
+func play(t testing.TB, s *stimulus.Stimulus, script trial.Script, variation uint64) (*stimulus.Plan, []can.Event) {
 	t.Helper()
 	plan, err := s.Plan(script, variation, 0, ms)
 	if err != nil {
@@ -40,7 +55,7 @@ func play(t testing.TB, s *stimulus.Stimulus, script stimulus.Script, variation 
 
 // speeds plays a script from just before it starts, and sums the reference DBC's accelerometer by
 // hand: 16 bits, little-endian, 0.005 g.
-func speeds(t *testing.T, s *stimulus.Stimulus, script stimulus.Script, from, until time.Duration) []float64 {
+func speeds(t *testing.T, s *stimulus.Stimulus, script trial.Script, from, until time.Duration) []float64 {
 	t.Helper()
 	plan, err := s.Plan(script, 0, 0, ms)
 	if err != nil {
@@ -78,7 +93,7 @@ func TestTheTrivialEventWakesAndDoesNotTriggerAtEveryDuration(t *testing.T) {
 
 func TestTheCrashTriggersAndDoesNotLock(t *testing.T) {
 	s := benchtest.MustCompile(t, "").Stimulus
-	if sent := speeds(t, s, stimulus.Script{}, 0, 300*ms); math.Abs(sent[len(sent)-1]+9) > 0.01 || math.Abs(peak(sent, 150)-9) > 0.01 {
+	if sent := speeds(t, s, crashAlone(), 0, 300*ms); math.Abs(sent[len(sent)-1]+9) > 0.01 || math.Abs(peak(sent, 150)-9) > 0.01 {
 		t.Errorf("the crash alone must take 9 km/h off within 150 ms, and ends at %.2f", sent[len(sent)-1])
 	}
 	// 110 ms of 0.046 km/h each, and the crash: where the two overlap they add.
@@ -90,11 +105,11 @@ func TestTheCrashTriggersAndDoesNotLock(t *testing.T) {
 func TestTrialsCloseTogetherNeverLookAlike(t *testing.T) {
 	s := benchtest.MustCompile(t, "").Stimulus
 	speedsBefore := func(variation uint64) (samples []float64) {
-		plan, events := play(t, s, stimulus.Script{}, variation)
-		sent, _ := plan.Sent(events, 0)
-		steps := sent.Signals[0].Steps
+		plan, events := play(t, s, crashAlone(), variation)
+		recording, _ := record(t, plan, events)
+		speed := recording.Signals[0]
 		for at := -5000.0; at <= 0; at += 500 {
-			samples = append(samples, steps[slices.IndexFunc(steps, func(s trial.Step) bool { return s.Time > at })].Value)
+			samples = append(samples, speed.Values[speed.IndexAt(at)])
 		}
 		return samples
 	}
@@ -148,8 +163,34 @@ func TestWhatWasSentComesFromTheWireAndNotThePlan(t *testing.T) {
 	plan, events := play(t, benchtest.MustCompile(t, "").Stimulus, event(-900, -899), 0)
 	end := slices.IndexFunc(events, func(e can.Event) bool { return e.Due == plan.Origin-899*ms })
 	events[end].At += ms / 2
-	if sent, _ := plan.Sent(events, 0); math.Abs(sent.Motion.At(-800)+0.92*1.5) > 0.001 {
-		t.Errorf("an event held half as long again has %.3f km/h", sent.Motion.At(-800))
+	recording, _ := record(t, plan, events)
+	sent := edr.Integrate(-1000, edr.Means(&recording.Acceleration[trial.X], trial.Span{Start: -1000, End: 0}))
+	if math.Abs(sent.At(-800)+0.92*1.5) > 0.001 {
+		t.Errorf("an event held half as long again has %.3f km/h", sent.At(-800))
+	}
+}
+
+func TestEachTrivialEventMustBeInItsBandOnTheWire(t *testing.T) {
+	s, two := benchtest.MustCompile(t, "").Stimulus, event(-3000, -1000)
+	two.Events = append(two.Events, trial.Span{Start: -990, End: -500})
+	for want, test := range map[string]struct {
+		script trial.Script
+		factor float64
+	}{
+		"": {two, 1},
+		"from -990 to -500 ms as sent reached only 58 % of the activation level": {two, 0.5},
+		"reached the recording level":                                            {event(-990, -500), 1.5},
+	} {
+		plan, events := play(t, s, test.script, 0)
+		signal := s.Wiring.Acceleration.Signal
+		for i := range events {
+			if e, at := &events[i], plan.Millis(events[i].Due); e.Frame.ID.Value == 0x80 && at >= -990 && at < -500 {
+				_ = signal.Encode(&e.Frame, test.factor*signal.Decode(&e.Frame))
+			}
+		}
+		if _, err := record(t, plan, events); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
 	}
 }
 

@@ -68,7 +68,7 @@ func (p *Plan) missing(events []can.Event, counted func(*can.Event) bool, until 
 	}
 	gap := func(i int, due time.Duration) string {
 		for owed := previous[i] + cyclic[i].Cycle; owed < due; owed += cyclic[i].Cycle {
-			if !p.script.silenced(cyclic[i], p.Millis(owed)) {
+			if !p.silenced(cyclic[i], owed) {
 				return fmt.Sprintf("frames of %s were not seen on the bus from %.0f to %.0f ms", cyclic[i].Name, p.Millis(previous[i]), p.Millis(due))
 			}
 		}
@@ -126,7 +126,7 @@ func (p *Plan) late(events []can.Event, counted func(*can.Event) bool, timing Ti
 	return ""
 }
 
-// critical reports whether a frame's time shapes the stimulus: an edge of the trivial event, or the crash.
+// critical reports whether a frame's time shapes the stimulus: an edge of the trivial event, or a pulse.
 func (p *Plan) critical(e *can.Event) bool {
 	wires := p.stimulus.Wiring
 	if wires.Request != nil {
@@ -136,8 +136,8 @@ func (p *Plan) critical(e *can.Event) bool {
 		return false
 	}
 	t := int(math.Round(p.Millis(e.Due)))
-	return t >= 0 && t <= len(p.stimulus.Pulse) ||
-		slices.ContainsFunc(p.script.Events, func(event Span) bool { return t == event.Start || t == event.End })
+	return slices.ContainsFunc(p.pulses, func(pulse trial.Span) bool { return t >= pulse.Start && t <= pulse.End }) ||
+		slices.ContainsFunc(p.script.Events, func(event trial.Span) bool { return t == event.Start || t == event.End })
 }
 
 // SpoiledShare estimates the share of trials that would be lost if their frames were as late as these
@@ -150,7 +150,7 @@ func (s *Stimulus) SpoiledShare(events []can.Event) float64 {
 	if s.Wiring.Acceleration != nil {
 		criticalTime = time.Duration(len(s.Pulse)+1) * time.Millisecond
 	}
-	trialTime := s.leadIn(Script{}) + s.rules.Crash.MaxSpan
+	trialTime := s.leadIn(trial.Script{}, 0) + s.rules.Crash.MaxSpan
 	first, last := can.Never, time.Duration(0)
 	var spoiled, spoiledUntil time.Duration
 	for i := range events {

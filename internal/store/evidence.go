@@ -41,7 +41,12 @@ func (p *Packer) Pack(run Trial, result trial.Result) (*Entry, error) {
 	}
 
 	var checksErr, traceErr error
-	checks := trial.Evidence{Stimulus: result.Evidence.Stimulus, Checks: result.Evidence.Checks}
+	checks := result.Evidence
+	// The record has a column of its own, and the stimulus is part of the Recording.
+	checks.Record = nil
+	if checks.Recording != nil {
+		checks.Stimulus = nil
+	}
 	entry.checks, checksErr = p.compress(func(w io.Writer) error { return json.NewEncoder(w).Encode(checks) })
 	if result.Trace != nil {
 		entry.trace, traceErr = p.packTrace(groupOf(run), result.Trace)
@@ -66,7 +71,7 @@ func (p *Packer) compress(write func(io.Writer) error) ([]byte, error) {
 	return packed.Bytes(), nil
 }
 
-// Evidence returns a trial's raw record and, unless the disk cap dropped them, its stimulus and checks.
+// Evidence returns a trial's raw record and, unless the disk cap dropped them, its Recording and checks.
 func (s *Store) Evidence(id int64) (trial.Evidence, error) {
 	type row struct{ record, checks []byte }
 	kept, err := first(s.readers, func(r *row) []any { return []any{&r.record, &r.checks} },
@@ -77,6 +82,9 @@ func (s *Store) Evidence(id int64) (trial.Evidence, error) {
 		if text, err = decompress(kept.checks); err == nil {
 			err = json.Unmarshal(text, &evidence)
 		}
+	}
+	if evidence.Recording != nil {
+		evidence.Stimulus = evidence.Recording.Acceleration[trial.X].Changes()
 	}
 	if err != nil {
 		return trial.Evidence{}, fmt.Errorf("trial %d in %s: %w", id, s.dir, err)

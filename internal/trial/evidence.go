@@ -4,13 +4,26 @@ package trial
 type Evidence struct {
 	// Record is the judged record as the ECU sent it.
 	Record []byte `json:"record,omitempty"`
-	// Stimulus is the acceleration in g as it was sent. Each step holds until the next.
-	Stimulus []Step  `json:"stimulus,omitempty"`
-	Checks   []Check `json:"checks,omitempty"`
+	// Stimulus is the longitudinal acceleration in g as it was sent.
+	Stimulus []Change       `json:"stimulus,omitempty"`
+	Clauses  []ClauseResult `json:"clauses,omitempty"`
+	Checks   []Check        `json:"checks,omitempty"`
+	// Recording is what the judge was given.
+	Recording *Recording `json:"recording,omitempty"`
 }
 
-// Step is a value from a moment on, in milliseconds relative to the start of the crash pulse.
-type Step struct {
+// NotExercised is the result of a clause that the Recording does not put to the test. No trial has this verdict.
+const NotExercised Verdict = "not_exercised"
+
+// ClauseResult is the judge's finding on one requirement.
+type ClauseResult struct {
+	ID     string  `json:"id"`
+	Result Verdict `json:"result"`
+	Detail string  `json:"detail,omitempty"`
+}
+
+// Change is a value from a moment on, in milliseconds relative to the start of the crash pulse.
+type Change struct {
 	Time  float64 `json:"t"`
 	Value float64 `json:"value"`
 }

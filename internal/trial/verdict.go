@@ -1,5 +1,7 @@
 package trial
 
+import "slices"
+
 // Verdict is the outcome of one trial.
 type Verdict string
 
@@ -47,6 +49,8 @@ const (
 const (
 	ReasonLateFrames    Reason = "late_frames"
 	ReasonStimulusLevel Reason = "stimulus_level"
+	// ReasonNotRead marks a crash after which the store was not read, or was read too early.
+	ReasonNotRead Reason = "not_read"
 )
 
 // Reasons for Error.
@@ -78,7 +82,7 @@ func (v Verdict) Reasons() []Reason {
 			ReasonCondition, ReasonLogMissing, ReasonLogExtra, ReasonLogReason, ReasonLogOrder, ReasonLogTime,
 		}
 	case Inconclusive:
-		return []Reason{ReasonLateFrames, ReasonStimulusLevel}
+		return []Reason{ReasonLateFrames, ReasonStimulusLevel, ReasonNotRead}
 	case Error:
 		return []Reason{
 			ReasonBusOff, ReasonErrorPassive, ReasonNoAck, ReasonQueueFull, ReasonLinkDown, ReasonOverflow,
@@ -87,6 +91,16 @@ func (v Verdict) Reasons() []Reason {
 		}
 	}
 	return nil
+}
+
+// Verdict is the verdict that the reason goes with.
+func (r Reason) Verdict() Verdict {
+	for _, verdict := range []Verdict{Pass, Fail, Inconclusive} {
+		if slices.Contains(verdict.Reasons(), r) {
+			return verdict
+		}
+	}
+	return Error
 }
 
 // Source says where an entry of the archive came from.

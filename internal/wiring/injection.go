@@ -12,11 +12,11 @@ import (
 	"edrbench/internal/trial"
 )
 
-// Acceleration is the streamed longitudinal acceleration.
+// Acceleration is the streamed acceleration of one axis.
 type Acceleration struct {
 	Message *Message
 	Signal  *dbc.Signal
-	// perG is the signal's value for 1 g forward.
+	// perG is the signal's value for 1 g forward or to the right.
 	perG float64
 }
 
@@ -29,22 +29,32 @@ func (a *Acceleration) G(raw uint64) float64 { return a.Signal.Physical(raw) / a
 // Read is the acceleration in a frame, in g.
 func (a *Acceleration) Read(frame *can.Frame) float64 { return a.G(a.Signal.Get(frame)) }
 
-func (s Sources) acceleration(settings AccelerationSettings) (*Acceleration, error) {
-	message, err := s.message(settings.MessageSettings, time.Millisecond, settings.Signal)
+func (s Sources) acceleration(settings AccelerationSettings) (axes trial.Axes[*Acceleration], _ error) {
+	names := []string{settings.Signal}
+	if settings.LateralSignal != "" {
+		names = append(names, settings.LateralSignal)
+	}
+	message, err := s.message(settings.MessageSettings, time.Millisecond, names...)
 	if err != nil {
-		return nil, err
+		return axes, err
 	}
-	a := &Acceleration{Message: message}
-	a.Signal, _ = message.Signal(settings.Signal)
-	if a.perG, err = perG(a.Signal, settings.Unit); err != nil {
-		return nil, fmt.Errorf("unit: %w", err)
+	for axis, name := range names {
+		a := &Acceleration{Message: message}
+		a.Signal, _ = message.Signal(name)
+		if a.perG, err = perG(a.Signal, settings.Unit); err != nil {
+			return axes, fmt.Errorf("unit: %w", err)
+		}
+		if (trial.Axes[bool]{settings.Invert, settings.InvertLateral})[axis] {
+			a.perG = -a.perG
+		}
+		rest, err := a.Raw(0)
+		if err != nil {
+			return axes, err
+		}
+		message.hold(a.Signal, rest)
+		axes[axis] = a
 	}
-	if settings.Invert {
-		a.perG = -a.perG
-	}
-	rest, err := a.Raw(0)
-	message.hold(a.Signal, rest)
-	return a, err
+	return axes, nil
 }
 
 // Request is the message that asks another rig to play a trial. Level, DeltaV and Duration may be nil.

@@ -33,6 +33,9 @@ type AccelerationSettings struct {
 	Unit string `json:"unit"`
 	// Invert is for a signal that is positive in a frontal crash.
 	Invert bool `json:"invert"`
+	// LateralSignal is in the same message. InvertLateral is for one that is positive to the left.
+	LateralSignal string `json:"lateral_signal"`
+	InvertLateral bool   `json:"invert_lateral"`
 }
 
 // ParameterSettings names the signals of the one frame that asks a rig for a trial. Times are in

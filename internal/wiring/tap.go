@@ -6,8 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"edrbench/internal/can"
 	"edrbench/internal/can/dbc"
+	"edrbench/internal/edr"
+	"edrbench/internal/trial"
 )
 
 // Tap is one signal, named as Message.Signal.
@@ -18,12 +19,12 @@ type Tap struct {
 	Sent *Message
 }
 
-func (s Sources) tap(name string) (*Tap, error) {
+func (w *Wiring) tap(name string) (*Tap, error) {
 	messageName, signalName, ok := strings.Cut(name, ".")
 	if !ok {
 		return nil, fmt.Errorf("%q is not of the form Message.Signal", name)
 	}
-	message, err := s.Database.Message(messageName)
+	message, err := w.database.Message(messageName)
 	if err != nil {
 		return nil, err
 	}
@@ -35,8 +36,8 @@ func (s Sources) tap(name string) (*Tap, error) {
 }
 
 // Received finds a signal that the ECU sends.
-func (s Sources) Received(w *Wiring, name string) (*Tap, error) {
-	tap, err := s.tap(name)
+func (w *Wiring) Received(name string) (*Tap, error) {
+	tap, err := w.tap(name)
 	if err == nil && slices.Contains(w.IDs(), tap.Message.ID) {
 		err = fmt.Errorf("%s must come from the ECU, and the bench sends that message itself", name)
 	}
@@ -44,8 +45,9 @@ func (s Sources) Received(w *Wiring, name string) (*Tap, error) {
 }
 
 // Settable finds a signal of the restbus that a scenario may override.
-func (s Sources) Settable(w *Wiring, name string) (*Tap, error) {
-	tap, err := s.tap(name)
+func (w *Wiring) Settable(ref trial.SignalRef) (*Tap, error) {
+	name := ref.Name
+	tap, err := w.tap(name)
 	if err != nil {
 		return nil, err
 	}
@@ -54,18 +56,13 @@ func (s Sources) Settable(w *Wiring, name string) (*Tap, error) {
 		return nil, fmt.Errorf("add the message %s to restbus, so that %s is sent", tap.Message.Name, name)
 	}
 	tap.Sent = w.Cyclic[i]
+	isTapped := func(a *Acceleration) bool { return a != nil && a.Signal == tap.Signal }
 	if tap.Signal.IsMultiplexer || tap.Sent.checkSelected(tap.Signal, inEveryFrame) != nil ||
-		slices.Contains(tap.Sent.Protection.Signals(), tap.Signal) || w.Acceleration != nil && tap.Signal == w.Acceleration.Signal {
+		slices.Contains(tap.Sent.Protection.Signals(), tap.Signal) || slices.ContainsFunc(w.Axes[:], isTapped) {
 		return nil, fmt.Errorf("%s is a multiplexer, a counter, a checksum or the acceleration, or is not in every frame", name)
 	}
-	return tap, nil
-}
-
-// SettableIn is Settable for a signal whose values are given in a unit, whatever known unit the DBC has.
-func (s Sources) SettableIn(w *Wiring, name, unit string) (*Tap, error) {
-	tap, err := s.Settable(w, name)
-	if err == nil {
-		tap.Signal, err = tap.Signal.In(unit)
+	if ref.Unit != "" {
+		tap.Signal, err = tap.Signal.In(ref.Unit)
 	}
 	return tap, err
 }
@@ -85,11 +82,16 @@ func (t *Tap) Raw(value float64) (uint64, error) {
 	return raw, err
 }
 
-// Name is the signal's value in a frame by its name in the DBC, or else as a number.
-func (t *Tap) Name(frame *can.Frame) string {
-	number := strconv.FormatUint(t.Signal.Get(frame), 10)
-	if i := slices.IndexFunc(t.Signal.Names, func(name dbc.ValueName) bool { return name.Number() == number }); i >= 0 {
-		return t.Signal.Names[i].Name
+// Info describes the signal.
+func (t *Tap) Info() trial.SignalInfo {
+	info := trial.SignalInfo{Names: map[float64]string{}}
+	if t.Sent != nil {
+		info.Rest, info.Cycle = t.Signal.Decode(&t.Sent.Template), edr.Millis(t.Sent.Cycle)
 	}
-	return number
+	for _, name := range t.Signal.Names {
+		if raw, err := strconv.ParseUint(name.Number(), 10, 64); err == nil {
+			info.Names[t.Signal.Physical(raw)] = name.Name
+		}
+	}
+	return info
 }

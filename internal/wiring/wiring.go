@@ -12,6 +12,7 @@ import (
 	"edrbench/internal/can/protect"
 	"edrbench/internal/edr"
 	"edrbench/internal/suggest"
+	"edrbench/internal/trial"
 )
 
 // Limits of the restbus.
@@ -27,7 +28,11 @@ type Wiring struct {
 	// Cyclic holds the restbus, after the acceleration's message if that is streamed.
 	Cyclic       []*Message
 	Acceleration *Acceleration
-	Request      *Request
+	// Axes holds Acceleration and, if the bench has one, the lateral signal of the same message.
+	Axes    trial.Axes[*Acceleration]
+	Request *Request
+
+	database *dbc.Database
 }
 
 // Message is a checked message of the DBC.
@@ -55,15 +60,14 @@ type Sources struct {
 
 // New resolves the settings. Its errors name the key of the bench file.
 func New(sources Sources, injection InjectionSettings, restbus []CyclicSettings) (*Wiring, error) {
-	var (
-		w   Wiring
-		err error
-	)
+	w := Wiring{database: sources.Database}
+	var err error
 	switch injection.Mode {
 	case Stream:
-		if w.Acceleration, err = sources.acceleration(injection.Acceleration); err != nil {
+		if w.Axes, err = sources.acceleration(injection.Acceleration); err != nil {
 			return nil, fmt.Errorf("injection.acceleration: %w", err)
 		}
+		w.Acceleration = w.Axes[trial.X]
 		w.Cyclic = append(w.Cyclic, w.Acceleration.Message)
 	case Parameters:
 		if w.Request, err = sources.request(injection.Parameters); err != nil {

@@ -11,7 +11,6 @@ import (
 	"edrbench/internal/bench"
 	"edrbench/internal/benchtest"
 	"edrbench/internal/can"
-	"edrbench/internal/stimulus"
 	"edrbench/internal/trial"
 )
 
@@ -233,7 +232,11 @@ func TestTheSupplyIsSetInVolts(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if raw, err := b.Scenario.Supply.Raw(9.5); raw != 9500 || err != nil {
+	supply, err := b.Stimulus.Wiring.Settable(b.Config.Scenario.SupplySignal())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if raw, err := supply.Raw(9.5); raw != 9500 || err != nil {
 		t.Errorf("9.5 V is raw %d, %v", raw, err)
 	}
 }
@@ -260,7 +263,7 @@ restbus:
 		t.Errorf("%s: %s", result.Verdict, result.Detail)
 	}
 	s := benchtest.MustCompile(t, settings, "car.dbc", dbc).Stimulus
-	plan, err := s.Plan(stimulus.Script{}, 0, 0, time.Millisecond)
+	plan, err := s.Plan(trial.Script{}, 0, 0, time.Millisecond)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -270,10 +273,14 @@ restbus:
 		e.Due = player.Next(&e.Frame)
 		e.At, e.Played = e.Due, true
 	}
-	signals, _ := plan.Sent(events, 0)
-	speed := signals.Signals[0]
-	if speed.Cycle != 40*time.Millisecond || len(speed.Steps) < 2 || slices.ContainsFunc(speed.Steps, func(s trial.Step) bool { return s.Value < 150 }) {
-		t.Errorf("the speed comes every %v, as %v", speed.Cycle, speed.Steps)
+	var recording trial.Recording
+	recorder, err := plan.NewRecorder(&recording, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	recorder.Decode(events)
+	if speed := recording.Signals[0]; speed.Cycle != 40 || len(speed.Values) < 2 || slices.Min(speed.Values) < 150 {
+		t.Errorf("the speed comes every %d ms, as %v", speed.Cycle, speed.Values)
 	}
 }
 

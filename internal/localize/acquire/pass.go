@@ -8,7 +8,6 @@ import (
 
 	"edrbench/internal/can"
 	"edrbench/internal/can/xcp"
-	"edrbench/internal/stimulus"
 	"edrbench/internal/symbols"
 	"edrbench/internal/trial"
 )
@@ -71,7 +70,7 @@ func (p *pass) perform(ctx context.Context) (outcome, error) {
 		p.variation++
 	}
 	request.Variation = p.variation
-	result, err := p.Rig.RunWatched(ctx, request, p)
+	result, err := p.RunScript(ctx, request, p.run.script, p)
 	got := outcome{result.Verdict, result.Reason}
 	if p.hung = result.Reason == trial.ReasonSilent && result.Stimulated; p.hung {
 		got = outcome{trial.Fail, trial.ReasonHang}
@@ -90,27 +89,27 @@ func (p *pass) perform(ctx context.Context) (outcome, error) {
 // restore brings the ECU to the state that every pass starts from.
 func (p *pass) restore(ctx context.Context) (err error) {
 	if p.hung {
-		if err = p.Rig.Apply(ctx, trial.RemedyReset); err != nil && p.Rig.Apply(ctx, trial.RemedyPowerCycle) != nil {
+		if err = p.Apply(ctx, trial.RemedyReset); err != nil && p.Apply(ctx, trial.RemedyPowerCycle) != nil {
 			return err
 		}
 		p.hung = false
 	}
-	if err := p.Rig.Apply(ctx, trial.RemedyErase); err != nil && !errors.Is(err, trial.ErrNoRemedy) {
+	if err := p.Apply(ctx, trial.RemedyErase); err != nil && !errors.Is(err, trial.ErrNoRemedy) {
 		return fmt.Errorf("steps.erase: %w", err)
 	}
 	if p.began, err = p.Rig.Align(ctx, grid); err != nil || !p.Reset {
 		return err
 	}
-	if err := p.Rig.Apply(ctx, trial.RemedyReset); err != nil {
+	if err := p.Apply(ctx, trial.RemedyReset); err != nil {
 		return fmt.Errorf("%w (xcp.reset: false goes without)", err)
 	}
 	return nil
 }
 
 // Prepare starts the measurement, and puts the crash at the same phase of the ECU's task as in every pass.
-func (p *pass) Prepare(ctx context.Context, bus can.Bus) (stimulus.Script, time.Duration, error) {
+func (p *pass) Prepare(ctx context.Context, bus can.Bus) (time.Duration, error) {
 	p.err = p.prepare(ctx, bus)
-	return p.run.script, p.origin + p.run.shift, p.err
+	return p.origin + p.run.shift, p.err
 }
 
 func (p *pass) prepare(ctx context.Context, bus can.Bus) (err error) {

@@ -2,10 +2,10 @@ package acquire
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"edrbench/internal/localize/capture"
-	"edrbench/internal/stimulus"
 	"edrbench/internal/trial"
 )
 
@@ -14,7 +14,7 @@ type run struct {
 	capture.Run
 	name    string
 	request trial.Request
-	script  stimulus.Script
+	script  trial.Script
 	// shift moves the whole stimulus against the ECU's task.
 	shift    time.Duration
 	from, to time.Duration
@@ -34,7 +34,7 @@ func anyVerdict(outcome) bool { return true }
 func millis(n int) time.Duration { return time.Duration(n) * time.Millisecond }
 
 func (s *Session) newRun(name string, request trial.Request, accepts func(outcome) bool) (*run, error) {
-	script, err := s.Rig.Scenario.Script(request)
+	script, err := s.Scenario.Script(request)
 	if err != nil {
 		return nil, fmt.Errorf("the point %v cannot be played: %w", request.Point, err)
 	}
@@ -53,10 +53,10 @@ type input struct {
 
 const inputCrash, inputStart, inputEnd = "crash", "event start", "event end"
 
-func inputsOf(script stimulus.Script) []input {
+func inputsOf(script trial.Script) []input {
 	var inputs []input
-	add := func(name string, span stimulus.Span) {
-		if span != stimulus.WholeTrial() {
+	add := func(name string, span trial.Span) {
+		if span != trial.Always() {
 			inputs = append(inputs, input{name + " start", millis(span.Start)}, input{name + " end", millis(span.End)})
 		}
 	}
@@ -67,10 +67,11 @@ func inputsOf(script stimulus.Script) []input {
 		add("bump", bump.Span)
 	}
 	for _, override := range script.Overrides {
-		add(override.Signal.Name, override.Span)
+		_, signal, _ := strings.Cut(override.Signal.Name, ".")
+		add(signal, override.Span)
 	}
 	for _, silence := range script.Silences {
-		add(silence.Message.Name+" silence", silence.Span)
+		add(silence.Message+" silence", silence.Span)
 	}
 	return append(inputs, input{inputCrash, 0})
 }
@@ -90,8 +91,8 @@ func (s *Session) singles() ([]*run, error) {
 		// Every trial ends in a crash. This recording stops before it, so its verdict is of no account.
 		event, start := *crash, min(s.Space.From, -2*longestEvent)
 		event.name, event.Function, event.accepts = "a trivial event alone", inputStart, anyVerdict
-		event.script = stimulus.Script{Events: []stimulus.Span{{Start: start, End: start + longestEvent}}}
 		event.request = trial.Request{Point: trial.Point{Start: start, End: start + longestEvent, More: s.Failing.More}}
+		event.script = event.request.Script()
 		event.from, event.to = millis(start)-s.Before, -2*s.Period
 		runs = append(runs, crash, &event)
 	}

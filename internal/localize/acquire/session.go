@@ -11,9 +11,9 @@ import (
 
 	"edrbench/internal/can/xcp"
 	"edrbench/internal/localize/capture"
-	"edrbench/internal/rig"
 	"edrbench/internal/symbols"
 	"edrbench/internal/trial"
+	"edrbench/internal/worker"
 )
 
 // The usual numbers of trials before the first window, and of passing runs beyond the neighbour.
@@ -22,7 +22,7 @@ const searchTrials, furtherRuns = 20, 3
 // Options describe one capture.
 type Options struct {
 	Settings
-	Rig  *rig.Rig
+	*worker.Tester
 	Link Link
 	// Table may be nil if the regions are addresses.
 	Table *symbols.Table

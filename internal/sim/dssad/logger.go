@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"edrbench/internal/can"
-	spec "edrbench/internal/dssad"
 	"edrbench/internal/edr"
+	"edrbench/internal/wiring"
 )
 
 // The defects, by the names that --fault takes.
@@ -33,9 +33,22 @@ const (
 	recorderBusy, lateStampSeconds = 600 * time.Millisecond, 3
 )
 
+// Test is the supplier's list of occurrences with their signals. Clock is nil if the DSSAD keeps its own time.
+type Test struct {
+	Log         *edr.LogLayout
+	Occurrences []Wired
+	Clock       *wiring.Tap
+}
+
+// Wired is an occurrence with its signal, which is nil for the EDR trigger.
+type Wired struct {
+	edr.Occurrence
+	Tap *wiring.Tap
+}
+
 // Logger keeps the log.
 type Logger struct {
-	test    *spec.Test
+	test    *Test
 	defects []string
 	// levels holds each occurrence's signal as it was last seen.
 	levels []uint64
@@ -52,8 +65,8 @@ type entry struct {
 	written time.Duration
 }
 
-// New returns an empty log for the occurrences of a test, which stands for the supplier's signal list.
-func New(test *spec.Test, defects []string) *Logger {
+// New returns an empty log for the occurrences of a test.
+func New(test *Test, defects []string) *Logger {
 	const longAgo = -time.Hour
 	l := &Logger{test: test, defects: defects, latched: longAgo, reasoned: longAgo, triggered: longAgo}
 	l.levels = make([]uint64, len(test.Occurrences))
@@ -84,7 +97,7 @@ func (l *Logger) Receive(at time.Duration, frame *can.Frame) {
 	}
 }
 
-func (l *Logger) occur(at time.Duration, o spec.Wired, value float64) {
+func (l *Logger) occur(at time.Duration, o Wired, value float64) {
 	if l.has(Coalesce) && at-l.latched <= latchTime {
 		return
 	}
@@ -104,7 +117,7 @@ func (l *Logger) occur(at time.Duration, o spec.Wired, value float64) {
 
 // Trigger is the recorder's signal that it has begun a record.
 func (l *Logger) Trigger(at time.Duration) {
-	i := slices.IndexFunc(l.test.Occurrences, func(o spec.Wired) bool { return o.Tap == nil })
+	i := slices.IndexFunc(l.test.Occurrences, func(o Wired) bool { return o.Tap == nil })
 	if l.triggered = at; i < 0 {
 		return
 	}
@@ -138,11 +151,11 @@ func (l *Logger) encode(flag int, reason, seconds float64) []byte {
 			}
 		}
 	}
-	put(spec.FieldFlag, float64(flag))
-	put(spec.FieldReason, reason)
-	put(spec.FieldTimestamp, seconds)
+	put(edr.FieldFlag, float64(flag))
+	put(edr.FieldReason, reason)
+	put(edr.FieldTimestamp, seconds)
 	for i, part := range []int{date.Year(), int(date.Month()), date.Day(), date.Hour(), date.Minute(), date.Second()} {
-		put(spec.CalendarFields()[i], float64(part))
+		put(edr.CalendarFields()[i], float64(part))
 	}
 	return data
 }

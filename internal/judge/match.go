@@ -1,0 +1,208 @@
+package judge
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"edrbench/internal/edr"
+	"edrbench/internal/trial"
+)
+
+// crashCase is one event held against one record.
+type crashCase struct {
+	*scene
+	event event
+	// record is nil if the crash has none. readAt is when it was first seen.
+	record   []byte
+	readAt   int
+	complete bool
+	findings []finding
+}
+
+// reason is that of the first check that failed, or ReasonOK.
+func (c *crashCase) reason() trial.Reason {
+	for _, f := range c.findings {
+		if failed := f.failedCheck(); failed != nil {
+			return failed.Reason
+		}
+	}
+	return trial.ReasonOK
+}
+
+// likeness ranks a case by how surely its record is that of its crash.
+func (c *crashCase) likeness() int {
+	return slices.Index([]trial.Reason{
+		trial.ReasonNoRecord, trial.ReasonDeltaV, trial.ReasonIncomplete, trial.ReasonTimeZero, trial.ReasonPreCrash, trial.ReasonOK,
+	}, c.reason())
+}
+
+// match gives each crash a record of its own. Crashes with no snapshot between them share the records
+// that are new in the last snapshot before the next crash.
+func (s *scene) match(crashes []crash) []*crashCase {
+	snapshots := s.recording.Snapshots
+	takenBefore := func(c crash) int {
+		n := 0
+		for n < len(snapshots) && snapshots[n].Ended <= float64(c[0].wake) {
+			n++
+		}
+		return n
+	}
+	var cases []*crashCase
+	for len(crashes) > 0 {
+		before, size, after := takenBefore(crashes[0]), 1, len(snapshots)
+		for size < len(crashes) && takenBefore(crashes[size]) == before {
+			size++
+		}
+		if size < len(crashes) {
+			after = takenBefore(crashes[size])
+		}
+		group := s.assign(crashes[:size], s.newRecords(snapshots[:before], snapshots[before:after]))
+		for i, c := range group {
+			c.doubtFailure(snapshots[before:after], group[size-1].event, size-i)
+		}
+		cases, crashes = append(cases, group...), crashes[size:]
+	}
+	return cases
+}
+
+// sighting is a record and the time at which it had first been read.
+type sighting struct {
+	data []byte
+	at   int
+}
+
+// newRecords lists the records of the last of the later snapshots that none of the earlier ones holds.
+func (s *scene) newRecords(earlier, later []trial.Snapshot) []sighting {
+	if len(later) == 0 {
+		return nil
+	}
+	var fresh []sighting
+	for _, slot := range s.Layout.NewRecords(earlier, &later[len(later)-1]) {
+		first := slices.IndexFunc(later, func(snapshot trial.Snapshot) bool { return s.Layout.Holds(&snapshot, slot.Data) })
+		fresh = append(fresh, sighting{slot.Data, int(later[first].Ended) + 1})
+	}
+	return fresh
+}
+
+// assign lets as many crashes pass as can, each with a record of its own. Each of the others gets the most
+// alike of the records that are left. A record that no crash needs is no fault: it may be a trivial event's.
+func (s *scene) assign(crashes []crash, records []sighting) []*crashCase {
+	compared := make([][]*crashCase, len(crashes))
+	for i, c := range crashes {
+		for _, record := range records {
+			compared[i] = append(compared[i], s.compare(c, record))
+		}
+	}
+	const free = -1
+	owners := slices.Repeat([]int{free}, len(records))
+	// take finds crash i a record that passes, if need be by moving that record's owner to another.
+	var take func(i int, tried []bool) bool
+	take = func(i int, tried []bool) bool {
+		for k, c := range compared[i] {
+			if tried[k] || c.reason() != trial.ReasonOK {
+				continue
+			}
+			tried[k] = true
+			if owners[k] == free || take(owners[k], tried) {
+				owners[k] = i
+				return true
+			}
+		}
+		return false
+	}
+	for i := range crashes {
+		take(i, make([]bool, len(records)))
+	}
+	cases := make([]*crashCase, len(crashes))
+	for i, c := range crashes {
+		best := slices.Index(owners, i)
+		for k, candidate := range compared[i] {
+			if owners[k] == free && (best < 0 || candidate.likeness() > compared[i][best].likeness()) {
+				best = k
+			}
+		}
+		if best < 0 {
+			cases[i] = s.unusable(c[0], nil, trial.ReasonNoRecord, "the ECU stored no new record")
+		} else {
+			cases[i], owners[best] = compared[i][best], i
+		}
+	}
+	return cases
+}
+
+// compare holds a record against each event that the ECU may have seen, and keeps the most alike.
+func (s *scene) compare(c crash, record sighting) *crashCase {
+	if complete, why := s.Layout.Complete(record.data); !complete {
+		return s.unusable(c[0], record.data, trial.ReasonIncomplete, "the new record is not complete: "+why)
+	}
+	var best *crashCase
+	for _, e := range c {
+		next := &crashCase{scene: s, event: e, record: record.data, readAt: record.at, complete: true}
+		present := trial.Check{Name: "record", Reason: trial.ReasonNoRecord, Passed: true, Detail: "new and complete"}
+		next.findings = []finding{{clause: "record", of: next, checks: []trial.Check{present}}}
+		for _, clause := range recordClauses() {
+			next.findings = append(next.findings, finding{clause: clause.id, of: next, checks: clause.check(next), needs: clause.needs})
+		}
+		if best == nil || next.likeness() > best.likeness() {
+			best = next
+		}
+		if best.reason() == trial.ReasonOK {
+			break
+		}
+	}
+	return best
+}
+
+// unusable is the case of a crash without a record to compare. Its evidence still shows what was expected.
+func (s *scene) unusable(e event, record []byte, reason trial.Reason, detail string) *crashCase {
+	c := &crashCase{scene: s, event: e, record: record}
+	checks := append([]trial.Check{{Name: "record", Reason: reason, Detail: detail}}, c.checkSeries(trial.X)...)
+	c.findings = []finding{{clause: "record", of: c, checks: checks}}
+	for _, clause := range recordClauses() {
+		c.findings = append(c.findings, finding{clause: clause.id, needs: "a complete record"})
+	}
+	return c
+}
+
+// doubtFailure keeps a failure from standing on too early a reading: a wrong record may be a trivial
+// event's own, with the right one still to come. last is the last event before the snapshots, and
+// place counts the crashes from this one to that.
+func (c *crashCase) doubtFailure(snapshots []trial.Snapshot, last event, place int) {
+	if c.reason() == trial.ReasonOK {
+		return
+	}
+	doubt := &trial.Fault{Reason: trial.ReasonNotRead, Detail: "the record store was not read after the crash"}
+	if len(snapshots) > 0 {
+		snapshot := &snapshots[len(snapshots)-1]
+		waited := c.waited(snapshot, last.end)
+		switch {
+		case place > len(c.Layout.DIDs):
+			doubt.Detail = "later crashes may have overwritten the record before it was read"
+		case !snapshot.Whole || waited < c.WriteTimeout:
+			doubt.Detail = fmt.Sprintf("the record store was not read whole %v or more after the crash", c.WriteTimeout)
+		case !c.complete:
+			c.findings[0].checks[0].Detail += fmt.Sprintf(" (%v after the crash pulse)", waited.Truncate(10*time.Millisecond))
+			return
+		default:
+			return
+		}
+	}
+	for i, f := range c.findings {
+		if f.failedCheck() != nil {
+			c.findings[i].doubt = doubt
+		}
+	}
+}
+
+// waited is the time to a snapshot from the end of the motion, or of the last event if that is sooner.
+func (s *scene) waited(snapshot *trial.Snapshot, eventEnd int) time.Duration {
+	since := min(s.recording.LastMotion(snapshot.Began), float64(eventEnd))
+	return time.Duration((snapshot.Began - since) * float64(time.Millisecond)).Round(time.Millisecond)
+}
+
+// moves reports whether an axis has any acceleration in the span of the record.
+func (c *crashCase) moves(axis trial.Axis) bool {
+	span := edr.Millis(c.Rules.Crash.MaxSpan)
+	return c.deltaV(axis, c.event.zero, c.timeOfPeak(axis, c.event.zero, span, 0)) != 0
+}

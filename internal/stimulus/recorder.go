@@ -1,0 +1,131 @@
+package stimulus
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"edrbench/internal/can"
+	"edrbench/internal/edr"
+	"edrbench/internal/trial"
+	"edrbench/internal/wiring"
+)
+
+// Recorder decodes the frames of a Procedure into the signals of its Recording.
+type Recorder struct {
+	recording *trial.Recording
+	// first is the Procedure's first plan, whose origin is the Recording's.
+	first   *Plan
+	sources []source
+	// decoded counts the events that have been taken in. latency is the median delay of our own frames.
+	decoded int
+	latency time.Duration
+}
+
+// source says where the values of one signal come from.
+type source struct {
+	wiring.Tap
+	read   func(*can.Frame) float64
+	values *trial.Signal
+}
+
+// NewRecorder records the acceleration, the pre-crash elements and the named signals, from a plan's lead-in on.
+func (p *Plan) NewRecorder(recording *trial.Recording, watched []trial.SignalRef) (*Recorder, error) {
+	r, wires := &Recorder{recording: recording, first: p}, p.stimulus.Wiring
+	recording.Uncertainty, recording.Played.Start = edr.Millis(p.stimulus.TimingTolerance), int(p.Millis(p.Begin))
+	add := func(s source, signal trial.Signal) {
+		r.sources, recording.Signals = append(r.sources, s), append(recording.Signals, signal)
+	}
+	for _, message := range wires.Cyclic {
+		for _, drive := range message.Drives {
+			if drive.Element != nil {
+				add(source{Tap: wiring.Tap{Message: message.Message, Signal: drive.Signal, Sent: message}, read: drive.Recorded}, trial.Signal{
+					Name: message.Name + "." + drive.Signal.Name, Element: drive.Element.Field.Name, Cycle: edr.Millis(drive.Element.Cycle),
+				})
+			}
+		}
+	}
+	for _, ref := range watched {
+		if tap, err := wires.Settable(ref); err == nil {
+			add(source{Tap: *tap, read: tap.Signal.Decode}, trial.Signal{Name: ref.Name, Cycle: edr.Millis(tap.Sent.Cycle)})
+		} else if tap, err = wires.Received(ref.Name); err == nil {
+			add(source{Tap: *tap, read: tap.Signal.Decode}, trial.Signal{Name: ref.Name})
+		} else {
+			return nil, err
+		}
+	}
+	for i := range r.sources {
+		r.sources[i].values = &recording.Signals[i]
+	}
+	for axis, a := range wires.Axes {
+		if a != nil {
+			recording.Acceleration[axis] = trial.Signal{Name: a.Message.Name + "." + a.Signal.Name, Cycle: edr.Millis(a.Message.Cycle)}
+			tap := wiring.Tap{Message: a.Message.Message, Signal: a.Signal, Sent: a.Message}
+			r.sources = append(r.sources, source{Tap: tap, read: a.Read, values: &recording.Acceleration[axis]})
+		}
+	}
+	return r, nil
+}
+
+// Decode takes in the events that are new since the last call.
+func (r *Recorder) Decode(events []can.Event) {
+	for ; r.decoded < len(events); r.decoded++ {
+		e := &events[r.decoded]
+		for i := range r.sources {
+			switch s := &r.sources[i]; {
+			case s.Message.ID != e.Frame.ID || !s.Message.Carries(&e.Frame, s.Signal):
+			case s.Sent != nil && e.Played && e.Due >= r.first.Begin:
+				s.values.Add(r.first.Millis(e.At-r.latency), s.read(&e.Frame))
+			case s.Sent == nil && !e.Echo && e.At >= r.first.Begin:
+				s.values.Add(r.first.Millis(e.At), s.read(&e.Frame))
+			}
+		}
+	}
+}
+
+// Finish takes in a plan that has been played to its end. It returns a *trial.Fault unless the wire
+// carried what was asked for.
+func (r *Recorder) Finish(plan *Plan, events []can.Event) error {
+	timing, recording := plan.Timing(events), r.recording
+	if timing.SendError.Max >= recording.SendError.Max {
+		recording.SendError = timing.SendError
+	}
+	r.latency, recording.Played.End = timing.Latency, int(math.Ceil(r.first.Millis(plan.End)))
+	r.Decode(events)
+	if timing.Reason != "" {
+		return &trial.Fault{Reason: timing.Reason, Detail: timing.Detail}
+	}
+	recording.Stimulated = true
+	origin, x := int(r.first.Millis(plan.Origin)), &recording.Acceleration[trial.X]
+	if plan.stimulus.Wiring.Request != nil {
+		// Another rig plays the acceleration, so the plan stands in for the wire.
+		x.Add(r.first.Millis(plan.Begin), 0)
+		for i, g := range plan.samples[trial.X] {
+			x.Add(float64(origin+plan.first+i), g)
+		}
+		x.Add(float64(origin+plan.first+len(plan.samples[trial.X])), 0)
+	}
+	if detail := plan.checkLevels(x, origin); detail != "" {
+		return &trial.Fault{Reason: trial.ReasonStimulusLevel, Detail: detail}
+	}
+	return nil
+}
+
+// checkLevels makes sure that jitter has not taken a trivial event out of its band.
+func (p *Plan) checkLevels(x *trial.Signal, origin int) string {
+	rules, slack := p.stimulus.rules, edr.Millis(p.stimulus.TimingTolerance)
+	level, window, _ := rules.Trigger()
+	for _, event := range p.script.Events {
+		// Only the event's own frames count, or a neighbour could stand in for it.
+		own := trial.Span{Start: origin + event.Start - slack, End: origin + event.End + slack}
+		motion := edr.Integrate(event.Start-slack, edr.Means(x, own))
+		if peak := motion.Peak(window, motion.Last()); peak <= level*(1+edr.SensorTolerance) {
+			return fmt.Sprintf("the trivial event from %d to %d ms as sent reached only %.0f %% of the activation level",
+				event.Start, event.End, 100*peak/level)
+		}
+		if len(p.script.Events) == 1 && motion.Peak(edr.Millis(rules.Recording.Window), 0) >= rules.Recording.DeltaV {
+			return fmt.Sprintf("the trivial event as sent reached the recording level of %v", rules.Recording)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,158 @@
+package worker
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"go.uber.org/zap"
+
+	"edrbench/internal/judge"
+	"edrbench/internal/rig"
+	"edrbench/internal/scenario"
+	"edrbench/internal/trial"
+)
+
+// controlPatience is how many write timeouts a control trial waits, to learn how slow the ECU is.
+const controlPatience = 10
+
+// Tester runs one trial at a time: the scenario writes the script, the rig plays it, and the judge decides.
+type Tester struct {
+	Rig      *rig.Rig
+	Judge    *judge.Judge
+	Scenario *scenario.Scenario
+	// TracePasses keeps the trace of a passing trial too.
+	TracePasses bool
+}
+
+// Run plays one trial. Whatever goes wrong is in the result; the error is that of the context.
+func (t *Tester) Run(ctx context.Context, request trial.Request) (trial.Result, error) {
+	script, err := t.Scenario.Script(request)
+	if err != nil {
+		detail := fmt.Sprintf("the point %v cannot be sent: %v", request.Point, err)
+		return trial.Result{Verdict: trial.Inconclusive, Reason: trial.ReasonStimulusLevel, Detail: detail}, ctx.Err()
+	}
+	return t.RunScript(ctx, request, script, nil)
+}
+
+// RunScript is Run with a script of the caller's, and a watcher that may be nil.
+func (t *Tester) RunScript(ctx context.Context, request trial.Request, script trial.Script, watcher rig.Watcher) (trial.Result, error) {
+	procedure := trial.Procedure{
+		Actions:   []trial.Action{trial.Read(), trial.Play(script), trial.Poll(t.patience(request.Control))},
+		Variation: request.Variation,
+	}
+	var point *trial.Point
+	if !request.Control {
+		point = &request.Point
+	}
+	var result trial.Result
+	recording, err := t.Rig.RunWatched(ctx, procedure, func(recording *trial.Recording) trial.Next {
+		recording.Point, recording.Fault = point, t.findLock(recording, script, request.Control)
+		if recording.Fault != nil {
+			return trial.CallOff
+		}
+		if t.mayPass(recording) {
+			result = t.Judge.Decide(recording)
+		}
+		if result.Verdict == trial.Pass {
+			return trial.StopReading
+		}
+		return trial.KeepReading
+	}, watcher)
+	if err != nil {
+		return trial.Result{}, err
+	}
+	recording.Point = point
+	if result.Verdict == trial.Pass {
+		result.Phases = recording.Phases
+		t.learnWriteTime(recording)
+	} else {
+		result = t.Judge.Decide(recording)
+	}
+	if request.Control && result.Reason == trial.ReasonNoRecord && result.SlotsFull {
+		recording.Fault = t.fullStore(recording, result.Detail)
+		result = t.Judge.Decide(recording)
+	}
+	if result.Verdict != trial.Pass || t.TracePasses {
+		result.Trace = t.Rig.Trace()
+	}
+	result.Feedback = t.Scenario.Feedback(result)
+	return result, nil
+}
+
+// mayPass spares the judge a reading that holds no complete new record.
+func (t *Tester) mayPass(recording *trial.Recording) bool {
+	for _, slot := range t.newRecords(recording) {
+		if complete, _ := t.Judge.Layout.Complete(slot.Data); complete {
+			return true
+		}
+	}
+	return false
+}
+
+// newRecords lists the records of the last snapshot that the first did not hold.
+func (t *Tester) newRecords(recording *trial.Recording) []trial.Slot {
+	return t.Judge.Layout.NewRecords(recording.Snapshots[:1], &recording.Snapshots[len(recording.Snapshots)-1])
+}
+
+func (t *Tester) patience(control bool) time.Duration {
+	timeout := t.Rig.WriteTimeout()
+	if control {
+		timeout = max(timeout, min(controlPatience*t.Judge.WriteTimeout, rig.LongestWait))
+	}
+	if t.Judge.DSSAD != nil {
+		timeout = max(timeout, t.Judge.DSSAD.WriteTimeout)
+	}
+	return timeout
+}
+
+// learnWriteTime notes how long a right record was missing.
+func (t *Tester) learnWriteTime(recording *trial.Recording) {
+	layout, snapshots := t.Judge.Layout, recording.Snapshots
+	missing := len(snapshots) - 2
+	for missing > 0 && len(layout.NewRecords(snapshots[missing:missing+1], &snapshots[len(snapshots)-1])) == 0 {
+		missing--
+	}
+	if missing < 1 {
+		return
+	}
+	began, before := snapshots[missing].Began, t.Rig.WriteTimeout()
+	missingFor := time.Duration((began - recording.LastMotion(began)) * float64(time.Millisecond))
+	t.Rig.SlowestWrite = max(t.Rig.SlowestWrite, missingFor.Round(10*time.Millisecond))
+	if after := t.Rig.WriteTimeout(); after > before {
+		t.Rig.Log.Info("the ECU writes slowly, so trials now wait longer for a record than ecu.write_timeout",
+			zap.Duration("write_time", t.Rig.SlowestWrite), zap.Duration("timeout", after))
+	}
+}
+
+// Apply tries to bring the ECU back. It returns trial.ErrNoRemedy for a remedy that is not configured.
+func (t *Tester) Apply(ctx context.Context, remedy trial.Remedy) error {
+	if !t.Rig.Can(trial.ActionKind(remedy)) {
+		return trial.ErrNoRemedy
+	}
+	_, err := t.do(ctx, trial.Action{Kind: trial.ActionKind(remedy)})
+	return err
+}
+
+// Slots reads the whole record store.
+func (t *Tester) Slots(ctx context.Context) ([]trial.Slot, error) {
+	recording, err := t.do(ctx, trial.Read())
+	if err != nil {
+		return nil, err
+	}
+	return recording.Snapshots[0].Slots, nil
+}
+
+func (t *Tester) do(ctx context.Context, action trial.Action) (*trial.Recording, error) {
+	recording, err := t.Rig.Run(ctx, trial.Procedure{Actions: []trial.Action{action}}, nil)
+	if err == nil && recording.Fault != nil {
+		return nil, recording.Fault
+	}
+	return recording, err
+}
+
+// Identify asks the ECU who it is.
+func (t *Tester) Identify(ctx context.Context) (trial.Bench, error) { return t.Rig.Identify(ctx) }
+
+// Health is the rig's latest view of its bus. It may be called from any goroutine.
+func (t *Tester) Health() trial.Health { return t.Rig.Health() }
