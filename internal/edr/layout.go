@@ -66,6 +66,7 @@ func (l *Layout) Resolve() error {
 	for i := range l.Fields {
 		field := &l.Fields[i]
 		field.Name = strings.ToLower(field.Name)
+		field.Locks = field.Locks || namesLock(field.Name)
 		err := field.resolve(l.Size, l.ByteOrder)
 		if err == nil && l.Find(field.Name) != field {
 			err = errors.New("the name is used twice")

@@ -21,10 +21,9 @@ func deploymentFields() []string {
 	return names
 }
 
-// showsDeployment reports whether a field has a value above 0 only when a restraint has fired.
-func (f *Field) showsDeployment() bool {
-	return f.Type != Text && (f.Locks || slices.Contains(deploymentFields(), f.Name) ||
-		f.Name == "deployed" || f.Name == "deployment" || strings.HasSuffix(f.Name, "deployment_time"))
+// namesLock reports whether a field of this name has a value above 0 only in a locked record.
+func namesLock(name string) bool {
+	return slices.Contains(append(deploymentFields(), FieldLocked, "deployed", "deployment"), name) || strings.HasSuffix(name, "deployment_time")
 }
 
 // Lock says how a record shows that it is locked or that a restraint fired, or returns "".
@@ -35,7 +34,7 @@ func (l *Layout) Lock(record []byte) string {
 	}
 	for i := range l.Fields {
 		field := &l.Fields[i]
-		if !field.showsDeployment() && (field.Name != FieldLocked || field.Type == Text) {
+		if !field.Locks || field.Type == Text {
 			continue
 		}
 		// Some ECUs write 0 and others a fill value for a restraint that did not fire.

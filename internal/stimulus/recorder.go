@@ -17,6 +17,8 @@ type Recorder struct {
 	// first is the Procedure's first plan, whose origin is the Recording's.
 	first   *Plan
 	sources []source
+	// ids holds each source's id, close together, since every frame is held against all of them.
+	ids []can.ID
 	// decoded counts the events that have been taken in. latency is the median delay of our own frames.
 	decoded int
 	latency time.Duration
@@ -64,6 +66,9 @@ func (p *Plan) NewRecorder(recording *trial.Recording, watched []trial.SignalRef
 			r.sources = append(r.sources, source{Tap: tap, read: a.Read, values: &recording.Acceleration[axis]})
 		}
 	}
+	for _, s := range r.sources {
+		r.ids = append(r.ids, s.Message.ID)
+	}
 	return r, nil
 }
 
@@ -71,9 +76,12 @@ func (p *Plan) NewRecorder(recording *trial.Recording, watched []trial.SignalRef
 func (r *Recorder) Decode(events []can.Event) {
 	for ; r.decoded < len(events); r.decoded++ {
 		e := &events[r.decoded]
-		for i := range r.sources {
+		for i, id := range r.ids {
+			if id != e.Frame.ID {
+				continue
+			}
 			switch s := &r.sources[i]; {
-			case s.Message.ID != e.Frame.ID || !s.Message.Carries(&e.Frame, s.Signal):
+			case !s.Message.Carries(&e.Frame, s.Signal):
 			case s.Sent != nil && e.Played && e.Due >= r.first.Begin:
 				s.values.Add(r.first.Millis(e.At-r.latency), s.read(&e.Frame))
 			case s.Sent == nil && !e.Echo && e.At >= r.first.Begin:
