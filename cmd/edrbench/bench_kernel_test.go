@@ -134,7 +134,7 @@ type history struct {
 	store.Campaign
 	archive   []trial.Outcome
 	trials    []store.Trial
-	incidents []store.Incident
+	incidents []trial.Incident
 }
 
 func readHistory(t testing.TB, data string) (h history) {

@@ -19,6 +19,7 @@ import (
 	"edrbench/internal/table"
 	"edrbench/internal/userfile"
 	"edrbench/internal/version"
+	"edrbench/internal/worker"
 )
 
 // daemon is what run and serve have in common: a store, a rig and the controller between them.
@@ -50,7 +51,7 @@ func openDaemon(cmd *cobra.Command) (*daemon, error) {
 	if d.rig, err = w.open(cmd, bench.Use{}); err != nil {
 		return nil, errors.Join(err, d.store.Close())
 	}
-	d.controller = campaign.NewController(d.store, d.rig, w.log, d.metrics, w.stderr, d.realTimeWarning())
+	d.controller = campaign.NewController(d.store, worker.Worker{Bench: d.rig, Settings: d.setup.Hash()}, w.log, d.metrics, w.stderr, d.realTimeWarning())
 	return d, nil
 }
 

@@ -120,8 +120,8 @@ func (d *disturbed) survive(t *testing.T, injections ...injection) history {
 
 func (h history) expectRemedy(t *testing.T, remedy trial.Remedy) {
 	t.Helper()
-	if !slices.ContainsFunc(h.incidents, func(incident store.Incident) bool {
-		return !incident.Ended.IsZero() && slices.ContainsFunc(incident.Remedies, func(use store.RemedyUse) bool { return use.Remedy == remedy })
+	if !slices.ContainsFunc(h.incidents, func(incident trial.Incident) bool {
+		return !incident.Ended.IsZero() && slices.ContainsFunc(incident.Remedies, func(use trial.RemedyUse) bool { return use.Remedy == remedy })
 	}) {
 		t.Errorf("no incident ended with the remedy %s: %+v", remedy, h.incidents)
 	}

@@ -19,6 +19,7 @@ import (
 	"edrbench/internal/readout"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
+	"edrbench/internal/worker"
 )
 
 type replayOptions struct {
@@ -78,7 +79,7 @@ func (o *replayOptions) run(cmd *cobra.Command, args []string) (err error) {
 	if shown.Bench, err = opened.Identify(cmd.Context()); err != nil {
 		return rigFault("%w", err)
 	}
-	if shown.Result, shown.Control, err = opened.RunAlone(cmd.Context(), o.request); err != nil {
+	if shown.Result, shown.Control, err = worker.RunSingle(cmd.Context(), opened, o.request); err != nil {
 		return &exitError{exitInterrupted, errors.New("interrupted")}
 	}
 	if o.json {

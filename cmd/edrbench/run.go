@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"edrbench/internal/campaign"
 	"edrbench/internal/readout"
 	"edrbench/internal/store"
+	"edrbench/internal/worker"
 )
 
 func newRunCommand() *cobra.Command {
@@ -45,7 +45,7 @@ func runCampaign(cmd *cobra.Command, _ []string) (err error) {
 	}
 	status, err := d.controller.Run(cmd.Context(), d.setup)
 	d.stderr.finish()
-	if fault, ok := errors.AsType[*campaign.RigError](err); ok {
+	if fault, ok := errors.AsType[*worker.RigError](err); ok {
 		if fault.Opening && len(fault.Result.Evidence.Checks) > 0 {
 			readout.WriteChecks(cmd.ErrOrStderr(), fault.Result.Evidence.Checks, false)
 		}

@@ -15,6 +15,15 @@ import (
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
+	"edrbench/internal/worker"
+)
+
+// The tests of this package run a campaign with a real worker. These are the worker's documented limits.
+const (
+	maxUnwitnessed  = 4
+	maxAttempts     = 10
+	maxLeftOutInRow = 8
+	storedProbes    = 20
 )
 
 func TestMain(m *testing.M) {
@@ -72,8 +81,12 @@ func equal[T any](t testing.TB, what string, got, want T) {
 	}
 }
 
+func (b *testBench) worker() worker.Worker {
+	return worker.Worker{Bench: b.rig, Settings: b.setup.Hash()}
+}
+
 func (b *testBench) try(observers ...Observer) (Status, error) {
-	return NewController(b.store, b.rig, zap.NewNop(), observers...).Run(b.t.Context(), b.setup)
+	return NewController(b.store, b.worker(), zap.NewNop(), observers...).Run(b.t.Context(), b.setup)
 }
 
 func (b *testBench) run(observers ...Observer) Status {
@@ -88,7 +101,7 @@ func (b *testBench) interrupt(tested int) {
 	b.t.Helper()
 	ctx, cancel := context.WithCancel(b.t.Context())
 	defer cancel()
-	_, err := NewController(b.store, b.rig, zap.NewNop(), ObserverFunc(func(e Event) {
+	_, err := NewController(b.store, b.worker(), zap.NewNop(), ObserverFunc(func(e Event) {
 		if e.Status.Tested >= tested {
 			cancel()
 		}
@@ -107,7 +120,7 @@ type daemon struct {
 
 func (b *testBench) serve() daemon {
 	b.t.Helper()
-	d := daemon{Controller: NewController(b.store, b.rig, zap.NewNop()), t: b.t}
+	d := daemon{Controller: NewController(b.store, b.worker(), zap.NewNop()), t: b.t}
 	ctx, cancel := context.WithCancel(context.Background())
 	done, setup := make(chan struct{}), b.setup
 	go func() {
@@ -156,7 +169,7 @@ func (b *testBench) trials(filter store.Filter) []store.Trial {
 	return must(b.store.Trials(filter))
 }
 
-func (b *testBench) incidents() []store.Incident {
+func (b *testBench) incidents() []trial.Incident {
 	return must(b.store.Incidents(must(b.store.Latest()).ID))
 }
 

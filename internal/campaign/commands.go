@@ -10,6 +10,7 @@ import (
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/store"
 	"edrbench/internal/suggest"
+	"edrbench/internal/trial"
 )
 
 // maxStep bounds the cycles of one Step.
@@ -67,7 +68,7 @@ func (c *Controller) Pause() error {
 // Resume lets a paused campaign go on after a control trial. In an outage it probes at once.
 func (c *Controller) Resume() error {
 	return c.steer(func(current *course) error {
-		current.unchecked = current.unchecked || current.halted()
+		current.needsControl = current.needsControl || current.halted()
 		return c.setPaused(current, false)
 	})
 }
@@ -88,7 +89,7 @@ func (c *Controller) Stop() error {
 		if err := current.finish(c.store, store.EndStopped); err != nil {
 			return err
 		}
-		current.interrupt()
+		current.interrupt(trial.ErrStopped)
 		c.log.Info("the campaign was stopped", zap.Int64("campaign", current.ID))
 		return nil
 	})

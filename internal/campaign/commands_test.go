@@ -215,7 +215,7 @@ func TestManualModeGivesTheSameRunAsTheRig(t *testing.T) {
 	equal(t, "trials on the rig", b.rig.runs(), runs)
 	want := undisturbed(t, 22)
 	for i := range want {
-		if want[i].Reproduction = (store.Reproduction{}); want[i].Failed() {
+		if want[i].Reproduction = (trial.Reproduction{}); want[i].Failed() {
 			want[i].Reason = trial.ReasonReported
 		}
 	}

@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -66,6 +67,12 @@ func (s Setup) Differences(stored store.Plan) []Difference {
 		return []Difference{{Key: "the arguments of the key command or of a step", Old: "hidden", New: "different"}}
 	}
 	return differences
+}
+
+// Hash identifies the settings and files that decide the verdicts.
+func (s Setup) Hash() string {
+	text, _ := json.Marshal(setupFacts(s.plan())) // a map of strings always encodes, with sorted keys
+	return fmt.Sprintf("%x", sha256.Sum256(text))
 }
 
 func setupFacts(plan store.Plan) facts {

@@ -1,5 +1,5 @@
-// Package campaign is the loop that asks a search for tests, runs them on a rig, stores the results
-// and tells the search. It keeps rig faults from being blamed on the ECU, and recovers from them.
+// Package campaign asks a search for points, hands them to a worker as jobs, commits the results and
+// tells the search.
 package campaign
 
 import (
@@ -15,26 +15,23 @@ import (
 	"edrbench/internal/trial"
 )
 
-// Rig runs trials. Health is called from any goroutine, the rest from one at a time.
-type Rig interface {
-	// Run returns an error only when ctx has ended. It reopens a lost link by itself.
-	Run(ctx context.Context, request trial.Request) (trial.Result, error)
-	// Apply returns trial.ErrNoRemedy for a remedy that is not configured.
-	Apply(ctx context.Context, remedy trial.Remedy) error
+// Worker runs a campaign's jobs on one rig. Health is called from any goroutine, the rest from one at a time.
+type Worker interface {
+	Work(ctx context.Context, terms trial.Assignment, campaign trial.Dispatcher) error
 	Identify(ctx context.Context) (trial.Bench, error)
 	Health() trial.Health
 }
 
-// Controller drives the campaigns of one store on one rig. While Run or Serve is in progress, its
+// Controller drives the campaigns of one store with one worker. While Run or Serve is in progress, its
 // other methods may be called from any goroutine, and none of them waits for a trial.
 type Controller struct {
 	store     *store.Store
-	rig       Rig
+	worker    Worker
 	log       *zap.Logger
 	observers []Observer
 
 	published atomic.Pointer[Status]
-	// deadline is when the loop must have shown life again, or nil while it waits on purpose.
+	// deadline is when the loop must next call beat, or nil while it waits on purpose.
 	deadline  atomic.Pointer[time.Time]
 	wake      chan struct{}
 	opened    chan struct{}
@@ -50,9 +47,9 @@ type Controller struct {
 }
 
 // NewController returns an idle controller.
-func NewController(st *store.Store, rig Rig, log *zap.Logger, observers ...Observer) *Controller {
+func NewController(st *store.Store, worker Worker, log *zap.Logger, observers ...Observer) *Controller {
 	c := &Controller{
-		store: st, rig: rig, log: log, observers: observers,
+		store: st, worker: worker, log: log, observers: observers,
 		wake: make(chan struct{}, 1), opened: make(chan struct{}),
 	}
 	c.published.Store(&Status{State: StateStarting})
@@ -65,7 +62,7 @@ func NewController(st *store.Store, rig Rig, log *zap.Logger, observers ...Obser
 }
 
 // Run resumes the unfinished campaign or starts the configured one, and returns when it has ended.
-// Its error is a *RigError, a *MismatchError, store.ErrDiskFull, ctx.Err(), or a fault of the
+// Its error is the worker's, a *MismatchError, store.ErrDiskFull, ctx.Err(), or a fault of the
 // settings or the store.
 func (c *Controller) Run(ctx context.Context, setup Setup) (Status, error) {
 	err := c.drive(ctx, setup, false, func() error { return c.runCourse(ctx, c.unfinished()) })
@@ -98,7 +95,7 @@ func (c *Controller) Serve(ctx context.Context, setup Setup) error {
 // Opened is closed once Run or Serve has chosen its campaign, and commands are taken.
 func (c *Controller) Opened() <-chan struct{} { return c.opened }
 
-// Alive reports whether the loop is at work or waiting on purpose, rather than wedged.
+// Alive reports whether the loop is at work or waiting on purpose, rather than stuck.
 func (c *Controller) Alive() bool {
 	deadline := c.deadline.Load()
 	return deadline == nil || time.Now().Before(*deadline)
@@ -112,7 +109,7 @@ func (c *Controller) drive(ctx context.Context, setup Setup, serving bool, body 
 	c.deadline.Store(new(time.Now().Add(setup.Settings.StallAfter)))
 	c.store.SetEvidenceCap(int64(setup.Settings.EvidenceMB) * store.MB)
 	// An ECU that does not answer is left to the control trial, which can say why and recover it.
-	bench, err := c.rig.Identify(ctx)
+	bench, err := c.worker.Identify(ctx)
 	if err != nil {
 		bench = trial.Bench{}
 	}

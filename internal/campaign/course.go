@@ -9,6 +9,9 @@ import (
 	"edrbench/internal/trial"
 )
 
+// recentTrials is how far back the latest pass or fail is looked for. A worker stops long before so many are undecided.
+const recentTrials = 160
+
 // course is the part of a campaign that the loop shares with the commands. Controller.mu guards it,
 // and it changes only after the store has.
 type course struct {
@@ -19,21 +22,21 @@ type course struct {
 	resumed bool
 	// stepUntil lets a paused campaign run to the end of that cycle.
 	stepUntil int
-	// unchecked asks for a control trial before anything else is played.
-	unchecked bool
+	// needsControl asks for a control trial before anything else is played.
+	needsControl bool
 	// activity is StatePaused whenever the loop waits for a command.
 	activity   State
-	problem    *store.Incident
+	problem    *trial.Incident
 	largestGap float64
 	lastResult time.Time
 	// completeness is zero until the campaign has finished.
 	completeness store.Completeness
 	// interrupt ends the trial in progress.
-	interrupt context.CancelFunc
+	interrupt context.CancelCauseFunc
 }
 
 func loadCourse(from *store.Store, id int64) (*course, error) {
-	c := &course{activity: StateStarting, unchecked: true, interrupt: func() {}}
+	c := &course{activity: StateStarting, needsControl: true, interrupt: func(error) {}}
 	c.ID = id
 	if err := c.reload(from); err != nil {
 		return nil, err
@@ -44,7 +47,7 @@ func loadCourse(from *store.Store, id int64) (*course, error) {
 		}
 	}
 	recent, err := from.Trials(store.Filter{
-		Campaign: id, Kind: store.KindSearch, NewestFirst: true, Limit: 2 * maxAttempts * maxLeftOutInRow,
+		Campaign: id, Kind: store.KindSearch, NewestFirst: true, Limit: recentTrials,
 	})
 	if i := slices.IndexFunc(recent, func(t store.Trial) bool { return t.Verdict.Decisive() }); i >= 0 {
 		c.lastResult = recent[i].Time

@@ -8,6 +8,7 @@ import (
 	"go.uber.org/zap"
 
 	"edrbench/internal/store"
+	"edrbench/internal/trial"
 )
 
 // write runs body under the lock. While the disk is full it waits and runs body again, so that no
@@ -18,21 +19,21 @@ func (l *loop) write(ctx context.Context, body func() error) error {
 		return err
 	}
 	began := time.Now()
-	incident := store.Incident{Campaign: l.id, Kind: store.IncidentDiskFull, Detail: err.Error(), Began: began.UTC()}
+	incident := trial.Incident{Campaign: l.id, Kind: trial.IncidentDiskFull, Detail: err.Error(), Began: began.UTC()}
 	l.log.Error("the campaign waits, and goes on when there is room", zap.Error(err))
 	var (
 		activity State
-		problem  *store.Incident
+		problem  *trial.Incident
 	)
 	l.note(func() { activity, problem = l.course.activity, l.course.problem })
 	l.announce(Event{Incident: new(incident)})
 
 	for waits := 0; errors.Is(err, store.ErrDiskFull); waits++ {
 		l.note(func() { l.course.activity, l.course.problem = StateWaiting, new(incident) })
-		if l.givesUp(began) {
+		if l.terms.GivesUp(began) {
 			return err
 		}
-		if err := l.idle(ctx, time.After(l.backoff(waits, began))); err != nil {
+		if err := l.idle(ctx, time.After(l.terms.Backoff(waits, began))); err != nil {
 			return err
 		}
 		l.mu.Lock()
@@ -44,7 +45,7 @@ func (l *loop) write(ctx context.Context, body func() error) error {
 		return err
 	}
 	l.log.Info("there is room on the disk again", zap.Duration("after", time.Since(began)))
-	l.note(func() { l.course.unchecked = true })
+	l.note(func() { l.course.needsControl = true })
 	incident.Ended = time.Now()
 	if _, err := l.store.SaveIncident(incident); !errors.Is(err, store.ErrDiskFull) {
 		return err

@@ -4,9 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
-
-	"edrbench/internal/trial"
 )
 
 // Errors of the commands that steer a controller: the command does not fit the state.
@@ -22,36 +19,6 @@ type InputError struct{ Err error }
 
 func (e *InputError) Error() string { return e.Err.Error() }
 func (e *InputError) Unwrap() error { return e.Err }
-
-// RigError ends Run because the rig does not work. The campaign stays unfinished.
-type RigError struct {
-	// Result is the last trial, with its evidence.
-	Result trial.Result
-	// Trial is the id of a stored trial of this outage, one with a trace if there is any.
-	Trial int64
-	// Opening is set if no control trial passed since Run began.
-	Opening bool
-	// Waited is how long the outage had lasted.
-	Waited time.Duration
-	// LeftOut is set if control trials pass, but this many tests in a row stayed undecided.
-	LeftOut int
-}
-
-func (e *RigError) Error() string {
-	found := fmt.Sprintf("%s (%s): %s", e.Result.Verdict, e.Result.Reason, e.Result.Detail)
-	switch {
-	case e.Result.Reason == trial.ReasonLocked:
-		return e.Result.Detail
-	case e.Result.Reason == trial.ReasonStoreFull:
-		return "the control trial, a crash with no trivial event, was not recorded: " + e.Result.Detail
-	case e.LeftOut > 0:
-		return fmt.Sprintf("control trials pass, but %d tests in a row stayed undecided; the last was %s", e.LeftOut, found)
-	case e.Opening:
-		return "the control trial, a crash with no trivial event, did not pass, so check the bench; it was " + found
-	}
-	return fmt.Sprintf("the rig did not recover in %v (give_up_after); the last control trial was %s\n"+
-		"The same command resumes the campaign.", e.Waited.Round(time.Second), found)
-}
 
 // Difference is one thing that is not as it was when a campaign started.
 type Difference struct {

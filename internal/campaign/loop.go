@@ -15,44 +15,40 @@ import (
 )
 
 const (
-	// staleAfter is how long a step may follow a pause without a control trial.
+	// staleAfter is the longest pause after which a step needs no control trial.
 	staleAfter = time.Minute
-	// gapInterval spares the in-process bus a measure of coverage after every trial.
+	// gapInterval limits how often coverage is measured, which is slow next to a simulated trial.
 	gapInterval = time.Second
 )
 
-// loop runs one campaign. Only course is shared with other goroutines.
+// loop runs one campaign, and is the trial.Dispatcher of its worker. Only course is shared with other goroutines.
 //
 // Whatever it needs after a commit follows from the store, so a loop that was killed and restored
 // goes on as if nothing had happened.
 type loop struct {
 	*Controller
-	course   *course
-	id       int64
-	seed     uint64
-	manual   bool
-	boundTo  trial.Bench
-	settings Settings
+	course *course
+	id     int64
+	manual bool
+	terms  trial.Assignment
+	// settings is the hash that each job carries.
+	settings string
 	log      *zap.Logger
 	packer   *store.Packer
 	strategy search.Strategy
 
-	// held is the trials since the first failure that no pass has followed yet.
-	held     []*store.Entry
-	attempts map[trial.Point]attempts
+	// firstJob is the id of the current cycle's first job.
+	cycleNumber, firstJob int
+	attempts              map[trial.Point]attempts
 	// rerun is the failures that have been run again.
 	rerun []trial.Outcome
-
-	cycleNumber, position int
-	// controls counts the control trials at this position, and openings those of the whole campaign.
-	controls, openings int
-	// sinceControl counts the trials after the last passing control trial.
-	sinceControl int
-	// opening lasts until the first control trial passes.
-	opening bool
-	// doubted lasts from a trial that calls for a control trial until one has passed.
-	doubted      bool
-	leftOutInRow int
+	// delivered is the number of each worker's latest delivery.
+	delivered map[string]int
+	// outage is the incident of the current outage. waiting is set once retries and remedies have not ended it.
+	outage  trial.Incident
+	waiting bool
+	// verified is set once a control trial has passed.
+	verified bool
 
 	coverage *coverage.Tracker
 	// covered is how many outcomes of the current cycle coverage holds.
@@ -60,8 +56,14 @@ type loop struct {
 	gapMeasured time.Time
 	// clocked is the moment up to which running time is counted.
 	clocked time.Time
-	// parkedFor is how long the loop has waited for commands since the last trial.
-	parkedFor time.Duration
+	// pausedFor is how long the loop has waited for commands since the last trial.
+	pausedFor time.Duration
+}
+
+// attempts is the stored undecided trials of one point of the current cycle.
+type attempts struct {
+	trial.Attempts
+	last store.Trial
 }
 
 // runCourse runs a campaign, if there is one, until it has ended.
@@ -69,8 +71,8 @@ func (c *Controller) runCourse(ctx context.Context, course *course) error {
 	if course == nil {
 		return nil
 	}
-	running, interrupt := context.WithCancel(ctx)
-	defer interrupt()
+	running, interrupt := context.WithCancelCause(ctx)
+	defer interrupt(nil)
 	c.mu.Lock()
 	course.interrupt = interrupt
 	campaign := course.Campaign
@@ -78,74 +80,102 @@ func (c *Controller) runCourse(ctx context.Context, course *course) error {
 
 	l, err := c.restore(running, course, campaign)
 	if err == nil {
-		err = l.run(running)
+		err = c.worker.Work(running, l.terms, l)
 	}
 	switch {
 	case ctx.Err() != nil && err != nil:
 		return ctx.Err()
 	case running.Err() != nil && errors.Is(err, context.Canceled):
-		if l != nil {
-			l.abandonHeld()
-		}
 		return nil
 	}
 	return err
 }
 
-func (l *loop) run(ctx context.Context) error {
+// Next runs the campaign until it has a job for the worker, or has ended.
+func (l *loop) Next(ctx context.Context, pull trial.Pull) (*trial.Job, error) {
 	for {
 		if err := ctx.Err(); err != nil {
-			return err
+			return nil, err
 		}
 		l.beat()
-		l.mu.Lock()
-		step := l.decide()
-		l.mu.Unlock()
-		if step == nil {
-			return nil
-		}
 		if time.Since(l.gapMeasured) > gapInterval {
 			l.measureGap()
 		}
+		l.mu.Lock()
+		job, step := l.decide(pull)
+		l.mu.Unlock()
+		if step == nil {
+			return job, nil
+		}
 		if err := step(ctx); err != nil {
-			return err
+			return nil, err
 		}
 	}
 }
 
-// decide chooses the next step, or nil if the campaign has ended. The caller holds mu.
-func (l *loop) decide() func(context.Context) error {
+// decide chooses a job or a step of the campaign's own, or neither if it has ended. The caller holds mu.
+func (l *loop) decide(pull trial.Pull) (*trial.Job, func(context.Context) error) {
 	course := l.course
 	if course.Finished() {
-		return nil
+		return nil, nil
 	}
 	l.clock()
 	l.cover()
-	due := slices.DeleteFunc(course.Due(course.cycle), l.holds)
-	if len(due) == 0 && len(l.held) == 0 && course.Cycle >= course.stepUntil {
+	holding := len(pull.Held) > 0
+	due := slices.DeleteFunc(course.Due(course.cycle), func(p trial.Point) bool { return slices.Contains(pull.Held, p) })
+	if len(due) == 0 && !holding && course.Cycle >= course.stepUntil {
 		course.stepUntil = 0
 	}
-	end := course.budgetReached()
+	end, control := course.budgetReached(), &trial.Job{Control: true, Settings: l.settings}
 	switch {
-	case len(l.held) > 0 && (len(due) == 0 || end != "" || course.halted()):
-		return l.verify
+	case holding && (len(due) == 0 || end != "" || course.halted()):
+		return control, nil
 	case end != "":
-		return func(ctx context.Context) error { return l.finish(ctx, end) }
+		return nil, func(ctx context.Context) error { return l.finish(ctx, end) }
 	case !course.Started():
-		return l.verify
+		return control, nil
 	case course.halted(), l.manual && len(due) > 0:
-		return l.park
-	case course.unchecked && !l.manual:
-		return l.verify
+		return nil, l.waitForCommand
+	case (course.needsControl || pull.NeedsControl) && !l.manual:
+		return control, nil
 	case len(due) == 0:
-		return l.propose
+		return nil, l.propose
 	}
 	point := due[0]
 	index := slices.IndexFunc(course.cycle.Batch.Tests, func(test search.Proposal) bool { return test.Point == point })
-	if position := course.cycle.Position + index; position != l.position {
-		l.position, l.controls = position, 0
+	return &trial.Job{ID: l.firstJob + index, Point: point, Settings: l.settings, Tried: l.attempts[point].Attempts, Rerun: l.rerun}, nil
+}
+
+// Beat shows that the worker is using the rig.
+func (l *loop) Beat() {
+	l.beat()
+	l.pausedFor = 0
+}
+
+// Wait keeps the worker off the rig for the backoff, and then while the campaign is paused.
+func (l *loop) Wait(ctx context.Context, backoff time.Duration) (paused bool, err error) {
+	if backoff > 0 {
+		if !l.waiting {
+			l.log.Error("the campaign waits for the rig, and goes on when a control trial passes",
+				zap.String("reason", string(l.outage.Reason)), zap.String("detail", l.outage.Detail))
+		}
+		l.waiting = true
+		l.note(func() { l.course.activity = StateWaiting })
+		err = l.idle(ctx, time.After(backoff))
 	}
-	return func(ctx context.Context) error { return l.test(ctx, point) }
+	halted := func() bool {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		return l.course.halted()
+	}
+	for err == nil && halted() {
+		paused, err = true, l.waitForCommand(ctx)
+	}
+	if paused {
+		l.waiting = false
+		l.note(func() { l.course.activity = StateRecovering })
+	}
+	return paused, err
 }
 
 // propose tells the search of the current cycle and stores the next. Until then, failures that are
@@ -172,7 +202,7 @@ func (l *loop) propose(ctx context.Context) error {
 			return err
 		}
 		course.Cycle, course.cycle, course.told = next.Number, next, false
-		l.cycleNumber, l.covered = next.Number, 0
+		l.cycleNumber, l.firstJob, l.covered = next.Number, next.Position, 0
 		clear(l.attempts)
 		return nil
 	})
@@ -201,18 +231,17 @@ func (l *loop) end(reason store.EndReason) error {
 	return nil
 }
 
-// park waits for a command.
-func (l *loop) park(ctx context.Context) error {
+func (l *loop) waitForCommand(ctx context.Context) error {
 	l.measureGap()
 	l.note(func() { l.course.activity = StatePaused })
-	parked := time.Now()
+	began := time.Now()
 	err := l.idle(ctx, nil)
 	l.note(func() {
 		if !l.course.halted() {
 			l.course.activity = StateRunning
 		}
-		l.parkedFor += time.Since(parked)
-		l.course.unchecked = l.course.unchecked || l.parkedFor > staleAfter
+		l.pausedFor += time.Since(began)
+		l.course.needsControl = l.course.needsControl || l.pausedFor > staleAfter
 	})
 	return err
 }

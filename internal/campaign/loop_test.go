@@ -86,9 +86,9 @@ func TestOnlyNewFailuresAreRerun(t *testing.T) {
 			start, end := o.Point.Start-outcome.Point.Start, o.Point.End-outcome.Point.End
 			return start*start <= 250*250 && end*end <= 250*250
 		})
-		var want store.Reproduction
+		var want trial.Reproduction
 		if outcome.Failed() && !near {
-			want, rerun = store.Reproduction{Reruns: 2, Reproduced: 2}, append(rerun, outcome)
+			want, rerun = trial.Reproduction{Reruns: 2, Reproduced: 2}, append(rerun, outcome)
 		}
 		equal(t, outcome.Point.String(), outcome.Reproduction, want)
 	}
@@ -108,7 +108,7 @@ func TestAFailureThatDoesNotReproduceStaysAFailure(t *testing.T) {
 	}
 	b.run()
 	equal(t, "archive", store.Plain(b.archive()), store.Plain(undisturbed(t, 40)))
-	equal(t, "reproduction", firstWith(b.archive(), trial.Fail).Reproduction, store.Reproduction{Reruns: 2})
+	equal(t, "reproduction", firstWith(b.archive(), trial.Fail).Reproduction, trial.Reproduction{Reruns: 2})
 }
 
 func TestEveryCommitOfAFailureEndsWithAPass(t *testing.T) {

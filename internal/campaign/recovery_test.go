@@ -9,11 +9,12 @@ import (
 
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
+	"edrbench/internal/worker"
 )
 
-func rigError(t *testing.T, err error) *RigError {
+func rigError(t *testing.T, err error) *worker.RigError {
 	t.Helper()
-	fault, ok := errors.AsType[*RigError](err)
+	fault, ok := errors.AsType[*worker.RigError](err)
 	if !ok {
 		t.Fatalf("got %v, want a rig error", err)
 	}
@@ -180,7 +181,7 @@ func TestAPointThatStaysUndecidedIsLeftOut(t *testing.T) {
 				}
 			}
 			for _, incident := range b.incidents() {
-				if incident.Kind == store.IncidentLeftOut && strings.Contains(incident.Detail, point.String()) {
+				if incident.Kind == trial.IncidentLeftOut && strings.Contains(incident.Detail, point.String()) {
 					return
 				}
 			}
@@ -198,7 +199,7 @@ func TestARigThatDecidesOnlyControlsDoesNotSpin(t *testing.T) {
 	equal(t, "left out", rigError(t, err).LeftOut, maxLeftOutInRow)
 
 	d := b.serve()
-	equal(t, "problem", d.await(StatePaused).Problem.Kind, store.IncidentLeftOut)
+	equal(t, "problem", d.await(StatePaused).Problem.Kind, trial.IncidentLeftOut)
 	b.rig.with(func() { b.rig.script = nil })
 	b.ok(d.Resume())
 	equal(t, "tested", d.await(StateFinished).Tested, 12)
@@ -211,7 +212,7 @@ func TestAFailedOpeningControlBlocksNothing(t *testing.T) {
 	b.rig.breakDown(resultOf(trial.Fail, trial.ReasonDeltaV), "")
 	_, err := b.try()
 	fault := rigError(t, err)
-	if !fault.Opening || len(fault.Result.Evidence.Checks) == 0 || len(must(b.store.Trace(fault.Trial))) == 0 {
+	if !fault.Opening || len(fault.Result.Evidence.Checks) == 0 || len(must(b.store.Trace(1))) == 0 {
 		t.Fatalf("the evidence is out of reach: %+v", fault)
 	}
 	if _, err := b.store.Latest(); !errors.Is(err, store.ErrNoCampaign) {
@@ -269,7 +270,7 @@ func TestAnotherECUIsLeftAlone(t *testing.T) {
 	b = newBench(t, 20)
 	swap(b)
 	d := b.serve()
-	equal(t, "problem", d.await(StateWaiting).Problem.Kind, store.IncidentBenchChanged)
+	equal(t, "problem", d.await(StateWaiting).Problem.Kind, trial.IncidentBenchChanged)
 	equal(t, "trials", b.rig.runs(), 9)
 	b.rig.with(func() { b.rig.bench = newRig().bench })
 	d.await(StateFinished)
@@ -304,14 +305,14 @@ func TestAFullDiskIsWaitedOut(t *testing.T) {
 	// Room comes a page at a time, so that every kind of write meets the full disk.
 	for pages, status := 25, d.Status(); status.State != StateFinished; pages++ {
 		status = d.until(func(s Status) bool { return s.State == StateWaiting || s.State == StateFinished })
-		if status.State == StateWaiting && (status.Problem.Kind != store.IncidentDiskFull || status.Ready() || !d.Alive()) {
+		if status.State == StateWaiting && (status.Problem.Kind != trial.IncidentDiskFull || status.Ready() || !d.Alive()) {
 			t.Fatalf("%+v", status)
 		}
 		b.ok(b.store.LimitPages(pages))
 		time.Sleep(3 * time.Millisecond)
 	}
 	equal(t, "archive", b.archive(), want)
-	equal(t, "incident", b.incidents()[0].Kind, store.IncidentDiskFull)
+	equal(t, "incident", b.incidents()[0].Kind, trial.IncidentDiskFull)
 }
 
 func TestAWedgedRigIsNotAlive(t *testing.T) {

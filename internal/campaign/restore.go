@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"context"
+	"math/rand/v2"
 	"time"
 
 	"go.uber.org/zap"
@@ -12,17 +13,31 @@ import (
 	"edrbench/internal/trial"
 )
 
+// firstVariations keeps variations small enough to be exact in floating point.
+const firstVariations = 1 << 20
+
 // restore builds the loop of a new or stored campaign. It reads only what commands cannot change.
 func (c *Controller) restore(ctx context.Context, course *course, campaign store.Campaign) (*loop, error) {
 	strategy, err := strategies.New(campaign.Search, campaign.Seed(), campaign.ResolutionMs)
 	if err != nil {
 		return nil, err
 	}
+	tallies, err := c.store.Tallies(campaign.ID)
+	if err != nil {
+		return nil, err
+	}
+	settings := c.setup.Settings
 	l := &loop{
-		Controller: c, course: course, id: campaign.ID, seed: campaign.Seed(), manual: campaign.Mode == store.ModeManual,
-		settings: c.setup.Settings, log: c.log.With(zap.Int64("campaign", campaign.ID)),
+		Controller: c, course: course, id: campaign.ID, manual: campaign.Mode == store.ModeManual,
+		settings: c.setup.Hash(), log: c.log.With(zap.Int64("campaign", campaign.ID)),
 		packer: c.store.NewPacker(), strategy: strategy, coverage: coverage.NewTracker(campaign.Search.Space),
-		attempts: map[trial.Point]attempts{}, cycleNumber: campaign.Cycle, opening: true, boundTo: campaign.Bench,
+		attempts: map[trial.Point]attempts{}, delivered: map[string]int{}, cycleNumber: campaign.Cycle,
+		terms: trial.Assignment{
+			Bench: campaign.Bench, Controls: tallies.Count(store.KindControl), Serving: c.serving,
+			FirstVariation: rand.NewPCG(campaign.Seed(), 0).Uint64() % firstVariations,
+			Reruns:         settings.Reruns, ControlEvery: settings.ControlEvery, Retries: settings.Retries,
+			GiveUpAfter: settings.GiveUpAfter, MaxBackoff: settings.MaxBackoff,
+		},
 	}
 	for cycle, err := range c.store.Cycles(l.id, 0, campaign.Cycle-1) {
 		if err != nil {
@@ -36,15 +51,19 @@ func (c *Controller) restore(ctx context.Context, course *course, campaign store
 		l.addCoverage(cycle.Outcomes)
 		l.noteReruns(cycle.Outcomes)
 	}
-	if err := l.restoreTrials(); err != nil {
+	trials, err := c.store.Trials(store.Filter{Campaign: l.id, Kind: store.KindSearch, Cycle: &l.cycleNumber})
+	if err != nil {
 		return nil, err
+	}
+	for _, stored := range trials {
+		l.noteAttempt(stored)
 	}
 	if err := c.store.SetDurable(campaign.Bench.Bus != trial.BusSim); err != nil {
 		return nil, err
 	}
 	c.note(func() {
 		l.noteReruns(course.cycle.Outcomes)
-		l.position = course.cycle.Position
+		l.firstJob, l.terms.FirstJob = course.cycle.Position, course.cycle.Position
 		if l.manual {
 			course.activity = StateRunning
 		}
@@ -59,20 +78,4 @@ func (l *loop) noteReruns(outcomes []store.Outcome) {
 			l.rerun = append(l.rerun, outcome.Outcome)
 		}
 	}
-}
-
-func (l *loop) restoreTrials() error {
-	tallies, err := l.store.Tallies(l.id)
-	if err != nil {
-		return err
-	}
-	l.openings = tallies.Count(store.KindControl)
-	trials, err := l.store.Trials(store.Filter{Campaign: l.id, Kind: store.KindSearch, Cycle: &l.cycleNumber})
-	if err != nil {
-		return err
-	}
-	for i := range trials {
-		l.noteAttempt(&trials[i])
-	}
-	return nil
 }

@@ -16,6 +16,7 @@ import (
 
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
+	"edrbench/internal/worker"
 )
 
 // troubled is a rig whose every result is a pure function of the request: some trials are late or hit
@@ -59,7 +60,7 @@ func TestARestartAtAnyStepGivesTheSameArchive(t *testing.T) {
 				}
 				return troubled(ctx, request)
 			}
-			if _, err := NewController(b.store, b.rig, zap.NewNop()).Run(ctx, b.setup); !errors.Is(err, context.Canceled) {
+			if _, err := NewController(b.store, b.worker(), zap.NewNop()).Run(ctx, b.setup); !errors.Is(err, context.Canceled) {
 				t.Fatal(err)
 			}
 			b.run()
@@ -80,7 +81,7 @@ func runVictim(dir string, tested int) {
 	if latest, err := st.Latest(); err == nil && latest.Finished() {
 		return
 	}
-	must(NewController(st, rig, zap.NewNop(), ObserverFunc(func(e Event) {
+	must(NewController(st, worker.Worker{Bench: rig, Settings: testSetup(victimTrials).Hash()}, zap.NewNop(), ObserverFunc(func(e Event) {
 		if !said && e.Status.State == StateRunning && e.Status.Tested >= tested {
 			said = true
 			fmt.Println("running")
@@ -148,7 +149,7 @@ func TestAResumeThatDiffersIsRefused(t *testing.T) {
 				t.Fatalf("got %v", err)
 			}
 			equal(t, "trials played", b.rig.runs(), runs)
-			if _, ok := errors.AsType[*MismatchError](NewController(b.store, b.rig, zap.NewNop()).Serve(t.Context(), b.setup)); !ok {
+			if _, ok := errors.AsType[*MismatchError](NewController(b.store, b.worker(), zap.NewNop()).Serve(t.Context(), b.setup)); !ok {
 				t.Fatal("Serve does not refuse")
 			}
 

@@ -15,6 +15,7 @@ import (
 
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
+	"edrbench/internal/worker"
 )
 
 // bulkyRig gives evidence of the size that a real trial has, and keeps no list of its requests.
@@ -75,7 +76,8 @@ func BenchmarkSoak(b *testing.B) {
 }
 
 func soak(b *testing.B, trials int) {
-	bench, rig := newBench(b, trials+1), newBulkyRig()
+	bench := newBench(b, trials+1)
+	bulky := worker.Worker{Bench: newBulkyRig(), Settings: bench.setup.Hash()}
 	cpuOf := func(work func()) float64 {
 		before, _ := usage()
 		work()
@@ -88,7 +90,7 @@ func soak(b *testing.B, trials int) {
 	defer cancel()
 	var early, late int
 	b.ReportMetric(cpuOf(func() {
-		_, _ = NewController(bench.store, rig, zap.NewNop(), ObserverFunc(func(e Event) {
+		_, _ = NewController(bench.store, bulky, zap.NewNop(), ObserverFunc(func(e Event) {
 			if early == 0 && e.Status.Tested >= 1000 {
 				early = held()
 			}
@@ -99,7 +101,7 @@ func soak(b *testing.B, trials int) {
 		})).Run(ctx, bench.setup)
 	})*1e6/float64(trials), "cpu-µs/trial")
 	b.ReportMetric(float64(late-early), "leaked")
-	b.ReportMetric(cpuOf(func() { must(NewController(bench.store, rig, zap.NewNop()).Run(b.Context(), bench.setup)) }), "resume-cpu-s")
+	b.ReportMetric(cpuOf(func() { must(NewController(bench.store, bulky, zap.NewNop()).Run(b.Context(), bench.setup)) }), "resume-cpu-s")
 	_, peak := usage()
 	b.ReportMetric(peak, "peak-MB")
 	b.ReportMetric(cpuOf(func() { must(bench.store.Archive(1)) }), "archive-cpu-s")

@@ -69,7 +69,7 @@ type Status struct {
 	// LastResult is the time of the latest pass or fail of a proposed test.
 	LastResult time.Time `json:"last_result,omitzero"`
 	// Problem is the trouble that holds the campaign up.
-	Problem *store.Incident `json:"problem,omitempty"`
+	Problem *trial.Incident `json:"problem,omitempty"`
 
 	// The rest is read when Controller.Status is called, and is zero in an Event.
 	Health        trial.Health `json:"health"`
@@ -106,11 +106,10 @@ type Event struct {
 	Trial *store.Trial
 	// Revised is set if Trial was reported before with an undecided verdict, and is now a hang.
 	Revised bool
-	// Remedy has just been applied, with RemedyErr as the result.
-	Remedy    trial.Remedy
-	RemedyErr error
+	// Remedy has just been applied.
+	Remedy *trial.RemedyUse
 	// Incident has just begun.
-	Incident *store.Incident
+	Incident *trial.Incident
 }
 
 // Observer hears of every change, one at a time. Observe must return quickly, and of the controller's
@@ -129,7 +128,7 @@ func (f ObserverFunc) Observe(event Event) { f(event) }
 // Status returns the latest snapshot, without waiting for the loop.
 func (c *Controller) Status() Status {
 	status := *c.published.Load()
-	status.Health = c.rig.Health()
+	status.Health = c.worker.Health()
 	status.EvidenceBytes = c.store.EvidenceBytes()
 	// A folder that cannot be examined reads as full, which is what an alert should see.
 	status.DiskFreeBytes, _ = c.store.FreeBytes()

@@ -155,7 +155,7 @@ func (e *examination) answer(ctx context.Context, r *worker.Tester) {
 }
 
 func (e *examination) controlTrial(ctx context.Context, r *worker.Tester) {
-	result, _, err := r.RunAlone(ctx, trial.Request{Control: true})
+	result, _, err := worker.RunSingle(ctx, r, trial.Request{Control: true})
 	switch {
 	case err != nil:
 		e.report(finding{failure, "control trial", "interrupted", "Run the doctor again."})

@@ -44,7 +44,7 @@ func exampleStore(t *testing.T, name string) (*store.Store, store.Campaign) {
 				Verdict: trial.Fail, Reason: trial.ReasonDeltaV, Detail: "-3 km/h, not -12",
 				Phases: trial.Phases{Play: 5500 * time.Millisecond}, SendError: trial.Spread{P99: 6 * time.Microsecond},
 			},
-			Concludes: true, Reproduction: store.Reproduction{Reruns: 2, Reproduced: 1},
+			Concludes: true, Reproduction: trial.Reproduction{Reruns: 2, Reproduced: 1},
 		},
 	}))
 	return st, must(st.Latest())

@@ -77,7 +77,7 @@ func (m *Metrics) createSeries() {
 		m.recoveries.WithLabelValues(string(remedy), "ok")
 		m.recoveries.WithLabelValues(string(remedy), "error")
 	}
-	for _, kind := range store.IncidentKinds() {
+	for _, kind := range trial.IncidentKinds() {
 		m.incidents.WithLabelValues(string(kind))
 	}
 	for _, phase := range []string{"prepare", "play", "readback"} {
@@ -103,10 +103,10 @@ func (m *Metrics) Observe(event campaign.Event) {
 		m.countTrial(*event.Trial, event.Revised)
 	case event.Incident != nil:
 		m.incidents.WithLabelValues(string(event.Incident.Kind)).Inc()
-	case event.RemedyErr != nil:
-		m.recoveries.WithLabelValues(string(event.Remedy), "error").Inc()
-	case event.Remedy != "":
-		m.recoveries.WithLabelValues(string(event.Remedy), "ok").Inc()
+	case event.Remedy != nil && event.Remedy.Error != "":
+		m.recoveries.WithLabelValues(string(event.Remedy.Remedy), "error").Inc()
+	case event.Remedy != nil:
+		m.recoveries.WithLabelValues(string(event.Remedy.Remedy), "ok").Inc()
 	}
 }
 

@@ -20,6 +20,7 @@ import (
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
+	"edrbench/internal/worker"
 )
 
 // sleepyRig fails its second trial with both reruns, and is silent from its sixth until it is power-cycled.
@@ -93,7 +94,7 @@ func TestACampaignShowsInTheMetrics(t *testing.T) {
 
 	setup := campaign.Setup{Settings: campaign.DefaultSettings(), Search: strategies.DefaultSettings(), ResolutionMs: 1}
 	setup.Settings.Trials, setup.Search.Seed = 4, new(uint64(1))
-	if _, err := campaign.NewController(st, &sleepyRig{}, zap.NewNop(), m).Run(t.Context(), setup); err != nil {
+	if _, err := campaign.NewController(st, worker.Worker{Bench: &sleepyRig{}, Settings: setup.Hash()}, zap.NewNop(), m).Run(t.Context(), setup); err != nil {
 		t.Fatal(err)
 	}
 	after := scrape(t, m)

@@ -4,7 +4,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"edrbench/internal/campaign"
-	"edrbench/internal/store"
 	"edrbench/internal/trial"
 )
 
@@ -37,8 +36,8 @@ func newStatusCollector(status func() campaign.Status) *statusCollector {
 func (c *statusCollector) addCampaign() {
 	oneOf(c, "campaign_state", "1 for what the controller is doing.", "state", campaign.States(),
 		func(s campaign.Status) campaign.State { return s.State })
-	oneOf(c, "campaign_problem", "1 for the trouble that holds the campaign up, if any.", "kind", store.IncidentKinds(),
-		func(s campaign.Status) store.IncidentKind {
+	oneOf(c, "campaign_problem", "1 for the trouble that holds the campaign up, if any.", "kind", trial.IncidentKinds(),
+		func(s campaign.Status) trial.IncidentKind {
 			if s.Problem == nil {
 				return ""
 			}

@@ -12,6 +12,7 @@ import (
 	"edrbench/internal/findings"
 	"edrbench/internal/store"
 	"edrbench/internal/strictyaml"
+	"edrbench/internal/trial"
 )
 
 // maxIncidents bounds the incidents that are listed.
@@ -66,6 +67,6 @@ func (p page) SearchSettings() []store.Setting {
 }
 
 // ListedIncidents is the latest incidents.
-func (p page) ListedIncidents() []store.Incident {
+func (p page) ListedIncidents() []trial.Incident {
 	return p.Incidents[max(0, len(p.Incidents)-maxIncidents):]
 }

@@ -28,7 +28,7 @@ type story struct {
 	passes, failures int
 	leftOut          int
 	suite            listed.Suite
-	incident         *store.Incident
+	incident         *trial.Incident
 	end              store.EndReason
 }
 
@@ -84,7 +84,7 @@ func (s story) write(t *testing.T, format Format) string {
 }
 
 func TestOnlyAWholeCleanCampaignIsGreen(t *testing.T) {
-	open := &store.Incident{Kind: store.IncidentRigFault, Detail: "the bus is off", Began: time.Now().Add(-time.Hour)}
+	open := &trial.Incident{Kind: trial.IncidentRigFault, Detail: "the bus is off", Began: time.Now().Add(-time.Hour)}
 	over := *open
 	over.Ended = open.Began.Add(time.Minute)
 	four, untilAFailure := listed.Suite{Tests: make([]listed.Test, 4)}, listed.Suite{Tests: make([]listed.Test, 4), StopAfter: 1}

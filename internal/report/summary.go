@@ -16,7 +16,7 @@ type Overview struct {
 	store.Campaign
 	store.Completeness
 	Tallies   store.Tallies    `json:"tallies"`
-	Incidents []store.Incident `json:"incidents"`
+	Incidents []trial.Incident `json:"incidents"`
 }
 
 // OverviewOf reads what a campaign ran, and whether it is complete.

@@ -9,15 +9,7 @@ type Outcome struct {
 	// Trial is the trial that tested the point, or 0. For a pass that was marked as failed by hand,
 	// that trial keeps the rig's own verdict.
 	Trial int64 `json:"trial,omitempty"`
-	Reproduction
-}
-
-// Reproduction is how often a failure came back when it was run again.
-type Reproduction struct {
-	// Reruns counts the reruns that got a pass or a fail. It is 0 for a failure that was not rerun.
-	Reruns int `json:"reruns,omitempty"`
-	// Reproduced counts the reruns that failed.
-	Reproduced int `json:"reproduced,omitempty"`
+	trial.Reproduction
 }
 
 const selectOutcomes = `SELECT point, verdict, reason, source, cycle, trial, reruns, reproduced, feedback

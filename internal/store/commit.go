@@ -11,7 +11,7 @@ type Entry struct {
 	Trial
 	// Concludes makes the trial's verdict the outcome of its point.
 	Concludes    bool
-	Reproduction Reproduction
+	Reproduction trial.Reproduction
 	// CountOnly counts the trial in the tallies and keeps nothing else of it.
 	CountOnly bool
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"edrbench/internal/search/strategies"
+	"edrbench/internal/trial"
 )
 
 // Completeness says whether a campaign did all that was asked of it. The exit status, the status,
@@ -16,12 +17,12 @@ type Completeness struct {
 }
 
 // Completeness judges a campaign, given its incidents.
-func (c Campaign) Completeness(incidents []Incident) Completeness {
+func (c Campaign) Completeness(incidents []trial.Incident) Completeness {
 	shortfall := c.shortfall(incidents)
 	return Completeness{Complete: shortfall == "", Shortfall: shortfall}
 }
 
-func (c Campaign) shortfall(incidents []Incident) string {
+func (c Campaign) shortfall(incidents []trial.Incident) string {
 	suite := c.Search.Suite
 	stoppedAsAsked := c.End == EndExhausted && suite.StopAfter > 0 && c.Failures >= suite.StopAfter
 	trouble := slices.IndexFunc(incidents, c.cutShortBy)
@@ -51,8 +52,8 @@ func (c Campaign) SuiteTestsLeft() int {
 	return max(0, len(c.Search.Suite.Tests)-c.Tested)
 }
 
-func (c Campaign) cutShortBy(i Incident) bool {
+func (c Campaign) cutShortBy(i trial.Incident) bool {
 	// Only a person or the clock can end a campaign during an outage. That ends the incident at the same moment.
 	endedDuring := (c.End == EndStopped || c.End == EndDuration) && i.Ended.Equal(c.Ended)
-	return i.Kind != IncidentLeftOut && (i.Ended.IsZero() || endedDuring)
+	return i.Kind != trial.IncidentLeftOut && (i.Ended.IsZero() || endedDuring)
 }

@@ -27,9 +27,8 @@ func (s *Store) NewPacker() *Packer {
 	return &Packer{store: s, compressor: compressor}
 }
 
-// Pack completes a trial with its result and compresses the evidence, so that the rig may reuse its
-// buffers. It asks for the trace only if that will be kept. The entry is good even if there is an
-// error, and then lacks some evidence.
+// Pack completes a trial with its result and compresses the evidence. It asks for the trace only if
+// that will be kept. The entry is good even if there is an error, and then lacks some evidence.
 func (p *Packer) Pack(run Trial, result trial.Result) (*Entry, error) {
 	run.Time = time.Now().UTC().Truncate(time.Millisecond)
 	run.Verdict, run.Reason, run.Detail = result.Verdict, result.Reason, result.Detail
@@ -48,18 +47,21 @@ func (p *Packer) Pack(run Trial, result trial.Result) (*Entry, error) {
 		checks.Stimulus = nil
 	}
 	entry.checks, checksErr = p.compress(func(w io.Writer) error { return json.NewEncoder(w).Encode(checks) })
-	if result.Trace != nil {
-		entry.trace, traceErr = p.packTrace(groupOf(run), result.Trace)
+	if result.Trace != nil && p.store.KeepsTrace(run) {
+		entry.trace, traceErr = p.compress(result.Trace)
 	}
 	return entry, errors.Join(checksErr, traceErr)
 }
 
-func (p *Packer) packTrace(group traceGroup, write func(io.Writer) error) ([]byte, error) {
-	given, err := group.given(p.store.readers)
-	if err != nil || given >= group.quota {
-		return nil, err
+// KeepsTrace reports whether the trace of such a trial is within its quota. If the quota cannot be
+// read, the answer is yes, and Commit decides.
+func (s *Store) KeepsTrace(run Trial) bool {
+	if s.writer == nil || s.writer.evidenceCap.Load() == 0 {
+		return false
 	}
-	return p.compress(write)
+	group := groupOf(run)
+	given, err := group.given(s.readers)
+	return err != nil || given < group.quota
 }
 
 func (p *Packer) compress(write func(io.Writer) error) ([]byte, error) {

@@ -237,7 +237,7 @@ func TestFormat1StaysReadable(t *testing.T) {
 	equal(t, "score", cycle.Batch.Tests[0].Score, &search.Score{V1: 0.1, Sigma: 50})
 	equal(t, "evidence", must(f.Evidence(2)), f.result(trial.Fail).Evidence)
 	equal(t, "trace", string(must(f.Trace(2))), testTrace)
-	equal(t, "incident", must(f.Incidents(1))[0].Remedies, []RemedyUse{{Remedy: trial.RemedyReset, Times: 2}})
+	equal(t, "incident", must(f.Incidents(1))[0].Remedies, []trial.RemedyUse{{Remedy: trial.RemedyReset, Times: 2}})
 
 	f.packer = f.NewPacker()
 	equal(t, "the next trial", f.test(cycle.Open()[0], trial.Pass), 3)

@@ -21,6 +21,7 @@ import (
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
+	"edrbench/internal/worker"
 )
 
 // hostileName is a spreadsheet formula and markup at once.
@@ -59,7 +60,7 @@ func startDaemon(t testing.TB, guard Guard, adjust ...func(*config.Config)) *tes
 	check(t, st.SetDurable(false))
 	meters, setup := metrics.New("test"), compiled.Setup("test")
 	setup.Paused = true
-	controller := campaign.NewController(st, rig, zap.NewNop(), meters)
+	controller := campaign.NewController(st, worker.Worker{Bench: rig, Settings: setup.Hash()}, zap.NewNop(), meters)
 	handler := NewHandler(Options{
 		Controller: controller, Store: st, Metrics: meters.Handler(), Setup: setup, Simulated: true, Guard: guard,
 		CheckSpace: func(space trial.Space) error {

@@ -15,6 +15,7 @@ import (
 	"edrbench/internal/can/virtual"
 	"edrbench/internal/rig"
 	"edrbench/internal/trial"
+	"edrbench/internal/worker"
 )
 
 var (
@@ -175,7 +176,7 @@ func TestASlowECUIsNotFailedForAShortTimeout(t *testing.T) {
 	}
 	r.Expect(passing, trial.ReasonOK)
 	r.Expect(failing, trial.ReasonNoRecord)
-	if result, _, err := benchtest.Open(t, slow).RunAlone(t.Context(), trial.Request{Point: passing}); err != nil || result.Verdict != trial.Pass {
+	if result, _, err := worker.RunSingle(t.Context(), benchtest.Open(t, slow), trial.Request{Point: passing}); err != nil || result.Verdict != trial.Pass {
 		t.Errorf("alone, with no control trial before it: %s, %v", result.Detail, err)
 	}
 }
@@ -186,8 +187,8 @@ steps: {erase: [{session: 3}, {write: {did: 0x4100, data: "01"}}]}`)
 	for range 3 {
 		r.Expect(passing, trial.ReasonOK)
 	}
-	result, _, err := r.RunAlone(t.Context(), trial.Request{Point: passing})
-	if err != nil || result.Reason != trial.ReasonControlFailed || !result.SlotsFull {
+	result, _, err := worker.RunSingle(t.Context(), r, trial.Request{Point: passing})
+	if err != nil || result.Reason != trial.ReasonStoreFull || !result.SlotsFull {
 		t.Errorf("got %s, slots full: %v, %v", result.Reason, result.SlotsFull, err)
 	}
 	if err := r.Apply(t.Context(), trial.RemedyErase); err != nil {
