@@ -25,7 +25,7 @@ func (c *Controller) AddFailures(points []trial.Point) (additions []store.Additi
 func (c *Controller) addFailures(points []trial.Point) ([]store.Addition, error) {
 	running := c.current != nil && !c.current.Finished()
 	if running && c.current.told {
-		// The search has closed this cycle, and only a full disk keeps the next from opening.
+		// The search was told of this cycle. The next one would be stored by now, unless the disk is full.
 		return nil, store.ErrDiskFull
 	}
 	additions, err := c.store.AddFailures(points, c.setup.Search.Space)

@@ -152,7 +152,7 @@ func (c *Controller) change(body func() error) error {
 	return body()
 }
 
-// note is change for what cannot fail.
+// note is like change, for a body that cannot fail.
 func (c *Controller) note(body func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -17,7 +17,7 @@ const recentTrials = 160
 type course struct {
 	store.Campaign
 	cycle store.Cycle
-	// told is set from when the search has heard of cycle until the next one is stored.
+	// told is set after the search was told of cycle, until the next one is stored.
 	told    bool
 	resumed bool
 	// stepUntil lets a paused campaign run to the end of that cycle.

@@ -10,8 +10,8 @@ import (
 	"edrbench/internal/trial"
 )
 
-// predictor is a second copy of a campaign's search, kept up from the store, so that the loop's own
-// is never touched.
+// predictor is a second copy of a campaign's search, updated from the store. Predictions then
+// never touch the copy that the loop uses.
 type predictor struct {
 	mu       sync.Mutex
 	campaign int64

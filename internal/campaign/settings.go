@@ -35,7 +35,7 @@ type Settings struct {
 	GiveUpAfter time.Duration `json:"give_up_after"`
 	// MaxBackoff is the longest wait between two probes in an outage.
 	MaxBackoff time.Duration `json:"max_backoff"`
-	// StallAfter is how long one trial or remedy may take before the loop counts as wedged.
+	// StallAfter is how long one trial or remedy may take before the loop counts as stuck.
 	StallAfter time.Duration `json:"stall_after"`
 	// EvidenceMB caps the checks, stimuli and traces in the data folder.
 	EvidenceMB int `json:"evidence_mb"`

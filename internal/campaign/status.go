@@ -27,7 +27,7 @@ const (
 	StateRecovering State = "recovering"
 	// StateWaiting probes now and then until Status.Problem clears.
 	StateWaiting State = "waiting"
-	// StateFinished is for good.
+	// StateFinished is final.
 	StateFinished State = "finished"
 )
 
