@@ -66,7 +66,7 @@ func TestCommandsAnswerInMidTrial(t *testing.T) {
 	running := (<-reached).Point
 	b.ok(d.Pause())
 	equal(t, "state", d.Status().State, StatePausing)
-	equal(t, "predictions", len(must(d.Predict([]trial.Point{running}))), 1)
+	equal(t, "predictions", len(must(d.PredictFor(1, []trial.Point{running}))), 1)
 	equal(t, "effect", must(d.AddFailures([]trial.Point{running}))[0].Effect, store.EffectAdded)
 	release()
 
@@ -156,7 +156,7 @@ func TestFailuresEnteredByHandReachTheSearch(t *testing.T) {
 		early := firstWith(b.archive(), trial.Pass).Point
 		d.step(2)
 		current := firstWith(b.archive()[8:], trial.Pass).Point
-		before := must(d.Predict([]trial.Point{fresh}))[0]
+		before := must(d.PredictFor(1, []trial.Point{fresh}))[0]
 
 		points := []trial.Point{fresh, early, current, fresh}
 		var additions []store.Addition
@@ -171,7 +171,7 @@ func TestFailuresEnteredByHandReachTheSearch(t *testing.T) {
 			{Point: fresh, Effect: store.EffectAdded}, {Point: early, Effect: store.EffectOverridden},
 			{Point: current, Effect: store.EffectMarked}, {Point: fresh, Effect: store.EffectKnown},
 		})
-		if after := must(d.Predict([]trial.Point{fresh}))[0]; after <= before {
+		if after := must(d.PredictFor(1, []trial.Point{fresh}))[0]; after <= before {
 			t.Errorf("the prediction went from %v to %v", before, after)
 		}
 		if d.step(2); restart {
@@ -251,7 +251,7 @@ func TestCommandsFromManyGoroutinesKeepTheArchiveSound(t *testing.T) {
 		func() error { return d.Step(2) },
 		func() error { _, err := d.AddFailures(d.Status().Pending); return err },
 		func() error { _, err := d.AddFailures([]trial.Point{b.archive()[0].Point}); return err },
-		func() error { _, err := d.Predict([]trial.Point{{Start: -9}}); return err },
+		func() error { _, err := d.PredictFor(1, []trial.Point{{Start: -9}}); return err },
 		func() error { _, err := d.ClearHistory(); return err },
 	} {
 		users.Go(func() {

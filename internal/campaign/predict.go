@@ -20,16 +20,7 @@ type predictor struct {
 	last store.Cycle
 }
 
-// Predict estimates for each point the probability that it fails, from the current campaign's complete cycles.
-func (c *Controller) Predict(points []trial.Point) ([]float64, error) {
-	id := c.published.Load().Campaign
-	if id == 0 {
-		return nil, ErrIdle
-	}
-	return c.PredictFor(id, points)
-}
-
-// PredictFor is Predict for any stored campaign.
+// PredictFor estimates for each point the probability that it fails, from a campaign's complete cycles.
 func (c *Controller) PredictFor(campaign int64, points []trial.Point) ([]float64, error) {
 	c.predictor.mu.Lock()
 	defer c.predictor.mu.Unlock()
