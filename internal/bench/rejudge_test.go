@@ -10,6 +10,7 @@ import (
 	"edrbench/internal/campaign"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
+	"edrbench/internal/worker"
 )
 
 func TestAStoredRecordingIsJudgedAgainToTheSameResult(t *testing.T) {
@@ -22,7 +23,9 @@ func TestAStoredRecordingIsJudgedAgainToTheSameResult(t *testing.T) {
 				t.Fatal(err)
 			}
 			defer st.Close()
-			status, err := campaign.NewController(st, benchtest.Open(t, benchFile).Tester, zap.NewNop()).Run(t.Context(), compiled.Setup("test"))
+			setup := compiled.Setup("test")
+			rig := worker.Worker{Bench: benchtest.Open(t, benchFile).Tester, Settings: setup.Hash()}
+			status, err := campaign.NewController(st, rig, zap.NewNop()).Run(t.Context(), setup)
 			if err != nil {
 				t.Fatal(err)
 			}

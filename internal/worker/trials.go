@@ -129,7 +129,7 @@ func (s *session) play(ctx context.Context, point trial.Point, why purpose, atte
 	return &trial.Run{Job: s.job, Request: request, Rerun: why == forRerun, Time: time.Now(), Result: result}, err
 }
 
-// hold keeps a run for delivery. It copies what the rig may overwrite in its next trial.
+// hold keeps a run for delivery.
 func (s *session) hold(run *trial.Run) {
 	if run.Trace != nil && !run.CountOnly && s.campaign.KeepsTrace(run) {
 		var frames bytes.Buffer
@@ -137,7 +137,7 @@ func (s *session) hold(run *trial.Run) {
 			run.Frames = frames.Bytes()
 		}
 	}
-	run.Trace, run.Evidence.Record = nil, bytes.Clone(run.Evidence.Record)
+	run.Trace = nil
 	s.held = append(s.held, run)
 }
 
