@@ -94,7 +94,7 @@ func (o *localizeOptions) load(cmd *cobra.Command) (set *capture.Set, keep bool,
 		switch tuple, finding := set.WithRole(capture.Failing)[0].Tuple, report.Findings[o.finding-1]; {
 		case tuple == nil:
 			return errors.New(`to keep the result with a finding, the failing run needs its "tuple" in the manifest`)
-		case !findings.Encloses(finding, *tuple):
+		case !findings.Encloses(chosen.Search.Ranges(), finding, *tuple):
 			return fmt.Errorf("the failing run's tuple %v is outside finding %d: %s", tuple, o.finding, finding.Rule)
 		}
 		return nil

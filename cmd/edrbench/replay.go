@@ -149,7 +149,7 @@ func (o *replayOptions) findTuple(st *store.Store, campaign int64) (*store.Trial
 
 // applySet puts the values of --set into the tuple.
 func (o *replayOptions) applySet() error {
-	values := o.request.Point.More.Map()
+	values := o.request.Point.Params.Map()
 	for _, assignment := range o.set {
 		name, number, _ := strings.Cut(assignment, "=")
 		value, err := strconv.ParseFloat(number, 64)
@@ -158,7 +158,7 @@ func (o *replayOptions) applySet() error {
 		}
 		values[name] = value
 	}
-	o.request.Point.More = trial.NewValues(values)
+	o.request.Point.Params = trial.NewParams(values)
 	return nil
 }
 

@@ -129,7 +129,7 @@ func slowestProposal(b *testing.B, data string) (slowest time.Duration) {
 		check(err)
 		began := threadTime()
 		strategy.Tell(cycle.Told())
-		strategy.Ask()
+		strategy.Ask(0, nil)
 		slowest = max(slowest, threadTime()-began)
 	}
 	return slowest

@@ -36,7 +36,7 @@ func (l *loop) Deliver(ctx context.Context, d trial.Delivery) (err error) {
 }
 
 // KeepsTrace reports whether the store has room for the run's trace.
-func (l *loop) KeepsTrace(run *trial.Run) bool { return l.store.KeepsTrace(l.trialOf(run)) }
+func (l *loop) KeepsTrace(run *trial.Run) bool { return l.packer.KeepsTrace(l.trialOf(run)) }
 
 func (l *loop) trialOf(run *trial.Run) store.Trial {
 	t := store.Trial{

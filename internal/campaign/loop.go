@@ -190,7 +190,7 @@ func (l *loop) propose(ctx context.Context) error {
 		if !course.told {
 			l.cover()
 			l.strategy.Tell(course.cycle.Told())
-			batch, course.told = l.strategy.Ask(), true
+			batch, course.told = l.strategy.Ask(0, nil), true
 		}
 		if len(batch.Tests) == 0 {
 			return l.end(store.EndExhausted)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"edrbench/internal/search/coverage"
+	"edrbench/internal/search/episode"
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
@@ -22,7 +23,7 @@ func TestTheLoopGivesWhatTheSearchAloneWould(t *testing.T) {
 	want := b.setup.Search.CycleZero().Outcomes
 	var tested []trial.Point
 	for number := 1; len(want) < 63; number++ {
-		cycle := store.Cycle{Number: number, Batch: strategy.Ask()}.Told()
+		cycle := store.Cycle{Number: number, Batch: strategy.Ask(0, nil)}.Told()
 		for _, test := range cycle.Batch.Tests {
 			outcome := trial.Outcome{Point: test.Point, Verdict: trial.Pass, Reason: trial.ReasonOK, Source: trial.SourceRig}
 			if inBand(test.Point) {
@@ -96,6 +97,24 @@ func TestOnlyNewFailuresAreRerun(t *testing.T) {
 	reruns := b.trials(store.Filter{Kind: store.KindRerun})
 	equal(t, "reruns", len(reruns), 2*len(rerun))
 	equal(t, "rerun of", reruns[len(reruns)-1].RerunOf, rerun[len(rerun)-1].Trial)
+}
+
+func TestFailingDrivesThatDifferAreEachRerun(t *testing.T) {
+	b := newBench(t, 40)
+	b.setup.Search.Strategy = strategies.Random
+	b.setup.Search.Episode = episode.Model{Steps: 30, Step: 100, End: -100, Disturbances: []episode.Disturbance{
+		{Name: "bump", Kind: episode.Bump, Distribution: "normal", SD: 1, Limit: 9, Duration: 10},
+	}}
+	b.rig.script = func(_ context.Context, request trial.Request) (trial.Result, bool) {
+		if bump, _ := request.Point.Params.Get("bump_00"); bump > 1 {
+			return failed(), true
+		}
+		return passed(), true
+	}
+	failures := b.run().Failures
+	if rerun := len(must(b.store.Reproductions(1))); failures < 2 || rerun != failures {
+		t.Errorf("%d of %d failing drives were rerun", rerun, failures)
+	}
 }
 
 func TestAFailureThatDoesNotReproduceStaysAFailure(t *testing.T) {

@@ -33,7 +33,7 @@ func (c *Controller) restore(ctx context.Context, course *course, campaign store
 		packer: c.store.NewPacker(), strategy: strategy, coverage: coverage.NewTracker(campaign.Search.Space),
 		attempts: map[trial.Point]attempts{}, delivered: map[string]int{}, cycleNumber: campaign.Cycle,
 		terms: trial.Assignment{
-			Bench: campaign.Bench, Controls: tallies.Count(store.KindControl), Serving: c.serving,
+			Bench: campaign.Bench, Controls: tallies.Count(store.KindControl), Serving: c.serving, Ranges: campaign.Search.Ranges(),
 			FirstVariation: rand.NewPCG(campaign.Seed(), 0).Uint64() % firstVariations,
 			Reruns:         settings.Reruns, ControlEvery: settings.ControlEvery, Retries: settings.Retries,
 			GiveUpAfter: settings.GiveUpAfter, MaxBackoff: settings.MaxBackoff,

@@ -4,12 +4,12 @@ import (
 	"math"
 	"math/bits"
 
-	"edrbench/internal/search/multi/rules"
+	"edrbench/internal/search/region/boxes"
 )
 
 // Bound states what is known of one axis: the rule's condition on it, where tests failed, and how far
 // the region may reach.
-func (f *Finding) Bound(rule, failed, reach rules.Condition) {
+func (f *Finding) Bound(rule, failed, reach boxes.Condition) {
 	if f.Bounds == nil {
 		f.Bounds = map[string][2]float64{}
 	}

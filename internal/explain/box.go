@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"edrbench/internal/search/multi/rules"
 	"edrbench/internal/search/region"
+	"edrbench/internal/search/region/boxes"
 	"edrbench/internal/search/shape"
 	"edrbench/internal/trial"
 )
@@ -41,7 +41,7 @@ func (v *verdicts) boxed(r *region.Region) *draft {
 }
 
 // simplestRule is the box around a region's failures, with only the sides that some verdict calls for.
-func (v *verdicts) simplestRule(r *region.Region) rules.Box {
+func (v *verdicts) simplestRule(r *region.Region) boxes.Box {
 	extent := shape.ExtentOf(r.Failures)
 	rule, likely := v.around(extent, r.Axes...), slices.Clone(r.Best)
 	for i, c := range rule {
@@ -58,19 +58,19 @@ func (v *verdicts) simplestRule(r *region.Region) rules.Box {
 			rule[i].Hi, slab.Hi = math.Inf(1), math.Inf(1)
 		}
 	}
-	return slices.DeleteFunc(rule, func(c rules.Condition) bool { return !c.HasLo() && !c.HasHi() })
+	return slices.DeleteFunc(rule, func(c boxes.Condition) bool { return !c.HasLo() && !c.HasHi() })
 }
 
 // around is the box that an extent has on some axes.
-func (v *verdicts) around(extent shape.Extent, axes ...shape.Axis) rules.Box {
-	var box rules.Box
+func (v *verdicts) around(extent shape.Extent, axes ...shape.Axis) boxes.Box {
+	var box boxes.Box
 	for _, axis := range axes {
-		box = append(box, rules.Condition{Axis: &v.axes[axis], Lo: extent.Lo[axis], Hi: extent.Hi[axis]})
+		box = append(box, boxes.Condition{Axis: &v.axes[axis], Lo: extent.Lo[axis], Hi: extent.Hi[axis]})
 	}
 	return box
 }
 
-func shapeOf(box rules.Box) shape.Shape {
+func shapeOf(box boxes.Box) shape.Shape {
 	var s shape.Shape
 	for _, c := range box {
 		s = append(s, shape.Slab{Level: shape.Level{Across: timeAxis(c.Name).Normal()}, Lo: c.Lo, Hi: c.Hi})
@@ -110,7 +110,7 @@ func (v *verdicts) outside(r *region.Region, tight shape.Shape) []shape.Vec {
 }
 
 // condition words one axis's bounds. A bound is "about" if it is uncertain by more than a rig's usual timing error.
-func condition(c rules.Condition, uncertainty [2]float64) string {
+func condition(c boxes.Condition, uncertainty [2]float64) string {
 	const sharp = 5
 	about := ""
 	if max(uncertainty[0], uncertainty[1]) > sharp {

@@ -3,8 +3,8 @@ package explain
 import (
 	"math/rand/v2"
 
-	"edrbench/internal/search/multi/rules"
 	"edrbench/internal/search/region"
+	"edrbench/internal/search/region/boxes"
 	"edrbench/internal/search/shape"
 )
 
@@ -12,17 +12,17 @@ import (
 const fewFailures = 4
 
 // alternatives are the boxes that fit a draft's failures.
-func (v *verdicts) alternatives(d *draft, rule rules.Box) *rules.Alternatives {
+func (v *verdicts) alternatives(d *draft, rule boxes.Box) *boxes.Alternatives {
 	members := make([]int, len(d.members))
 	for i, at := range d.members {
 		members[i] = v.order[at.Point()]
 	}
-	return rules.NewAlternatives(v.axes, v.tests, members, rule, float64(d.PassesInside)/float64(d.PassesInside+len(members)))
+	return boxes.NewAlternatives(v.axes, v.tests, members, rule, float64(d.PassesInside)/float64(d.PassesInside+len(members)))
 }
 
 // bound gives a draft its rule's bounds. The uncertainty covers the other boxes that fit, and the
 // round and slanted shapes that were fitted to its regions.
-func (v *verdicts) bound(d *draft, rule rules.Box, others *rules.Alternatives, fitted ...*region.Region) {
+func (v *verdicts) bound(d *draft, rule boxes.Box, others *boxes.Alternatives, fitted ...*region.Region) {
 	d.Bounds, d.Uncertainty = map[string][2]float64{}, map[string][2]float64{}
 	for _, c := range rule {
 		axis, reach := timeAxis(c.Name), others.Reach(c.Axis)

@@ -68,7 +68,7 @@ func (e ecu) mismatch(report Report, tolerance int) string {
 func campaign(s search.Strategy, trials int, run func(trial.Point) trial.Outcome) []trial.Outcome {
 	var outcomes []trial.Outcome
 	for number := 1; len(outcomes) < trials; number++ {
-		cycle := search.Cycle{Number: number, Batch: s.Ask()}
+		cycle := search.Cycle{Number: number, Batch: s.Ask(0, nil)}
 		if len(cycle.Batch.Tests) == 0 {
 			break
 		}
@@ -82,7 +82,7 @@ func campaign(s search.Strategy, trials int, run func(trial.Point) trial.Outcome
 }
 
 func searched(seed uint64, trials int, run func(trial.Point) trial.Outcome) []trial.Outcome {
-	return campaign(boundary.New(trial.DefaultSpace(), seed, 1), trials, run)
+	return campaign(boundary.New(trial.Domain{Space: trial.DefaultSpace()}, seed, 1), trials, run)
 }
 
 func sampled(trials int, run func(trial.Point) trial.Outcome) []trial.Outcome {

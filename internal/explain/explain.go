@@ -5,9 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"edrbench/internal/search/cube"
-	"edrbench/internal/search/multi/rules"
 	"edrbench/internal/search/region"
+	"edrbench/internal/search/region/boxes"
 	"edrbench/internal/search/shape"
 	"edrbench/internal/trial"
 )
@@ -24,8 +23,8 @@ type verdicts struct {
 	// order is each failure's place among the failures.
 	order map[trial.Point]int
 	// axes are in the order of shape.Axis. tests has the failures, in order, and then the passes.
-	axes  rules.Axes
-	tests []rules.Test
+	axes  boxes.Axes
+	tests []boxes.Test
 }
 
 // draft is a finding with the failures that it stands for.
@@ -38,13 +37,10 @@ type draft struct {
 // Explain groups the failures of any strategy's archive. Reruns are keyed by the failure that was
 // run again. The same arguments always give the same report.
 func Explain(space trial.Space, outcomes []trial.Outcome, reruns map[trial.Point]Reproduction) Report {
-	archive := region.NewArchive(space)
-	for _, outcome := range outcomes {
-		archive.Add(outcome)
-	}
+	archive := trial.NewArchive(trial.Domain{Space: space}.Contains, outcomes...)
 	v := &verdicts{space: space, bounds: shape.Triangle(space), order: map[trial.Point]int{}}
-	tested := make([]trial.Point, 0, archive.Len())
-	for outcome := range archive.All {
+	tested := make([]trial.Point, 0, archive.Decided())
+	for outcome := range archive.Outcomes {
 		if tested = append(tested, outcome.Point); outcome.Failed() {
 			v.order[outcome.Point], v.failures = len(v.failures), append(v.failures, outcome)
 		} else {
@@ -52,16 +48,16 @@ func Explain(space trial.Space, outcomes []trial.Outcome, reruns map[trial.Point
 		}
 	}
 
-	v.axes = rules.NewAxes(cube.Domain{Space: space})
+	v.axes = boxes.NewAxes(trial.Domain{Space: space})
 	v.axes[shape.Sum].Name = shape.Sum.String()
 	for _, failure := range v.failures {
-		v.tests = append(v.tests, rules.Test{At: cube.Vector{float64(failure.Point.Start), float64(failure.Point.End)}, Failed: true})
+		v.tests = append(v.tests, boxes.Test{At: trial.Vector{float64(failure.Point.Start), float64(failure.Point.End)}, Failed: true})
 	}
 	for _, pass := range v.passes {
-		v.tests = append(v.tests, rules.Test{At: cube.Vector{pass.X, pass.Y}})
+		v.tests = append(v.tests, boxes.Test{At: trial.Vector{pass.X, pass.Y}})
 	}
 
-	drafts := v.drafts(mapOf(archive))
+	drafts := v.drafts(mapOf(region.NewPlane(space, archive)))
 	first := map[*draft]int{}
 	for _, d := range drafts {
 		first[d] = math.MaxInt
@@ -84,12 +80,12 @@ func Explain(space trial.Space, outcomes []trial.Outcome, reruns map[trial.Point
 }
 
 // mapOf fits the regions within a fixed amount of work.
-func mapOf(archive *region.Archive) *region.Map {
+func mapOf(plane *region.Plane) *region.Map {
 	const budget, reviews = 180_000_000, 6
-	m, spent := new(region.Map).Update(archive, 0, budget*2/3)
+	m, spent := new(region.Map).Update(plane, 0, budget*2/3)
 	for seed := uint64(1); seed <= reviews && spent < budget; seed++ {
 		var work int
-		m, work = m.Review(archive, seed, budget-spent)
+		m, work = m.Review(plane, seed, budget-spent)
 		spent += work
 	}
 	return m

@@ -66,10 +66,7 @@ func TestFindsEachDefectToTheMillisecond(t *testing.T) {
 
 func TestUncertaintyHoldsTheTruthForOtherStrategies(t *testing.T) {
 	e := ecu{{trial.ReasonNoRecord, bounds{"t_end": {-900, -700}}}, {trial.ReasonDeltaV, bounds{"t_start": {-4200, -3400}, "t_end": {-2600, -2000}}}}
-	evolution, err := ea.New(trial.DefaultSpace(), ea.DefaultSettings(), 1)
-	if err != nil {
-		t.Fatal(err)
-	}
+	evolution := ea.New(trial.Domain{Space: trial.DefaultSpace()}, ea.DefaultSettings(), 1)
 	for name, outcomes := range map[string][]trial.Outcome{"random": sampled(1500, e.run), "ea": campaign(evolution, 1500, e.run)} {
 		report := explained(outcomes)
 		if problem := e.mismatch(report, 150); problem != "" {

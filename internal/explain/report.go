@@ -96,7 +96,7 @@ func (r *Report) SetReplayFlags(flags string) {
 	for i := range r.Findings {
 		f := &r.Findings[i]
 		words := []string{fmt.Sprintf("edrbench replay --t-start %d --t-end %d", f.Example.Start, f.Example.End)}
-		for _, assignment := range f.Example.More.Assignments() {
+		for _, assignment := range f.Example.Params.Assignments() {
 			words = append(words, "--set", assignment)
 		}
 		f.Replay = strings.TrimSpace(strings.Join(append(words, strings.TrimSpace(flags)), " "))

@@ -68,7 +68,7 @@ func (f Finding) uncertaintyText() string {
 			parts = append(parts, axisName(key)+" may reach "+strings.Join(ways, " and "))
 		}
 	}
-	if len(parts) == 0 && f.Example.More != (trial.Values{}) {
+	if len(parts) == 0 && f.Example.Params != (trial.Params{}) {
 		return "none: each bound is known to its last digit"
 	}
 	if len(parts) == 0 {

@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"edrbench/internal/explain"
-	"edrbench/internal/search/cube"
-	"edrbench/internal/search/multi/rules"
+	"edrbench/internal/search/region/boxes"
+	"edrbench/internal/trial"
 )
 
 var firstSeed = flag.Uint64("first-seed", 1, "the first seed of BenchmarkTruth and BenchmarkDefaultCampaign")
@@ -27,15 +27,15 @@ type score struct {
 	// sizes has, for each defect that is held, the volume of bounds plus uncertainty over its own.
 	sizes  []float64
 	misses []string
-	probes []cube.Vector
+	probes []trial.Vector
 }
 
 // stated returns the test for a point being within a finding's bounds, plus so many times its uncertainty.
-func stated(domain cube.Domain, f explain.Finding, uncertainties float64) func(*cube.Vector) bool {
-	var box rules.Box
-	axes := rules.NewAxes(domain)
+func stated(domain trial.Domain, f explain.Finding, uncertainties float64) func(*trial.Vector) bool {
+	var box boxes.Box
+	axes := boxes.NewAxes(domain)
 	for i := range axes {
-		c, name := rules.Condition{Axis: &axes[i]}, axes[i].Name
+		c, name := boxes.Condition{Axis: &axes[i]}, axes[i].Name
 		if name == "t_start + t_end" && len(domain.Parameters) == 0 {
 			name = "sum"
 		}
@@ -56,14 +56,14 @@ func stated(domain cube.Domain, f explain.Finding, uncertainties float64) func(*
 }
 
 // claimed returns the test for a point that a rule says fails. It is nil if the rule only says where failures lie.
-func claimed(domain cube.Domain, f explain.Finding) func(*cube.Vector) bool {
+func claimed(domain trial.Domain, f explain.Finding) func(*trial.Vector) bool {
 	switch f.Shape {
 	case explain.ShapeEverywhere, explain.ShapeBand, explain.ShapeBox:
 		return stated(domain, f, 0)
 	case explain.ShapeIrregular:
 		return nil
 	}
-	return func(v *cube.Vector) (inside bool) {
+	return func(v *trial.Vector) (inside bool) {
 		for i, a := range f.Outline {
 			b := f.Outline[(i+1)%len(f.Outline)]
 			ax, ay, bx, by := float64(a[0]), float64(a[1]), float64(b[0]), float64(b[1])
@@ -75,7 +75,7 @@ func claimed(domain cube.Domain, f explain.Finding) func(*cube.Vector) bool {
 	}
 }
 
-func where(points []cube.Vector, holds func(*cube.Vector) bool) (some []cube.Vector) {
+func where(points []trial.Vector, holds func(*trial.Vector) bool) (some []trial.Vector) {
 	for i := range points {
 		if holds(&points[i]) {
 			some = append(some, points[i])
@@ -84,17 +84,17 @@ func where(points []cube.Vector, holds func(*cube.Vector) bool) (some []cube.Vec
 	return some
 }
 
-func mostly(points []cube.Vector, holds func(*cube.Vector) bool) bool {
+func mostly(points []trial.Vector, holds func(*trial.Vector) bool) bool {
 	return float64(len(where(points, holds))) >= nearlyAll*float64(len(points))
 }
 
 // add judges one campaign. A defect counts as held if one single finding of its failures holds it.
-func (s *score) add(seed uint64, l landscape, failures []cube.Vector, report explain.Report) {
+func (s *score) add(seed uint64, l landscape, failures []trial.Vector, report explain.Report) {
 	for rng := rand.New(rand.NewPCG(1, 1)); len(s.probes) < 300_000; {
 		s.probes = append(s.probes, l.domain.Spread(func(int) float64 { return rng.Float64() }))
 	}
 	for i, d := range l.defects {
-		shows := func(v *cube.Vector) bool { return d.holds(v) && l.defectAt(v) == i }
+		shows := func(v *trial.Vector) bool { return d.holds(v) && l.defectAt(v) == i }
 		own, region, size := where(failures, shows), where(s.probes, shows), math.Inf(1)
 		if len(own) == 0 || len(region) == 0 {
 			continue
@@ -120,7 +120,7 @@ func (s *score) add(seed uint64, l landscape, failures []cube.Vector, report exp
 		if s.findings++; f.Tentative || claim == nil {
 			continue
 		}
-		if s.firm++; mostly(where(s.probes, claim), func(v *cube.Vector) bool { return l.defectAt(v) >= 0 }) {
+		if s.firm++; mostly(where(s.probes, claim), func(v *trial.Vector) bool { return l.defectAt(v) >= 0 }) {
 			s.firmAndTrue++
 		} else {
 			s.misses = append(s.misses, fmt.Sprintf("seed %d: not true, with %d failures: %s", seed, f.Failures, f.Rule))
@@ -208,9 +208,9 @@ func BenchmarkDefaultCampaign(b *testing.B) {
 			b.Fatal(err)
 		}
 		// Every failure is in a finding, so the examples show which defects were found.
-		var examples []cube.Vector
+		var examples []trial.Vector
 		for _, f := range report.Findings {
-			examples = append(examples, cube.Vector{float64(f.Example.Start), float64(f.Example.End)})
+			examples = append(examples, trial.Vector{float64(f.Example.Start), float64(f.Example.End)})
 		}
 		s.add(seed, defaultDefects(seed), examples, report)
 	}

@@ -31,7 +31,7 @@ func (s sheet) withParameters(names []string) sheet {
 		s.columns = append(s.columns, name)
 	}
 	s.row = func(i int) []cell {
-		row, values := plain(i), s.point(i).More.Map()
+		row, values := plain(i), s.point(i).Params.Map()
 		for _, name := range names {
 			if value, given := values[name]; given {
 				row = append(row, decimal(value))

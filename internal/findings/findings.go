@@ -3,7 +3,7 @@ package findings
 
 import (
 	"edrbench/internal/explain"
-	"edrbench/internal/search/multi"
+	"edrbench/internal/explain/boxed"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
 )
@@ -25,7 +25,7 @@ func Of(from *store.Store, campaign store.Campaign) (explain.Report, error) {
 	}
 	var report explain.Report
 	if len(campaign.Search.Parameters) > 0 {
-		report = multi.Explain(campaign.Search.Domain(), store.Plain(archive), reruns)
+		report = boxed.Explain(campaign.Search.Domain(), store.Plain(archive), reruns)
 	} else {
 		report = explain.Explain(campaign.Search.Space, store.Plain(archive), reruns)
 	}

@@ -1,8 +1,10 @@
 package findings
 
 import (
+	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"edrbench/internal/explain"
 	"edrbench/internal/localize"
@@ -13,12 +15,14 @@ import (
 // Localized gives the stored results of fault localisation by the ID of their finding. Findings merge and
 // get other numbers as a campaign goes on, so a result belongs to the one that holds its failing tuple.
 // With an error it still returns the results that can be read.
-func Localized(from *store.Store, campaign int64, report explain.Report) (map[int]localize.Result, error) {
-	results, err := localize.Results(from.Dir(), campaign)
-	byFinding := map[int]localize.Result{}
+func Localized(from *store.Store, campaign store.Campaign, report explain.Report) (map[int]localize.Result, error) {
+	results, err := localize.Results(from.Dir(), campaign.ID)
+	byFinding, ranges := map[int]localize.Result{}, campaign.Search.Ranges()
 	for _, result := range results {
-		holders := slices.DeleteFunc(slices.Clone(report.Findings), func(f explain.Finding) bool { return !Encloses(f, *result.Failing) })
-		if len(holders) > 1 {
+		holders := slices.DeleteFunc(slices.Clone(report.Findings), func(f explain.Finding) bool { return !Encloses(ranges, f, *result.Failing) })
+		if i := slices.IndexFunc(holders, func(f explain.Finding) bool { return f.Example == *result.Failing }); i >= 0 {
+			holders = holders[i : i+1]
+		} else if len(holders) > 1 {
 			holders = slices.DeleteFunc(holders, func(f explain.Finding) bool { return f.ID != result.Origin.Finding })
 		}
 		if len(holders) == 1 {
@@ -29,16 +33,25 @@ func Localized(from *store.Store, campaign int64, report explain.Report) (map[in
 }
 
 // Encloses reports whether a point is within a finding's bounds, or as far past them as the region may reach.
-func Encloses(f explain.Finding, p trial.Point) bool {
-	values, start, end := p.More.Map(), float64(p.Start), float64(p.End)
-	values["t_start"], values["t_end"], values["duration"], values["sum"] = start, end, end-start, start+end
-	for axis, value := range values {
-		bounds, named := f.Bounds[axis]
+// A finding that has no bounds, such as one failing drive, encloses the points near its example.
+func Encloses(ranges trial.Domain, f explain.Finding, p trial.Point) bool {
+	if len(f.Bounds) == 0 && f.Shape != explain.ShapeEverywhere {
+		return ranges.Near(f.Example, p)
+	}
+	values := map[string]float64{"t_start": float64(p.Start), "t_end": float64(p.End), "duration": float64(p.Duration()), "sum": float64(p.Start + p.End)}
+	maps.Insert(values, p.Params.All)
+	for axis, bounds := range f.Bounds {
+		value := values[axis]
+		if a, b, isSum := strings.Cut(axis, " + "); isSum {
+			value = values[a] + values[b]
+		} else if a, b, isDifference := strings.Cut(axis, " - "); isDifference {
+			value = values[a] - values[b]
+		}
 		low, high := bounds[0]-f.Uncertainty[axis][0], bounds[1]+f.Uncertainty[axis][1]
 		if f.Period > 0 {
 			value -= f.Period * math.Floor((value-low)/f.Period)
 		}
-		if named && (value < low || value > high) {
+		if failing, nominal := f.Categories[axis]; value < low || value > high || nominal && !slices.Contains(failing, int(value)) {
 			return false
 		}
 	}

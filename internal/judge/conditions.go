@@ -38,7 +38,7 @@ func NewConditions(sources []string, layout *edr.Layout, parameters trial.Parame
 		}
 	}
 	record := c.fields(make([]byte, layout.Size))
-	whole := withPoint(record, trial.Point{More: trial.NewValues(values)})
+	whole := withPoint(record, trial.Point{Params: trial.NewParams(values)})
 	for i, source := range sources {
 		program, err := compileBounded(source, whole)
 		if err == nil {
@@ -78,7 +78,7 @@ func (c *Conditions) fields(record []byte) environment {
 func withPoint(record environment, point trial.Point) environment {
 	env := maps.Clone(record)
 	env["t_start"], env["t_end"] = point.Start, point.End
-	for name, value := range point.More.Map() {
+	for name, value := range point.Params.Map() {
 		env[name] = value
 	}
 	return env

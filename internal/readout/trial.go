@@ -30,7 +30,7 @@ func (r Replay) WriteText(out io.Writer, all bool) {
 		fmt.Fprintln(out, "Control trial: the crash alone")
 	} else {
 		fmt.Fprintf(out, "Trial: t_start %d ms, t_end %d ms, the crash at 0\n", r.Start, r.End)
-		if more := r.More.Assignments(); len(more) > 0 {
+		if more := r.Params.Assignments(); len(more) > 0 {
 			fmt.Fprintf(out, "Parameters: %s\n", strings.Join(more, ", "))
 		}
 	}

@@ -79,7 +79,7 @@ func gather(from *store.Store, c store.Campaign) (record, error) {
 	if err != nil {
 		return record{}, err
 	}
-	localized, localizedErr := findings.Localized(from, c.ID, summary.Report)
+	localized, localizedErr := findings.Localized(from, c, summary.Report)
 	r := record{Summary: summary, Unreadable: localizedErr}
 	for i, found := range summary.Findings {
 		f := finding{Finding: found}

@@ -99,10 +99,10 @@ func (b *binder) Write(request trial.Request, script *trial.Script) error {
 	if request.Control {
 		return nil
 	}
-	if err := b.parameters.Check(request.Point.More); err != nil {
+	if err := b.parameters.Check(request.Point.Params); err != nil {
 		return err
 	}
-	values, set := request.Point.More.Map(), map[string]float64{}
+	values, set := request.Point.Params.Map(), map[string]float64{}
 	for _, binding := range b.bindings {
 		set[binding.To] = values[binding.Parameter]
 		if binding.Value != nil {

@@ -107,7 +107,7 @@ func (t *occurrences) Write(request trial.Request, script *trial.Script) error {
 	if used := t.parameterNames(); slices.Contains(used, "t_start") || slices.Contains(used, "t_end") {
 		script.Events = slices.DeleteFunc(script.Events, func(event trial.Span) bool { return event == trial.Span{Start: point.Start, End: point.End} })
 	}
-	values := point.More.Map()
+	values := point.Params.Map()
 	values["t_start"], values["t_end"] = float64(point.Start), float64(point.End)
 	if request.Control {
 		for _, p := range t.parameters {

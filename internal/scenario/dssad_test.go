@@ -15,7 +15,7 @@ var dssadTrials = flag.Int("dssad-trials", 400, "trials against a conforming DSS
 
 func handover(manoeuvre, overrideDelay int) trial.Point {
 	const demand = -3000
-	return trial.Point{Start: demand, End: manoeuvre, More: trial.NewValues(map[string]float64{
+	return trial.Point{Start: demand, End: manoeuvre, Params: trial.NewParams(map[string]float64{
 		"activation_time": -5900, "override_delay": float64(overrideDelay), "demand_reason": 2, "override_reason": 6,
 	})}
 }
@@ -24,7 +24,7 @@ func handover(manoeuvre, overrideDelay int) trial.Point {
 func awkwardDrive(random *rand.Rand) trial.Point {
 	upTo := func(limits ...int) int { return random.IntN(limits[random.IntN(len(limits))]) }
 	end := 10 - upTo(100, 1000, 5000)
-	return trial.Point{Start: max(end-1-upTo(60, 5000), -5010), End: end, More: trial.NewValues(map[string]float64{
+	return trial.Point{Start: max(end-1-upTo(60, 5000), -5010), End: end, Params: trial.NewParams(map[string]float64{
 		"activation_time": float64(-5100 - upTo(20, 1100)), "override_delay": float64(1 + upTo(100, 2000)),
 		"demand_reason": float64(1 + upTo(4)), "override_reason": float64(5 + upTo(3)),
 	})}

@@ -142,7 +142,7 @@ func (s *Scenario) prove(space trial.Space, stimulus Stimulus) error {
 		for i, p := range s.settings.Parameters {
 			values[p.Name] = []float64{p.Min, p.Max}[corner>>i&1]
 		}
-		request := trial.Request{Point: trial.Point{Start: space.Low(), End: space.High(), More: trial.NewValues(values)}}
+		request := trial.Request{Point: trial.Point{Start: space.Low(), End: space.High(), Params: trial.NewParams(values)}}
 		script, err := s.Script(request)
 		if err == nil {
 			if levels := [2]float64{script.Margin, script.Pulses[0].DeltaV}; !proven[levels] {
@@ -151,7 +151,7 @@ func (s *Scenario) prove(space trial.Space, stimulus Stimulus) error {
 			err = cmp.Or(err, stimulus.Prove(script))
 		}
 		if err != nil {
-			return fmt.Errorf("with %s: %w", cmp.Or(strings.Join(request.Point.More.Assignments(), ", "), "the fixed values"), err)
+			return fmt.Errorf("with %s: %w", cmp.Or(strings.Join(request.Point.Params.Assignments(), ", "), "the fixed values"), err)
 		}
 	}
 	return nil

@@ -13,7 +13,7 @@ import (
 type values = map[string]float64
 
 func point(start, end int, more values) trial.Point {
-	return trial.Point{Start: start, End: end, More: trial.NewValues(more)}
+	return trial.Point{Start: start, End: end, Params: trial.NewParams(more)}
 }
 
 func TestAConformingECUPassesAnyPointOfTheShippedScenarios(t *testing.T) {

@@ -23,7 +23,7 @@ func trialsUntil(b *testing.B, benchFile string, limit int, done func() func(tri
 			b.Fatal(err)
 		}
 		for number, isDone := 1, done(); ; number++ {
-			cycle := search.Cycle{Number: number, Batch: strategy.Ask()}
+			cycle := search.Cycle{Number: number, Batch: strategy.Ask(0, nil)}
 			for _, test := range cycle.Batch.Tests {
 				result := rig.Play(trial.Request{Point: test.Point})
 				if used++; used > limit || isDone(result) {

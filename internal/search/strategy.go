@@ -9,14 +9,18 @@ import "edrbench/internal/trial"
 // Its state follows from its seed and the cycles it was told, and from nothing else. Ask and Predict
 // change nothing, so a campaign resumes by telling a new strategy its stored cycles, without asking.
 type Strategy interface {
-	// Ask proposes the next cycle's tests: distinct, inside the space and never proposed or told
-	// before. An empty batch means that no candidate is left.
-	Ask() Batch
+	// Ask proposes up to n tests or, if n is 0, a cycle of the strategy's own size. Pending lists the
+	// points that were proposed and not yet told. The tests are distinct, inside the domain, and
+	// neither pending nor told before. An empty batch means that no other candidate is left.
+	Ask(n int, pending []trial.Point) Batch
 	// Tell closes a cycle.
 	Tell(cycle Cycle)
 	// Predict estimates, for each point, the probability that it fails.
 	Predict(points []trial.Point) []float64
 }
+
+// BatchSize is the size of a cycle for the strategies that have no setting for it.
+const BatchSize = 4
 
 // Batch is the test set of one cycle.
 type Batch struct {

@@ -19,6 +19,9 @@ var ErrNoTrace = errors.New("no trace is kept")
 type Packer struct {
 	store      *Store
 	compressor *gzip.Writer
+	// ranges is the domain of the campaign that the last trace came from.
+	campaign int64
+	ranges   trial.Domain
 }
 
 // NewPacker returns a packer for entries of this store.
@@ -47,7 +50,8 @@ func (p *Packer) Pack(run Trial, result trial.Result) (*Entry, error) {
 		checks.Stimulus = nil
 	}
 	entry.checks, checksErr = p.compress(func(w io.Writer) error { return json.NewEncoder(w).Encode(checks) })
-	if result.Trace != nil && p.store.KeepsTrace(run) {
+	if result.Trace != nil && p.KeepsTrace(run) {
+		entry.cell = p.ranges.Cell(run.Point)
 		entry.trace, traceErr = p.compress(result.Trace)
 	}
 	return entry, errors.Join(checksErr, traceErr)
@@ -55,11 +59,19 @@ func (p *Packer) Pack(run Trial, result trial.Result) (*Entry, error) {
 
 // KeepsTrace reports whether the trace of such a trial is within its quota. If the quota cannot be
 // read, the answer is yes, and Commit decides.
-func (s *Store) KeepsTrace(run Trial) bool {
+func (p *Packer) KeepsTrace(run Trial) bool {
+	s := p.store
 	if s.writer == nil || s.writer.evidenceCap.Load() == 0 {
 		return false
 	}
-	group := groupOf(run)
+	if p.campaign != run.Campaign {
+		campaign, err := s.Campaign(run.Campaign)
+		if err != nil {
+			return true
+		}
+		p.campaign, p.ranges = campaign.ID, campaign.Search.Ranges()
+	}
+	group := groupOf(&Entry{Trial: run, cell: p.ranges.Cell(run.Point)})
 	given, err := group.given(s.readers)
 	return err != nil || given < group.quota
 }

@@ -15,9 +15,7 @@ const (
 )
 
 const (
-	// cellMs is the side of the squares in which failures count as similar.
-	cellMs = 250
-	// Traces kept per square and reason, and for undecided trials per hour and reason.
+	// Traces kept per cell of the domain and reason, and for undecided trials per hour and reason.
 	failureTraces, rerunTraces, undecidedTraces = 5, 2, 3
 	// recentTrials keep their evidence whatever it is worth, as long as they take under half of the cap.
 	recentTrials = 100
@@ -38,9 +36,8 @@ type traceGroup struct {
 	quota    int
 }
 
-func groupOf(t Trial) traceGroup {
-	cell := func(ms int) int { return int(math.Floor(float64(ms) / cellMs)) }
-	place := fmt.Sprintf("%s %s %d %d", t.Kind, t.Reason, cell(t.Point.Start), cell(t.Point.End))
+func groupOf(t *Entry) traceGroup {
+	place := fmt.Sprintf("%s %s %s", t.Kind, t.Reason, t.cell)
 	switch {
 	case t.Verdict == trial.Pass:
 		// A pass has a trace only if the user asked for every trace.
@@ -70,7 +67,7 @@ func (t *tx) addEvidence(e *Entry) {
 	}
 	class, trace := classUntraced, []byte(nil)
 	if e.trace != nil {
-		group := groupOf(e.Trial)
+		group := groupOf(e)
 		given, err := group.given(t)
 		if t.fail(err); given < group.quota {
 			t.exec(`INSERT INTO trace_groups VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET traces = traces + 1`,

@@ -17,6 +17,19 @@ func TestSimilarFailuresShareAFewTraces(t *testing.T) {
 	equal(t, "a failure elsewhere has one", must(f.Trial(f.test(at(-2000, -1), trial.Fail))).HasTrace, true)
 }
 
+func TestFailuresThatDifferInAFurtherParameterHaveTheirOwnTraces(t *testing.T) {
+	f, plan := newFixture(t), testPlan()
+	plan.Search.Parameters = trial.Parameters{{Name: "voltage", Min: 6, Max: 12, Type: trial.Float}}
+	ok(t, f.Finish(f.id, EndStopped, time.Now()))
+	f.start(plan)
+	for i := range 20 {
+		for _, voltage := range []float64{6, 11} {
+			f.test(plan.Search.Domain().At(trial.Vector{-1001, -1, voltage + float64(i)/100}), trial.Fail)
+		}
+	}
+	equal(t, "traces written", f.traced, 2*failureTraces)
+}
+
 func TestTheCapDropsTheLeastValuableFirst(t *testing.T) {
 	f := newFixture(t)
 	example, second := f.test(at(-1001, -1), trial.Fail), f.test(at(-1002, -1), trial.Fail)

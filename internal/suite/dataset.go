@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"edrbench/internal/search/cube"
 	"edrbench/internal/table"
 	"edrbench/internal/trial"
 )
@@ -44,7 +43,7 @@ type Dataset struct {
 }
 
 // Timed is an empty data set over a scenario's domain.
-func Timed(domain cube.Domain) *Dataset {
+func Timed(domain trial.Domain) *Dataset {
 	low, high, least := float64(domain.Space.Low()), float64(domain.Space.High()), float64(domain.Space.MinDuration)
 	times := trial.Parameters{
 		{Name: "t_start", Min: low, Max: high - least, Type: trial.Int},
@@ -64,7 +63,7 @@ func (d *Dataset) Add(outcome trial.Outcome) {
 }
 
 func (d *Dataset) values(point trial.Point) []float64 {
-	values, more := []float64{float64(point.Start), float64(point.End), float64(point.Duration())}, point.More.Map()
+	values, more := []float64{float64(point.Start), float64(point.End), float64(point.Duration())}, point.Params.Map()
 	for _, feature := range d.Features[len(values):] {
 		values = append(values, more[feature.Name])
 	}
@@ -80,7 +79,7 @@ type Source struct {
 	// Classification takes a numeric target for labels. One of words always is.
 	Classification bool
 	// Domain is that of a table of trials: one with t_start, t_end and verdict.
-	Domain cube.Domain
+	Domain trial.Domain
 }
 
 // ReadCSV reads a data set.
@@ -166,7 +165,7 @@ func (d *Dataset) admit(sample Sample, widen bool) error {
 	return nil
 }
 
-func readTrials(data []byte, domain cube.Domain) (*Dataset, error) {
+func readTrials(data []byte, domain trial.Domain) (*Dataset, error) {
 	rows, points, err := ReadPoints(data, domain)
 	if err != nil {
 		return nil, err
@@ -193,7 +192,7 @@ func readTrials(data []byte, domain cube.Domain) (*Dataset, error) {
 }
 
 // ReadPoints reads a table with a column for each axis of the domain.
-func ReadPoints(data []byte, domain cube.Domain) ([]table.Row, []trial.Point, error) {
+func ReadPoints(data []byte, domain trial.Domain) ([]table.Row, []trial.Point, error) {
 	columns := []table.Column{{Name: "t_start", Unit: "ms", Whole: true}, {Name: "t_end", Unit: "ms", Whole: true}}
 	for _, p := range domain.Parameters {
 		columns = append(columns, table.Column{Name: p.Name, Whole: p.Type == trial.Int})
@@ -205,7 +204,7 @@ func ReadPoints(data []byte, domain cube.Domain) ([]table.Row, []trial.Point, er
 		for k, p := range domain.Parameters {
 			more[p.Name] = row.Values[2+k]
 		}
-		points[i] = trial.Point{Start: int(row.Values[0]), End: int(row.Values[1]), More: trial.NewValues(more)}
+		points[i] = trial.Point{Start: int(row.Values[0]), End: int(row.Values[1]), Params: trial.NewParams(more)}
 		if err := domain.Check(points[i]); err != nil {
 			return nil, nil, fmt.Errorf("line %d: %w", row.Line, err)
 		}

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"edrbench/internal/export"
-	"edrbench/internal/search/cube"
 	"edrbench/internal/search/listed"
 	"edrbench/internal/trial"
 )
@@ -43,7 +42,7 @@ func (t *Tree) WriteCSV(out io.Writer, tests []Test) error {
 }
 
 // Read takes a suite, an export, or a plain list of points. A point that comes twice counts once.
-func Read(data []byte, domain cube.Domain) ([]listed.Test, error) {
+func Read(data []byte, domain trial.Domain) ([]listed.Test, error) {
 	rows, points, err := ReadPoints(data, domain)
 	if err != nil {
 		return nil, err

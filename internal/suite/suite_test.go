@@ -9,12 +9,11 @@ import (
 	"strings"
 	"testing"
 
-	"edrbench/internal/search/cube"
 	"edrbench/internal/search/listed"
 	"edrbench/internal/trial"
 )
 
-var domain = cube.Domain{Space: trial.DefaultSpace()}
+var domain = trial.Domain{Space: trial.DefaultSpace()}
 
 func generator() *rand.Rand { return rand.New(rand.NewPCG(1, 2)) }
 

@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"edrbench/internal/search/cube"
 	"edrbench/internal/trial"
 )
 
@@ -42,7 +41,7 @@ func (s Surrogate) Validate() error {
 
 // Fit streams uniform points, labelled by predict, through a Hoeffding tree. The data set gives the
 // features and the known failures. It returns the tree's F1 against predict, and the samples used.
-func (s Surrogate) Fit(data *Dataset, domain cube.Domain, predict func([]trial.Point) []float64, maxDepth int, generator *rand.Rand) (*Tree, float64, int) {
+func (s Surrogate) Fit(data *Dataset, domain trial.Domain, predict func([]trial.Point) []float64, maxDepth int, generator *rand.Rand) (*Tree, float64, int) {
 	points := make([]trial.Point, s.SampleLimit)
 	for i := range points {
 		points[i] = domain.Random(generator)

@@ -28,6 +28,8 @@ type Dispatcher interface {
 type Assignment struct {
 	// Bench is the only one that may be tested. It is zero until a control trial has passed.
 	Bench Bench
+	// Ranges tells which points are near each other.
+	Ranges Domain
 	// Variations are derived from FirstVariation, the id of the job and the count of earlier control trials.
 	FirstVariation     uint64
 	FirstJob, Controls int

@@ -2,7 +2,6 @@ package trial
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"regexp"
 	"slices"
@@ -18,7 +17,7 @@ var identifier = regexp.MustCompile(`^[A-Za-z_]\w{0,63}$`)
 // ParameterType says which numbers a parameter takes.
 type ParameterType string
 
-// Whole numbers, or any.
+// An Int parameter takes whole numbers, and a Float parameter any number.
 const (
 	Int   ParameterType = "int"
 	Float ParameterType = "float"
@@ -52,6 +51,31 @@ func (p Parameter) Validate() error {
 	return nil
 }
 
+// Step is the distance between neighbouring values that a search proposes.
+func (p Parameter) Step() float64 { return 1 / p.stepsPerUnit() }
+
+// stepsPerUnit keeps four digits of the range. That is finer than any rig, and keeps a replay command short.
+func (p Parameter) stepsPerUnit() float64 {
+	if p.Type == Int {
+		return 1
+	}
+	return math.Pow10(3 - int(math.Floor(math.Log10(p.Max-p.Min))))
+}
+
+// snap rounds a value to a step and clamps it to the range.
+func (p Parameter) snap(value float64) float64 {
+	steps := p.stepsPerUnit()
+	return min(max(math.Round(value*steps)/steps, p.Min), p.Max)
+}
+
+// Place maps a number from 0 to 1 onto the range. Each whole number of an int gets an equal share.
+func (p Parameter) Place(unit float64) float64 {
+	if p.Type == Int {
+		return min(p.Min+math.Floor(unit*(p.Max-p.Min+1)), p.Max)
+	}
+	return p.snap(p.Min + float64(unit*(p.Max-p.Min)))
+}
+
 // Parameters are the dimensions of a scenario beyond t_start and t_end.
 type Parameters []Parameter
 
@@ -82,23 +106,26 @@ func (ps Parameters) Validate() error {
 }
 
 // Check says why the values are not exactly one for each parameter, within its range.
-func (ps Parameters) Check(values Values) error {
-	if len(ps) == 0 && values == (Values{}) {
-		return nil
-	}
-	given := values.Map()
-	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if !slices.Contains(ps.Names(), name) {
+func (ps Parameters) Check(values Params) error {
+	for name := range values.All {
+		if _, known := ps.named(name); !known {
 			return suggest.Unknown("parameter", name, ps.Names())
 		}
 	}
 	for _, p := range ps {
-		switch value, ok := given[p.Name]; {
-		case !ok:
+		switch value, given := values.Get(p.Name); {
+		case !given:
 			return fmt.Errorf("the parameter %s has no value", p.Name)
 		case value < p.Min || value > p.Max || p.Type == Int && value != math.Trunc(value):
 			return fmt.Errorf("%s is %g, and its values are of type %s, from %g to %g", p.Name, value, p.Type, p.Min, p.Max)
 		}
 	}
 	return nil
+}
+
+func (ps Parameters) named(name string) (Parameter, bool) {
+	if i := slices.IndexFunc(ps, func(p Parameter) bool { return p.Name == name }); i >= 0 {
+		return ps[i], true
+	}
+	return Parameter{}, false
 }

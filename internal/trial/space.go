@@ -3,6 +3,7 @@ package trial
 import (
 	"errors"
 	"fmt"
+	"math"
 )
 
 // MaxSpan bounds how far from the crash a search may reach, in milliseconds.
@@ -33,6 +34,16 @@ func (s Space) Window() int { return s.To - s.From }
 // Contains reports whether p is in the space.
 func (s Space) Contains(p Point) bool {
 	return p.Start >= s.Low() && p.End <= s.High() && p.Start < p.End && p.Duration() >= s.MinDuration
+}
+
+// Place maps the unit square, upper bounds excluded, onto the space so that every tuple gets the same area.
+func (s Space) Place(u, v float64) Point {
+	// The space is a triangle whose row k, from 0, holds the k+1 tuples with the same t_end.
+	// u picks a row in proportion to its length, and v a tuple in it.
+	rows := int64(s.High() - s.Low() - s.MinDuration + 1)
+	index := int64(u * float64(rows*(rows+1)/2))
+	row := (int64(math.Sqrt(float64(8*index+1))) - 1) / 2
+	return Point{Start: s.Low() + int(v*float64(row+1)), End: s.Low() + s.MinDuration + int(row)}
 }
 
 // Check says why p is not in the space.

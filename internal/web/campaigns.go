@@ -50,7 +50,7 @@ func (h *Handler) defaults() startRequest {
 		search.Seed = new(*seed)
 	}
 	for _, p := range setup.Search.KnownFailures {
-		search.Failures = append(search.Failures, givenPoint{Start: new(p.Start), End: new(p.End), More: p.More})
+		search.Failures = append(search.Failures, givenPoint{Start: new(p.Start), End: new(p.End), Params: p.Params})
 	}
 	return startRequest{Mode: store.ModeRig, Budget: setup.Settings.Budget(), Search: search}
 }

@@ -21,7 +21,7 @@ type lead struct {
 
 func (h *Handler) leads(c store.Campaign, report explain.Report) []lead {
 	// A damaged result must not hide the findings. Its own route reports it.
-	results, _ := findings.Localized(h.options.Store, c.ID, report)
+	results, _ := findings.Localized(h.options.Store, c, report)
 	leads := []lead{}
 	for _, finding := range report.Findings {
 		if result, found := results[finding.ID]; found {
@@ -47,7 +47,7 @@ func (h *Handler) showLocalization(r *http.Request) (localizationView, error) {
 		return localizationView{}, err
 	}
 	explained := entry.value
-	results, err := findings.Localized(h.options.Store, explained.ID, explained.Report)
+	results, err := findings.Localized(h.options.Store, explained.Campaign, explained.Report)
 	for _, finding := range explained.Findings {
 		if result, found := results[finding.ID]; found && strconv.Itoa(finding.ID) == r.PathValue("finding") {
 			return localizationView{result, finding.Rule, append([]string{}, result.Remarks()...)}, nil

@@ -72,9 +72,9 @@ func (h *Handler) step(r *http.Request) (campaign.Status, error) {
 
 // givenPoint tells a parameter that was left out from one that is 0, since a failure cannot be taken back.
 type givenPoint struct {
-	Start *int         `json:"t_start"`
-	End   *int         `json:"t_end"`
-	More  trial.Values `json:"parameters,omitzero"`
+	Start  *int         `json:"t_start"`
+	End    *int         `json:"t_end"`
+	Params trial.Params `json:"parameters,omitzero"`
 }
 
 func wholePoints(given []givenPoint) ([]trial.Point, error) {
@@ -83,7 +83,7 @@ func wholePoints(given []givenPoint) ([]trial.Point, error) {
 		if p.Start == nil || p.End == nil {
 			return nil, refuse(http.StatusBadRequest, "point %d needs both t_start and t_end", i+1)
 		}
-		points[i] = trial.Point{Start: *p.Start, End: *p.End, More: p.More}
+		points[i] = trial.Point{Start: *p.Start, End: *p.End, Params: p.Params}
 	}
 	return points, nil
 }

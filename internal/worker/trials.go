@@ -13,8 +13,6 @@ import (
 const (
 	// maxUnwitnessed is the number of failures in a row after which a control trial is due.
 	maxUnwitnessed = 4
-	// rerunRadiusMs is how close a failure must be to one that was rerun to count as the same.
-	rerunRadiusMs = 250
 	// errorsWithoutReruns is the number of errors after which a failure is no longer rerun. The reruns
 	// may be what upsets the ECU, and then the failure would never be confirmed.
 	errorsWithoutReruns = 3
@@ -69,14 +67,13 @@ func (s *session) controlDue(tried trial.Attempts) bool {
 }
 
 // alike reports whether an earlier failure is so similar that the reruns of one stand for both.
-func alike(failure *trial.Run, point trial.Point, reason trial.Reason) bool {
-	start, end := point.Start-failure.Point.Start, point.End-failure.Point.End
-	return reason == failure.Reason && max(start, -start, end, -end) <= rerunRadiusMs
+func (s *session) alike(failure *trial.Run, point trial.Point, reason trial.Reason) bool {
+	return reason == failure.Reason && s.terms.Ranges.Near(point, failure.Point)
 }
 
 func (s *session) rerunIfNew(ctx context.Context, job *trial.Job, failure *trial.Run) error {
-	stored := func(o trial.Outcome) bool { return alike(failure, o.Point, o.Reason) }
-	held := func(r *trial.Run) bool { return r.Reproduction.Reruns > 0 && alike(failure, r.Point, r.Reason) }
+	stored := func(o trial.Outcome) bool { return s.alike(failure, o.Point, o.Reason) }
+	held := func(r *trial.Run) bool { return r.Reproduction.Reruns > 0 && s.alike(failure, r.Point, r.Reason) }
 	if job.Tried.Errors >= errorsWithoutReruns || slices.ContainsFunc(job.Rerun, stored) || slices.ContainsFunc(s.held, held) {
 		return nil
 	}

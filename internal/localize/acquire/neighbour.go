@@ -91,7 +91,7 @@ func (e *explorer) find(ctx context.Context, from trial.Point, archive []trial.O
 		}
 	}
 	passes := slices.DeleteFunc(slices.Clone(archive), func(o trial.Outcome) bool {
-		return o.Verdict != trial.Pass || o.Reason == trial.ReasonMerged || o.Point.More != from.More || o.Point == from
+		return o.Verdict != trial.Pass || o.Reason == trial.ReasonMerged || o.Point.Params != from.Params || o.Point == from
 	})
 	slices.SortStableFunc(passes, func(a, b trial.Outcome) int { return cmp.Compare(distance(from, a.Point), distance(from, b.Point)) })
 	for i := 0; i < min(len(passes), archivedTries) && kind < durationBorder; i++ {
@@ -128,11 +128,11 @@ func (e *explorer) bisect(ctx context.Context, inside, outside trial.Point) bord
 	}
 	for distance(inside, outside) > 1 {
 		// Shifts round both times down, which keeps the point in the space.
-		narrow(trial.Point{Start: (inside.Start + outside.Start) >> 1, End: (inside.End + outside.End) >> 1, More: inside.More})
+		narrow(trial.Point{Start: (inside.Start + outside.Start) >> 1, End: (inside.End + outside.End) >> 1, Params: inside.Params})
 	}
 	if inside.Start != outside.Start && inside.End != outside.End {
 		// Of the two corners, that with the longer event is sure to be in the space.
-		corner := trial.Point{Start: inside.Start, End: outside.End, More: inside.More}
+		corner := trial.Point{Start: inside.Start, End: outside.End, Params: inside.Params}
 		if !e.space.Contains(corner) {
 			corner.Start, corner.End = outside.Start, inside.End
 		}

@@ -91,7 +91,7 @@ func (s *Session) singles() ([]*run, error) {
 		// Every trial ends in a crash. This recording stops before it, so its verdict is of no account.
 		event, start := *crash, min(s.Space.From, -2*longestEvent)
 		event.name, event.Function, event.accepts = "a trivial event alone", inputStart, anyVerdict
-		event.request = trial.Request{Point: trial.Point{Start: start, End: start + longestEvent, More: s.Failing.More}}
+		event.request = trial.Request{Point: trial.Point{Start: start, End: start + longestEvent, Params: s.Failing.Params}}
 		event.script = event.request.Script()
 		event.from, event.to = millis(start)-s.Before, -2*s.Period
 		runs = append(runs, crash, &event)

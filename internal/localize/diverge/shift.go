@@ -47,7 +47,7 @@ func shiftOf(run, neighbour *capture.Run, period float64) shift {
 		}
 		s.inputs, s.frames = append(s.inputs, float64(moved)*period), max(s.frames, moved, -moved)
 	}
-	if run.Tuple != nil && neighbour.Tuple != nil && run.Tuple.More == neighbour.Tuple.More {
+	if run.Tuple != nil && neighbour.Tuple != nil && run.Tuple.Params == neighbour.Tuple.Params {
 		s.inputs = []float64{float64(run.Tuple.Start - neighbour.Tuple.Start), float64(run.Tuple.End - neighbour.Tuple.End)}
 		s.exact = true
 	}

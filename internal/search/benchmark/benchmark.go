@@ -113,7 +113,7 @@ func (b bench) play(ctx context.Context, name string, seed uint64, fails func(tr
 	budget := b.Cycles * b.testsPerCycle()
 	tested := make([]trial.Point, 0, budget)
 	for number := 1; len(tested) < budget && ctx.Err() == nil; number++ {
-		cycle := search.Cycle{Number: number, Batch: strategy.Ask()}
+		cycle := search.Cycle{Number: number, Batch: strategy.Ask(0, nil)}
 		if len(cycle.Batch.Tests) == 0 {
 			break
 		}

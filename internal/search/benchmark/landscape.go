@@ -88,8 +88,8 @@ func newLandscape(space trial.Space) landscape {
 			l.shapes, l.inShape = append(l.shapes, s), append(l.inShape, probes)
 		}
 	}
-	// No run is likely to have this seed, and with it these very tuples as its tests.
-	halton := sample.NewHalton(space, 1<<63)
+	// No run is likely to use this seed, so the probes differ from the tested tuples.
+	halton := sample.NewHalton(trial.Domain{Space: space}, 1<<63)
 	for range spaceProbes {
 		l.everywhere = append(l.everywhere, halton.Next())
 	}

@@ -12,7 +12,6 @@ import (
 )
 
 const (
-	batchSize = 4
 	// A test's worth is the share of a region's area that it takes out of doubt. Finding a region is
 	// worth far more than one area, since an edge can be refined later at a known cost.
 	discoveryWorth = 11
@@ -22,50 +21,54 @@ const (
 	exploreAfter = 600
 )
 
-// plan is a batch in the making.
+// plan chooses the tests of one batch.
 type plan struct {
-	*Strategy
-	rng    *rand.Rand
-	fits   []*region.Fit
-	points []trial.Point
+	*planar
+	*search.Draft
+	rng  *rand.Rand
+	fits []*region.Fit
 }
 
-// Ask proposes up to four tests, the likeliest to pass last.
-func (s *Strategy) Ask() search.Batch {
+// Ask puts the test that is likeliest to pass last, where it shows that the rig worked for the failures before it.
+func (s *planar) Ask(n int, pending []trial.Point) search.Batch {
 	m := s.current()
-	p := &plan{Strategy: s, rng: rand.New(rand.NewPCG(s.seed, s.cycles)), fits: fitsOf(m)}
+	draft := s.history.NewDraft(cmp.Or(n, search.BatchSize), pending)
+	p := &plan{planar: s, Draft: draft, rng: rand.New(rand.NewPCG(s.seed, s.cycles)), fits: fitsOf(m)}
 	surveys := s.surveysOf(m)
+	for more := true; more && p.Missing() > 0; {
+		more = p.Slot() == 0 && p.addRoutine(m, surveys) || p.addBest(m, surveys)
+	}
+	slices.SortStableFunc(p.Chosen(), func(a, b trial.Point) int {
+		return cmp.Compare(chanceIn(p.fits, shape.At(b)), chanceIn(p.fits, shape.At(a)))
+	})
+	return p.Batch()
+}
+
+// addRoutine plans the tests that are due whatever they are worth, and reports whether there were any.
+func (p *plan) addRoutine(m *region.Map, surveys []*survey) bool {
+	missing := p.Missing()
 	if m.WantsTwins() {
 		p.addTwin()
 	}
-	if s.archive.Len() >= polishAfter {
+	if p.history.Decided() >= polishAfter {
 		p.addPolish(surveys)
 	}
-	for len(p.points) < batchSize {
-		options := append(s.explorer.shortlist(p.rng, p.discovery), scored{})
-		if len(p.points) < batchSize/2 || s.archive.Len() < exploreAfter {
-			options = append(options, p.bestEdgeTest(surveys))
-			for i, r := range m.Regions() {
-				options = append(options, p.bestCheck(r, &surveys[i].checks))
-			}
+	return p.Missing() < missing
+}
+
+// addBest plans the test that is worth most, and reports whether any point was left.
+func (p *plan) addBest(m *region.Map, surveys []*survey) bool {
+	options := append(p.explorer.shortlist(p.rng, p.discovery), scored{})
+	if p.Slot() < search.BatchSize/2 || p.history.Decided() < exploreAfter {
+		options = append(options, p.bestEdgeTest(surveys))
+		for i, r := range m.Regions() {
+			options = append(options, p.bestCheck(r, &surveys[i].checks))
 		}
-		best := slices.MinFunc(options, bestFirst)
-		if best.worth == 0 {
-			var left bool
-			if best.point, left = p.anyOpen(); !left {
-				break
-			}
-		}
-		p.points = append(p.points, best.point)
 	}
-	slices.SortStableFunc(p.points, func(a, b trial.Point) int {
-		return cmp.Compare(chanceIn(p.fits, shape.At(b)), chanceIn(p.fits, shape.At(a)))
-	})
-	var batch search.Batch
-	for _, point := range p.points {
-		batch.Tests = append(batch.Tests, search.Proposal{Point: point})
+	if best := slices.MinFunc(options, bestFirst); best.worth != 0 {
+		return p.Add(best.point)
 	}
-	return batch
+	return p.Add(p.anyOpen())
 }
 
 func fitsOf(m *region.Map) []*region.Fit {
@@ -77,13 +80,7 @@ func fitsOf(m *region.Map) []*region.Fit {
 }
 
 // open reports whether a point may be proposed.
-func (p *plan) open(point trial.Point) bool {
-	if !p.space.Contains(point) || slices.Contains(p.points, point) {
-		return false
-	}
-	_, known := p.archive.Verdict(point)
-	return !known && !p.undecided[point]
-}
+func (p *plan) open(point trial.Point) bool { return p.space.Contains(point) && p.Open(point) }
 
 // discovery is the worth of a test for finding a region. Inside a known one, only a hole or a
 // patch with another reason can be found.
@@ -92,20 +89,20 @@ func (p *plan) discovery(point trial.Point) float64 {
 	if !p.open(point) {
 		return 0
 	}
-	patch := p.explorer.patchChance(point, p.points)
+	patch := p.explorer.patchChance(point, p.Points)
 	for _, fit := range p.fits {
 		if v := shape.At(point); fit.Likely(v) && fit.Votes(v).Share() > 0.5 {
 			return discoveryWorth * holeShare * patch
 		}
 	}
-	return discoveryWorth * (patch + p.explorer.bandChance(point, p.points))
+	return discoveryWorth * (patch + p.explorer.bandChance(point, p.Points))
 }
 
-// addPolish plans the best edge test of one region. Each that is in doubt is as likely to get it.
+// addPolish plans the best edge test of one region, drawn from those whose edge is in doubt.
 func (p *plan) addPolish(surveys []*survey) {
 	for _, i := range p.rng.Perm(len(surveys)) {
 		if best := p.bestEdgeTest(surveys[i : i+1]); best.worth > 0 {
-			p.points = append(p.points, best.point)
+			p.Add(best.point)
 			return
 		}
 	}
@@ -120,7 +117,7 @@ func (p *plan) bestEdgeTest(surveys []*survey) scored {
 	}
 	var tests []edgeTest
 	for _, v := range surveys {
-		for _, c := range v.shortlist(p.points, p.open) {
+		for _, c := range v.shortlist(p.Points, p.open) {
 			tests = append(tests, edgeTest{c, v.fit})
 		}
 	}
@@ -128,7 +125,7 @@ func (p *plan) bestEdgeTest(surveys []*survey) scored {
 	var best scored
 	var fit *region.Fit
 	for _, test := range tests[:min(considered, len(tests))] {
-		if test.worth += p.sideline(test.point); test.worth > best.worth {
+		if test.worth += p.edgeDiscovery(test.point); test.worth > best.worth {
 			best, fit = test.scored, test.fit
 		}
 	}
@@ -137,13 +134,13 @@ func (p *plan) bestEdgeTest(surveys []*survey) scored {
 	}
 	// Along a straight edge every place is as good, so the test moves to where it covers most.
 	const slides = 40
-	votes, extra := fit.Votes(shape.At(best.point)), p.sideline(best.point)
+	votes, extra := fit.Votes(shape.At(best.point)), p.edgeDiscovery(best.point)
 	for i := range slides {
 		axis := fit.Axes[i%len(fit.Axes)]
 		other := (axis + 1 + shape.Axis(p.rng.IntN(2))) % shape.Sum
 		moved := shape.Meet(axis, float64(axis.Of(best.point)), other, p.explorer.rulers[other].wideGap(p.rng)).Point()
 		if p.open(moved) && fit.Votes(shape.At(moved)) == votes {
-			if more := p.sideline(moved); more > extra {
+			if more := p.edgeDiscovery(moved); more > extra {
 				best, extra = scored{moved, best.worth + more - extra}, more
 			}
 		}
@@ -151,26 +148,27 @@ func (p *plan) bestEdgeTest(surveys []*survey) scored {
 	return best
 }
 
-// sideline is the worth for discovery of a test at a region's edge, which has some only if it passes.
-func (p *plan) sideline(point trial.Point) float64 {
-	return (1 - chanceIn(p.fits, shape.At(point))) * discoveryWorth * p.explorer.chance(point, p.points)
+// edgeDiscovery is what a test at a region's edge is worth for finding other regions. It counts only if it passes.
+func (p *plan) edgeDiscovery(point trial.Point) float64 {
+	return (1 - chanceIn(p.fits, shape.At(point))) * discoveryWorth * p.explorer.chance(point, p.Points)
 }
 
-// anyOpen walks the space from a random point to the next that is open.
-func (p *plan) anyOpen() (trial.Point, bool) {
+// anyOpen walks the space from a random point to the next open one. If none is open, it returns where it began.
+func (p *plan) anyOpen() trial.Point {
 	first := p.explorer.anywhere(p.rng)
-	for point := first; ; {
-		if p.open(point) {
-			return point, true
-		}
-		if point.End++; point.End > p.space.High() {
-			if point.Start++; point.Start+p.space.MinDuration > p.space.High() {
-				point.Start = p.space.Low()
-			}
-			point.End = point.Start + p.space.MinDuration
+	point := first
+	for !p.open(point) {
+		switch {
+		case point.End < p.space.High():
+			point.End++
+		case point.Duration() > p.space.MinDuration:
+			point = trial.Point{Start: point.Start + 1, End: point.Start + 1 + p.space.MinDuration}
+		default:
+			point = trial.Point{Start: p.space.Low(), End: p.space.Low() + p.space.MinDuration}
 		}
 		if point == first {
-			return first, false
+			break
 		}
 	}
+	return point
 }

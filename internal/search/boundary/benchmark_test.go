@@ -63,14 +63,14 @@ func BenchmarkCampaign(b *testing.B) {
 
 func measureCampaign(b *testing.B, trials int, fails func(trial.Point) bool) {
 	b.Helper()
-	s := New(trial.DefaultSpace(), 1, 1)
+	s := newPlanar(trial.DefaultSpace(), 1, 1)
 	var cycles []search.Cycle
 	var proposals []float64
 	const chosen = 500
-	for rng := rand.New(rand.NewPCG(1, 3)); len(cycles) < trials/batchSize; {
-		if done := len(cycles) * batchSize; done >= chosen && done < trials-chosen {
+	for rng := rand.New(rand.NewPCG(1, 3)); len(cycles) < trials/search.BatchSize; {
+		if done := len(cycles) * search.BatchSize; done >= chosen && done < trials-chosen {
 			var cycle search.Cycle
-			for range batchSize {
+			for range search.BatchSize {
 				p := s.explorer.anywhere(rng)
 				cycle.Outcomes = append(cycle.Outcomes, outcome(p, fails(p)))
 			}
@@ -79,7 +79,7 @@ func measureCampaign(b *testing.B, trials int, fails func(trial.Point) bool) {
 			continue
 		}
 		began := cpuTime()
-		cycles = append(cycles, play(s, batchSize, fails)...)
+		cycles = append(cycles, play(s, search.BatchSize, fails)...)
 		proposals = append(proposals, (cpuTime()-began).Seconds()*1000)
 	}
 	proposals = proposals[len(proposals)/2:]
@@ -88,11 +88,11 @@ func measureCampaign(b *testing.B, trials int, fails func(trial.Point) bool) {
 	b.ReportMetric(proposals[len(proposals)-1], "max-proposal-ms")
 
 	before, began := heapMB(), cpuTime()
-	resumed := New(trial.DefaultSpace(), 1, 1)
+	resumed := newPlanar(trial.DefaultSpace(), 1, 1)
 	for _, cycle := range cycles {
 		resumed.Tell(cycle)
 	}
-	resumed.Ask()
+	resumed.Ask(0, nil)
 	b.ReportMetric((cpuTime() - began).Seconds(), "resume-s")
 	b.ReportMetric(heapMB()-before, "MB")
 

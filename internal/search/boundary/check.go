@@ -47,7 +47,7 @@ func (p *plan) bestCheck(r *region.Region, c *checks) scored {
 		return best
 	}
 	consider := func(point trial.Point, tests []shape.Vec) {
-		for _, planned := range p.points {
+		for _, planned := range p.Points {
 			tests = append(tests, shape.At(planned))
 		}
 		at, clearance := c.spread.Whiten(shape.At(point)), far
@@ -85,7 +85,7 @@ func (p *plan) addTwin() {
 			before.Start--
 			after.Start++
 			if p.open(before) && p.open(after) {
-				p.points = append(p.points, after)
+				p.Add(after)
 				return
 			}
 		}

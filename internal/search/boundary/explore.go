@@ -10,7 +10,7 @@ import (
 	"edrbench/internal/trial"
 )
 
-// What an unseen region is expected to be: a band on one of the axes, or a patch.
+// These are the prior probabilities that an unseen region is a band on one of the axes, or a patch.
 const (
 	bandShare    = 0.175
 	sumBandShare = 0.025
@@ -49,12 +49,12 @@ func newExplorer(space trial.Space) *explorer {
 	return e
 }
 
-// add takes in a point's first verdict. A failure clears no band, since it would have hidden one.
-func (e *explorer) add(outcome trial.Outcome) {
-	e.tested.add(shape.At(outcome.Point))
-	if !outcome.Failed() {
+// add takes in a point's first verdict. Only a pass shows that no band holds the point.
+func (e *explorer) add(change trial.Change) {
+	e.tested.add(shape.At(change.Point))
+	if change.After == trial.Passed {
 		for axis := range e.rulers {
-			e.rulers[axis].mark(outcome.Point)
+			e.rulers[axis].mark(change.Point)
 		}
 	}
 }

@@ -170,7 +170,7 @@ func (l landscape) fails(p trial.Point) bool {
 // grade is how well a search did. Recall is averaged over the zones, so that small ones count as much as large.
 type grade struct{ found, precision, recall, f1 float64 }
 
-func (l landscape) grade(s *Strategy, failures []trial.Point) grade {
+func (l landscape) grade(s *planar, failures []trial.Point) grade {
 	var g grade
 	chances := s.Predict(l.probes)
 	said := 0.0
@@ -205,7 +205,7 @@ func (l landscape) grade(s *Strategy, failures []trial.Point) grade {
 
 // search runs a campaign in which a test inside a zone passes with probability flaky.
 func (l landscape) search(seed uint64, budget int, flaky float64) grade {
-	s, rng := New(trial.DefaultSpace(), seed, 1), rand.New(rand.NewPCG(seed, 2))
+	s, rng := newPlanar(trial.DefaultSpace(), seed, 1), rand.New(rand.NewPCG(seed, 2))
 	var failures []trial.Point
 	play(s, budget, func(p trial.Point) bool {
 		failed := l.fails(p) && rng.Float64() >= flaky

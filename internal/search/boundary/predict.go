@@ -10,14 +10,14 @@ import (
 
 // Predict estimates the probability that each point is in a failure region. The regions' shapes
 // vote, except near verdicts that contradict them: there the nearest tests do.
-func (s *Strategy) Predict(points []trial.Point) []float64 {
+func (s *planar) Predict(points []trial.Point) []float64 {
 	m := s.current()
 	fits := fitsOf(m)
 	failures, passes := s.contradictions(m, fits)
 	chances := make([]float64, len(points))
 	var near []shape.Vec
 	for i, p := range points {
-		if failed, _ := s.archive.Verdict(p); failed {
+		if s.history.State(p) == trial.Failed {
 			chances[i] = 1
 			continue
 		}
@@ -35,9 +35,9 @@ func (s *Strategy) Predict(points []trial.Point) []float64 {
 }
 
 // contradictions returns the failures outside every region, other than strays, and the passes inside one.
-func (s *Strategy) contradictions(m *region.Map, fits []*region.Fit) (failures, passes map[shape.Vec]bool) {
+func (s *planar) contradictions(m *region.Map, fits []*region.Fit) (failures, passes map[shape.Vec]bool) {
 	failures, passes = map[shape.Vec]bool{}, map[shape.Vec]bool{}
-	for outcome := range s.archive.All {
+	for outcome := range s.history.Outcomes {
 		v := shape.At(outcome.Point)
 		switch inside := likelyIn(fits, v); {
 		case outcome.Failed() && !inside:

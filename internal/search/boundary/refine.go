@@ -32,7 +32,7 @@ type survey struct {
 
 // newSurvey draws probes just inside the edge of one shape and outside another. Edges that lie
 // closer together than the resolution give none.
-func (s *Strategy) newSurvey(r *region.Fit, hiding []*region.Fit) *survey {
+func (s *planar) newSurvey(r *region.Fit, hiding []*region.Fit) *survey {
 	const wanted, attempts = 96, 400
 	v := &survey{fit: r, hiding: hiding}
 	if len(r.Shapes) == 0 {
@@ -115,7 +115,8 @@ func onEdge(outline shape.Polygon, rng *rand.Rand) (at, inward shape.Vec, perime
 func chanceIn(fits []*region.Fit, v shape.Vec) float64 {
 	outside := 1.0
 	for _, fit := range fits {
-		if outside *= 1 - fit.Votes(v).Share(); outside == 0 {
+		outside *= 1 - fit.Votes(v).Share()
+		if outside == 0 {
 			break
 		}
 	}
@@ -186,7 +187,7 @@ func (v *survey) shortlist(planned []trial.Point, open func(trial.Point) bool) [
 
 // surveysOf returns a survey of each region. Those of the last call are reused where nothing
 // they depend on has changed.
-func (s *Strategy) surveysOf(m *region.Map) []*survey {
+func (s *planar) surveysOf(m *region.Map) []*survey {
 	var surveys []*survey
 	for _, r := range m.Regions() {
 		var hiding []*region.Fit

@@ -19,18 +19,36 @@ const (
 	updateBudget   = 10_000_000
 )
 
-// Strategy implements search.Strategy.
-type Strategy struct {
-	space      trial.Space
+// New returns the strategy for a valid domain. It refines times down to resolutionMs, or 1 ms if that
+// is less. It fits shapes in two dimensions, and boxes in more.
+func New(domain trial.Domain, seed uint64, resolutionMs int) search.Strategy {
+	shared := base{domain: domain, seed: seed, resolution: float64(max(resolutionMs, 1)), history: search.NewHistory(domain.Contains)}
+	if len(domain.Parameters) > 0 {
+		return newBoxSearch(shared)
+	}
+	return &planar{
+		base: shared, space: domain.Space, plane: region.NewPlane(domain.Space, shared.history.Archive),
+		explorer: newExplorer(domain.Space), regions: &region.Map{}, credit: openingCredit,
+	}
+}
+
+// base is what both forms of the search have.
+type base struct {
+	domain     trial.Domain
 	seed       uint64
 	resolution float64
+	history    *search.History
+}
 
-	cycles    uint64
-	archive   *region.Archive
-	undecided map[trial.Point]bool
-	explorer  *explorer
-	regions   *region.Map
-	credit    int
+// planar is the search in two dimensions.
+type planar struct {
+	base
+	space    trial.Space
+	cycles   uint64
+	plane    *region.Plane
+	explorer *explorer
+	regions  *region.Map
+	credit   int
 
 	// cache holds only values that would be the same if they were worked out again.
 	cache struct {
@@ -39,47 +57,29 @@ type Strategy struct {
 	}
 }
 
-// New returns a strategy for a valid space. It refines edges down to resolutionMs, or 1 ms if that is less.
-func New(space trial.Space, seed uint64, resolutionMs int) *Strategy {
-	return &Strategy{
-		space:      space,
-		seed:       seed,
-		resolution: float64(max(resolutionMs, 1)),
-		archive:    region.NewArchive(space),
-		undecided:  map[trial.Point]bool{},
-		explorer:   newExplorer(space),
-		regions:    &region.Map{},
-		credit:     openingCredit,
-	}
-}
-
 // Tell closes a cycle.
-func (s *Strategy) Tell(cycle search.Cycle) {
+func (s *planar) Tell(cycle search.Cycle) {
 	s.cycles++
-	for _, outcome := range cycle.Outcomes {
-		if s.archive.Add(outcome) {
-			s.explorer.add(outcome)
-		}
-	}
-	for _, test := range cycle.Batch.Tests {
-		if _, known := s.archive.Verdict(test.Point); !known {
-			s.undecided[test.Point] = true
+	for _, change := range s.history.Record(cycle) {
+		if change.Before < trial.Passed && change.After >= trial.Passed {
+			s.explorer.add(change)
 		}
 	}
 	s.cache.current = nil
-	if s.credit += creditPerTrial * len(cycle.Outcomes); s.credit > 0 {
+	s.credit += creditPerTrial * len(cycle.Outcomes)
+	if s.credit > 0 {
 		// A cycle far larger than a batch is an archive being loaded, and may take longer.
 		budget := max(updateBudget, min(s.credit/2, 20*creditPerTrial*len(cycle.Outcomes)))
 		var work int
-		s.regions, work = s.regions.Update(s.archive, s.seed, budget)
+		s.regions, work = s.regions.Update(s.plane, s.seed, budget)
 		s.credit, s.cache.current = s.credit-work, s.regions
 	}
 }
 
 // current is the map of everything told so far.
-func (s *Strategy) current() *region.Map {
+func (s *planar) current() *region.Map {
 	if s.cache.current == nil {
-		s.cache.current, _ = s.regions.Update(s.archive, s.seed, updateBudget)
+		s.cache.current, _ = s.regions.Update(s.plane, s.seed, updateBudget)
 	}
 	return s.cache.current
 }

@@ -13,6 +13,10 @@ import (
 	"edrbench/internal/trial"
 )
 
+func newPlanar(space trial.Space, seed uint64, resolutionMs int) *planar {
+	return New(trial.Domain{Space: space}, seed, resolutionMs).(*planar)
+}
+
 func outcome(p trial.Point, failed bool) trial.Outcome {
 	if failed {
 		return trial.Outcome{Point: p, Verdict: trial.Fail, Reason: trial.ReasonNoRecord, Source: trial.SourceRig}
@@ -21,10 +25,10 @@ func outcome(p trial.Point, failed bool) trial.Outcome {
 }
 
 // play runs cycles until the budget or the space is used up, and returns them.
-func play(s *Strategy, budget int, fails func(trial.Point) bool) []search.Cycle {
+func play(s *planar, budget int, fails func(trial.Point) bool) []search.Cycle {
 	var cycles []search.Cycle
 	for used := 0; used < budget; {
-		cycle := search.Cycle{Number: len(cycles) + 1, Batch: s.Ask()}
+		cycle := search.Cycle{Number: len(cycles) + 1, Batch: s.Ask(0, nil)}
 		if len(cycle.Batch.Tests) == 0 {
 			break
 		}
@@ -70,8 +74,8 @@ func TestResumesFromTheCyclesAlone(t *testing.T) {
 	for name, credit := range map[string]int{"with credit": openingCredit, "as credit runs out": 5_000_000} {
 		t.Run(name, func(t *testing.T) {
 			l, rng := kindNamed("many").landscape(1), rand.New(rand.NewPCG(1, 1))
-			fresh := func() *Strategy {
-				s := New(trial.DefaultSpace(), 7, 1)
+			fresh := func() *planar {
+				s := newPlanar(trial.DefaultSpace(), 7, 1)
 				s.credit = credit
 				return s
 			}
@@ -84,7 +88,7 @@ func TestResumesFromTheCyclesAlone(t *testing.T) {
 				for _, cycle := range cycles {
 					resumed.Tell(cycle)
 				}
-				if diff := cmp.Diff(live.Ask(), resumed.Ask(), cmpopts.EquateComparable(trial.Point{})); diff != "" {
+				if diff := cmp.Diff(live.Ask(0, nil), resumed.Ask(0, nil), cmpopts.EquateComparable(trial.Point{})); diff != "" {
 					t.Fatalf("batch after %d cycles:\n%s", len(cycles), diff)
 				}
 				if !slices.Equal(predicted, resumed.Predict(probes)) {
@@ -107,7 +111,7 @@ func TestProposesEveryPointOfATinySpaceOnce(t *testing.T) {
 			"some": func(p trial.Point) bool { return (p.Start*p.End)%3 == 0 },
 		} {
 			seen := map[trial.Point]bool{}
-			play(New(space, 1, 1), 1000, func(p trial.Point) bool {
+			play(newPlanar(space, 1, 1), 1000, func(p trial.Point) bool {
 				if seen[p] || !space.Contains(p) {
 					t.Fatalf("%+v, %s fail: %v is repeated or outside", space, name, p)
 				}
@@ -122,10 +126,10 @@ func TestProposesEveryPointOfATinySpaceOnce(t *testing.T) {
 }
 
 func TestDoesNotRepeatATestWithoutAVerdict(t *testing.T) {
-	s, seen := New(trial.DefaultSpace(), 1, 1), map[trial.Point]bool{}
+	s, seen := newPlanar(trial.DefaultSpace(), 1, 1), map[trial.Point]bool{}
 	s.Tell(search.Cycle{Outcomes: []trial.Outcome{outcome(trial.Point{Start: -2700, End: -1000}, true)}})
 	for number := range 40 {
-		batch := s.Ask()
+		batch := s.Ask(0, nil)
 		for _, test := range batch.Tests {
 			if seen[test.Point] {
 				t.Fatalf("%v was proposed twice", test.Point)
@@ -134,7 +138,7 @@ func TestDoesNotRepeatATestWithoutAVerdict(t *testing.T) {
 		}
 		s.Tell(search.Cycle{Number: number + 1, Batch: batch})
 	}
-	if len(seen) != 40*batchSize {
+	if len(seen) != 40*search.BatchSize {
 		t.Errorf("%d tests in 40 batches", len(seen))
 	}
 }
@@ -146,7 +150,7 @@ func TestFollowsUpReportedFailures(t *testing.T) {
 	centre := trial.Point{Start: -3000, End: -1000}
 	report := trial.Outcome{Point: centre, Verdict: trial.Fail, Reason: trial.ReasonReported, Source: trial.SourceManual}
 	for name, earlier := range map[string][]trial.Outcome{"known in advance": nil, "overriding a pass": {outcome(centre, false)}} {
-		s := New(trial.DefaultSpace(), 1, 1)
+		s := newPlanar(trial.DefaultSpace(), 1, 1)
 		s.Tell(search.Cycle{Outcomes: earlier})
 		s.Tell(search.Cycle{Outcomes: []trial.Outcome{report}})
 		play(s, 120, small)
@@ -164,7 +168,7 @@ func TestStopsRefiningAtTheResolution(t *testing.T) {
 	band := func(p trial.Point) bool { return p.End >= -12000 && p.End <= -11000 }
 	bracket := func(resolution int) int {
 		inside, outside := -11000, -40000
-		play(New(trial.Space{From: -20000, MinDuration: 50}, 1, resolution), 400, func(p trial.Point) bool {
+		play(newPlanar(trial.Space{From: -20000, MinDuration: 50}, 1, resolution), 400, func(p trial.Point) bool {
 			if band(p) {
 				inside = min(inside, p.End)
 			} else if p.End < -12000 {
@@ -181,7 +185,7 @@ func TestStopsRefiningAtTheResolution(t *testing.T) {
 
 func TestPredictsAUniformVerdictEverywhere(t *testing.T) {
 	for _, failing := range []bool{false, true} {
-		s := New(trial.DefaultSpace(), 1, 1)
+		s := newPlanar(trial.DefaultSpace(), 1, 1)
 		play(s, 120, func(trial.Point) bool { return failing })
 		for _, chance := range s.Predict(kindNamed("plain").landscape(1).probes[:500]) {
 			if chance >= 0.5 != failing {
@@ -194,7 +198,7 @@ func TestPredictsAUniformVerdictEverywhere(t *testing.T) {
 func TestStrayFailuresDoNotSpoilTheMap(t *testing.T) {
 	l, rng := kindNamed("plain").landscape(1), rand.New(rand.NewPCG(1, 1))
 	l.zones = []zone{func(v shape.Vec) bool { return inBox(v.Point()) }}
-	s := New(trial.DefaultSpace(), 1, 1)
+	s := newPlanar(trial.DefaultSpace(), 1, 1)
 	play(s, 600, func(p trial.Point) bool { return inBox(p) || rng.IntN(100) == 0 })
 	if g := l.grade(s, nil); g.f1 < 0.9 {
 		t.Errorf("F1 is %.3f", g.f1)
@@ -202,15 +206,15 @@ func TestStrayFailuresDoNotSpoilTheMap(t *testing.T) {
 }
 
 func TestPutsTheLikeliestPassLast(t *testing.T) {
-	s := New(trial.DefaultSpace(), 1, 1)
+	s := newPlanar(trial.DefaultSpace(), 1, 1)
 	for range 30 {
 		var chances []float64
-		for _, test := range s.Ask().Tests {
+		for _, test := range s.Ask(0, nil).Tests {
 			chances = append(chances, chanceIn(fitsOf(s.current()), shape.At(test.Point)))
 		}
 		if chances[len(chances)-1] != slices.Min(chances) {
 			t.Fatalf("chances of failing are %v", chances)
 		}
-		play(s, batchSize, inBox)
+		play(s, search.BatchSize, inBox)
 	}
 }

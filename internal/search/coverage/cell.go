@@ -1,9 +1,6 @@
 package coverage
 
-import (
-	"edrbench/internal/search/spatial"
-	"edrbench/internal/trial"
-)
+import "edrbench/internal/trial"
 
 // cell is a rectangle of tuples, bounds included.
 type cell struct {
@@ -38,11 +35,10 @@ func (c cell) middle() trial.Point {
 	return trial.Point{Start: int(c.firstStart+c.lastStart) >> 1, End: int(c.firstEnd+c.lastEnd) >> 1}
 }
 
-func (c cell) furthestFrom(p trial.Point) float64 {
-	return spatial.Even.Weigh(
-		max(p.Start-int(c.firstStart), int(c.lastStart)-p.Start),
-		max(p.End-int(c.firstEnd), int(c.lastEnd)-p.End),
-	)
+// furthestFrom is the distance from a tuple to the furthest corner of the cell.
+func (c cell) furthestFrom(at []float64) float64 {
+	start, end := int32(at[0]), int32(at[1])
+	return float64(max(start-c.firstStart, c.lastStart-start)+max(end-c.firstEnd, c.lastEnd-end)) / 2
 }
 
 // cellHeap has the cell whose bound beats all others on top.

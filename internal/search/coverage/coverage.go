@@ -2,6 +2,7 @@
 package coverage
 
 import (
+	"cmp"
 	"container/heap"
 
 	"edrbench/internal/search/spatial"
@@ -11,6 +12,8 @@ import (
 // smallCell is the side, in gaps, up to which a cell is searched rather than kept in halves.
 // It keeps the number of cells near the number of tested tuples.
 const smallCell = 3
+
+var even = spatial.NewMetric(trial.Domain{}, spatial.Even)
 
 // Gap is the tuple of the space that is furthest from everything tested. It is exact: no other tuple
 // is further, and none that is as far has an earlier t_start, or the same and an earlier t_end.
@@ -22,7 +25,7 @@ type Gap struct {
 }
 
 func (g Gap) beats(other Gap) bool {
-	return g.Distance > other.Distance || g.Distance == other.Distance && spatial.Before(g.At, other.At)
+	return cmp.Or(cmp.Compare(other.Distance, g.Distance), g.At.Start-other.At.Start, g.At.End-other.At.End) < 0
 }
 
 // LargestGap returns the largest gap that the tested tuples leave in a valid space.
@@ -49,15 +52,15 @@ func NewTracker(space trial.Space) *Tracker {
 	low, high := int32(space.Low()), int32(space.High())
 	whole := cell{firstStart: low, lastStart: high, firstEnd: low, lastEnd: high}.clip(space)
 	whole.gap = Gap{Distance: float64(whole.longerSide()), At: whole.first()}
-	return &Tracker{space: space, tested: spatial.NewSet(space), cells: cellHeap{whole}}
+	return &Tracker{space: space, tested: spatial.NewSet(even), cells: cellHeap{whole}}
 }
 
 // Add notes a tested tuple.
-func (t *Tracker) Add(p trial.Point) { t.tested.Add(p) }
+func (t *Tracker) Add(p trial.Point) { t.tested.Add([]float64{float64(p.Start), float64(p.End)}) }
 
 // Largest returns the largest gap.
 func (t *Tracker) Largest() Gap {
-	if t.tested.Len() == 0 {
+	if t.nearest(t.cells[0].first()).At == nil {
 		return t.cells[0].gap
 	}
 	for {
@@ -97,16 +100,18 @@ func (t *Tracker) search(c cell, best *Gap) {
 	}
 }
 
-func (t *Tracker) gapAt(p trial.Point) Gap {
-	return Gap{Distance: t.tested.Nearest(p, spatial.Even).Distance, At: p}
+func (t *Tracker) nearest(p trial.Point) spatial.Neighbour {
+	return t.tested.Nearest([]float64{float64(p.Start), float64(p.End)}, even)
 }
+
+func (t *Tracker) gapAt(p trial.Point) Gap { return Gap{Distance: t.nearest(p).Distance, At: p} }
 
 // halves cuts a cell of several tuples in two. Each half is bounded by how far its corners are from
 // the tested tuple nearest its middle.
 func (t *Tracker) halves(c cell) (lower, upper cell) {
 	bounded := func(half cell) cell {
 		half = half.clip(t.space)
-		furthest := half.furthestFrom(t.tested.Nearest(half.middle(), spatial.Even).Point)
+		furthest := half.furthestFrom(t.nearest(half.middle()).At)
 		half.gap = Gap{Distance: min(c.gap.Distance, furthest), At: half.first()}
 		return half
 	}

@@ -54,7 +54,7 @@ func TestTrackerAgreesWithAScanOfEveryTuple(t *testing.T) {
 		tracker := NewTracker(space)
 		var tested []trial.Point
 		for range 40 {
-			p := sample.Place(space, generator.Float64(), generator.Float64())
+			p := space.Place(generator.Float64(), generator.Float64())
 			tested = append(tested, p)
 			tracker.Add(p)
 			want := scanForLargestGap(space, tested)
@@ -66,7 +66,7 @@ func TestTrackerAgreesWithAScanOfEveryTuple(t *testing.T) {
 }
 
 func evenPoints(count int) []trial.Point {
-	halton := sample.NewHalton(trial.DefaultSpace(), 1)
+	halton := sample.NewHalton(trial.Domain{Space: trial.DefaultSpace()}, 1)
 	points := make([]trial.Point, count)
 	for i := range points {
 		points[i] = halton.Next()

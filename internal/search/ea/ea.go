@@ -1,13 +1,14 @@
-// Package ea is the evolutionary search: it covers the space until a test fails, then divides its
+// Package ea is the evolutionary search: it covers the domain until a test fails, then divides its
 // tests between the surroundings of known failures and the largest untested gaps.
 package ea
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math/rand/v2"
 
 	"edrbench/internal/search"
-	"edrbench/internal/search/archive"
+	"edrbench/internal/search/predict"
 	"edrbench/internal/search/sample"
 	"edrbench/internal/search/spatial"
 	"edrbench/internal/trial"
@@ -15,154 +16,134 @@ import (
 
 // Strategy is one run of the evolutionary search.
 type Strategy struct {
+	predict.Predictor
 	settings Settings
-	space    trial.Space
+	domain   trial.Domain
 	seed     uint64
 
-	archive  *archive.Archive
-	fitness  *fitness
-	frontier *frontier
-	failures rankedFailures
-	lastSet  []trial.Point
+	history       *search.History
+	tried, passed *spatial.Index
+	// metric weighs the times by w, and spread by w_explore.
+	metric, spread spatial.Metric
+	// failures runs from the worst score to the best. Among equals, the later failure is better.
+	failures []trial.Point
+	// failing holds the failures' values, axis by axis.
+	failing  [trial.MaxDimensions]spatial.Values
+	frontier frontier
+	lastSet  []search.Proposal
 	halton   sample.Halton
-	step     stepSize
-	// closed is the number of the last cycle told, and firstFailure of the one that brought the first failure.
-	closed, firstFailure int
+	sigma    float64
+	// quiet counts the cycles since the last new failure or growth of sigma.
+	quiet int
+	// firstFailure is the number of the cycle that brought the first failure.
+	firstFailure int
 }
 
-// New returns a run with no test yet, or the errors in the space and the settings.
-func New(space trial.Space, settings Settings, seed uint64) (*Strategy, error) {
-	if err := space.Validate(); err != nil {
-		return nil, err
-	}
-	if err := settings.Validate(space); err != nil {
-		return nil, err
-	}
-	tested := archive.New(space)
-	f := &fitness{
-		space: space, metric: spatial.Metric(settings.W), archive: tested,
-		gamma: settings.Gamma, beta: settings.Beta, r: settings.R,
-	}
+// New returns a run with no test yet. The domain and the settings must be valid.
+func New(domain trial.Domain, settings Settings, seed uint64) *Strategy {
+	history, layout := search.NewHistory(domain.Contains), spatial.LayoutOf(domain)
 	return &Strategy{
-		settings: settings, space: space, seed: seed,
-		archive: tested, fitness: f, frontier: newFrontier(f, settings.ResolutionMs),
-		halton: sample.NewHalton(space, seed),
-		step: stepSize{
-			sigma: settings.Sigma, low: settings.SigmaMin, high: settings.sigmaMax(space), patience: settings.Patience,
-		},
-	}, nil
-}
-
-// Ask proposes the next test set, scored against the archive. The memo is the place in the Halton sequence.
-func (s *Strategy) Ask() search.Batch {
-	halton := s.halton
-	var batch search.Batch
-	for _, p := range s.propose(s.closed+1, &halton) {
-		score := s.fitness.score(p)
-		score.Sigma = s.step.sigma
-		batch.Tests = append(batch.Tests, search.Proposal{Point: p, Score: &score})
+		Predictor: predict.New(domain, history.Archive, seed), settings: settings, domain: domain, seed: seed, history: history,
+		tried:  spatial.NewIndex(history.Archive, layout, trial.Undecided, trial.Passed, trial.Failed),
+		passed: spatial.NewIndex(history.Archive, layout, trial.Passed),
+		metric: spatial.NewMetric(domain, settings.W), spread: spatial.NewMetric(domain, settings.WExplore),
+		halton: sample.NewHalton(domain, seed), sigma: settings.Sigma,
 	}
-	batch.Memo = binary.AppendUvarint(nil, halton.Position)
-	return batch
 }
 
 // Tell records a cycle and, except for cycle 0, adapts sigma.
 func (s *Strategy) Tell(cycle search.Cycle) {
-	if len(s.failures) == 0 {
+	known := len(s.failures)
+	if known == 0 {
 		s.firstFailure = cycle.Number
 	}
-	news := s.archive.Record(cycle)
-	for _, p := range news.Failures {
-		s.fitness.addFailure(p)
-		s.failures.add(p, s.fitness)
+	for _, change := range s.history.Record(cycle) {
+		if change.After == trial.Failed {
+			s.addFailure(change.Point)
+		}
 	}
-	s.frontier.learn(news)
-	if cycle.Number == 0 {
-		return
-	}
-	s.closed = cycle.Number
-	s.step.adapt(len(news.Failures) > 0)
-	s.lastSet = s.lastSet[:0]
-	for _, test := range cycle.Batch.Tests {
-		s.lastSet = append(s.lastSet, test.Point)
-	}
-	if position, size := binary.Uvarint(cycle.Batch.Memo); size > 0 {
-		s.halton.Position = position
+	s.tried.Update()
+	s.passed.Update()
+	if cycle.Number > 0 {
+		s.adaptSigma(len(s.failures) > known)
+		position, _ := binary.Uvarint(cycle.Batch.Memo)
+		s.halton.Position, s.lastSet = max(s.halton.Position, position), append(s.lastSet[:0], cycle.Batch.Tests...)
 	}
 }
 
-// Predict gives each point the verdict of the nearest tested tuple.
-func (s *Strategy) Predict(points []trial.Point) []float64 { return s.archive.Predict(points) }
-
-func (s *Strategy) propose(cycle int, halton *sample.Halton) []trial.Point {
-	if cycle == 1 {
-		return s.archive.Untried(s.settings.PopSize, halton.Next)
-	}
-	set := testSet{fitness: s.fitness, spread: spatial.Metric(s.settings.WExplore)}
-	exploring := s.settings.PopSize
-	if !s.covers(cycle) {
-		exploring = s.settings.ExploreSlots
-		offspring := s.offspring(sample.Generator(s.seed, cycle), halton)
-		set.exploit(s.settings.PopSize-exploring, offspring, s.frontier)
-	}
-	set.explore(exploring, s.explorers(exploring, set.chosen, halton))
-	return set.chosen
+// plan chooses the tests of one batch.
+type plan struct {
+	*Strategy
+	*search.Draft
+	generator *rand.Rand
+	// fresh is a copy of the Halton sequence, since Ask must not move the strategy's own.
+	fresh sample.Halton
 }
 
-// covers reports whether the whole test set of a cycle explores.
-func (s *Strategy) covers(cycle int) bool {
+func (s *Strategy) newPlan(size int, pending []trial.Point) *plan {
+	return &plan{Strategy: s, Draft: s.history.NewDraft(size, pending), generator: sample.Generator(s.seed, s.history.Closed+1), fresh: s.halton}
+}
+
+// Ask proposes tests, each with its score against the archive. A batch larger than popsize is made of
+// several test sets. The memo is the place in the Halton sequence.
+func (s *Strategy) Ask(n int, pending []trial.Point) search.Batch {
+	n = cmp.Or(n, s.settings.PopSize)
+	p := s.newPlan(n, pending)
+	if s.history.Closed == 0 {
+		p.Fill(p.fresh.Next)
+	} else {
+		for left := n; left > 0; left -= s.settings.PopSize {
+			p.addTestSet(min(left, s.settings.PopSize))
+		}
+	}
+	batch := p.Batch()
+	for i, test := range batch.Tests {
+		batch.Tests[i].Score = new(s.score(test.Point))
+	}
+	batch.Memo = binary.AppendUvarint(nil, p.fresh.Position)
+	return batch
+}
+
+func (p *plan) addTestSet(size int) {
+	exploring := size
+	if !p.onlyExplores() {
+		exploring = size * p.settings.ExploreSlots / p.settings.PopSize
+		p.exploit(size-exploring, p.offspring())
+	}
+	p.explore(exploring, p.explorers(exploring))
+}
+
+// onlyExplores reports whether all tests of the next cycle explore.
+func (s *Strategy) onlyExplores() bool {
 	every := s.settings.ExploreEvery
-	return len(s.failures) == 0 || every > 0 && (cycle-s.firstFailure)%every == 0
+	return len(s.failures) == 0 || every > 0 && (s.history.Closed+1-s.firstFailure)%every == 0
 }
 
-// offspring returns up to lambda_new distinct untried mutants and immigrants.
-func (s *Strategy) offspring(generator *rand.Rand, halton *sample.Halton) []trial.Point {
-	wanted := s.settings.LambdaNew
-	pool := newParentPool(s.failures, s.lastSet, s.fitness)
-	parents := make([]trial.Point, wanted-s.settings.immigrants())
+// offspring returns up to lambda_new distinct open mutants and immigrants.
+func (p *plan) offspring() []trial.Point {
+	wanted, ranking := p.settings.LambdaNew, p.rankParents()
+	parents := make([]trial.Vector, wanted-p.settings.immigrants())
 	for i := range parents {
-		parents[i] = pool.at(spin(pool.size(), s.settings.S, generator.Float64()))
+		parents[i] = p.domain.Vector(ranking.at(spin(ranking.size(), p.settings.S, p.generator.Float64())))
 	}
-	found := s.newHarvest(nil)
-	for draw := 0; draw < s.settings.MaxAttempts*wanted && len(found.points) < wanted; draw++ {
+	found := p.history.NewDraft(wanted, p.Points)
+	for draw := 0; draw < p.settings.MaxAttempts*wanted && found.Missing() > 0; draw++ {
 		if i := draw % wanted; i < len(parents) {
-			found.add(repair(s.space, mutate(parents[i], s.step.sigma, generator)))
+			found.Add(p.mutate(parents[i], p.generator))
 		} else {
-			found.add(halton.Next())
+			found.Add(p.fresh.Next())
 		}
 	}
-	return found.points
+	return found.Chosen()
 }
 
-// explorers draws explore_pool tuples, and again while fewer than slots of them are new.
-func (s *Strategy) explorers(slots int, chosen []trial.Point, halton *sample.Halton) []trial.Point {
-	found := s.newHarvest(chosen)
-	for round := 0; round < s.settings.MaxAttempts && len(found.points) < slots; round++ {
-		for range s.settings.ExplorePool {
-			found.add(halton.Next())
+// explorers draws explore_pool fresh points, and again while fewer than slots of them are open.
+func (p *plan) explorers(slots int) []trial.Point {
+	found := p.history.NewDraft(slots+p.settings.ExplorePool, p.Points)
+	for round := 0; round < p.settings.MaxAttempts && len(found.Chosen()) < slots; round++ {
+		for range p.settings.ExplorePool {
+			found.Add(p.fresh.Next())
 		}
 	}
-	return found.points
-}
-
-// harvest collects distinct untried tuples.
-type harvest struct {
-	tried  *spatial.Set
-	seen   map[trial.Point]bool
-	points []trial.Point
-}
-
-func (s *Strategy) newHarvest(excluded []trial.Point) *harvest {
-	h := &harvest{tried: s.archive.Tried, seen: map[trial.Point]bool{}}
-	for _, p := range excluded {
-		h.seen[p] = true
-	}
-	return h
-}
-
-func (h *harvest) add(p trial.Point) {
-	if !h.seen[p] && !h.tried.Contains(p) {
-		h.seen[p] = true
-		h.points = append(h.points, p)
-	}
+	return found.Chosen()
 }

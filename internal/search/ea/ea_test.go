@@ -17,18 +17,13 @@ import (
 
 func at(start, end int) trial.Point { return trial.Point{Start: start, End: end} }
 
-func newStrategy(tb testing.TB, space trial.Space, settings Settings, seed uint64) *Strategy {
-	tb.Helper()
-	s, err := New(space, settings, seed)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	return s
+func newStrategy(space trial.Space, settings Settings, seed uint64) *Strategy {
+	return New(trial.Domain{Space: space}, settings, seed)
 }
 
 // knowing is a default run that was told failures and passes as cycle 0.
-func knowing(tb testing.TB, failures, passes []trial.Point) *Strategy {
-	s := newStrategy(tb, trial.DefaultSpace(), DefaultSettings(), 1)
+func knowing(failures, passes []trial.Point) *Strategy {
+	s := newStrategy(trial.DefaultSpace(), DefaultSettings(), 1)
 	s.Tell(search.Cycle{Outcomes: append(outcomes(trial.Fail, failures...), outcomes(trial.Pass, passes...)...)})
 	return s
 }
@@ -70,7 +65,7 @@ func threeRegions(p trial.Point) bool {
 func play(s *Strategy, count int, fails func(trial.Point) bool) []search.Cycle {
 	var cycles []search.Cycle
 	for range count {
-		cycle := judge(s.closed+1, s.Ask(), fails)
+		cycle := judge(s.history.Closed+1, s.Ask(0, nil), fails)
 		s.Tell(cycle)
 		cycles = append(cycles, cycle)
 	}
@@ -78,12 +73,12 @@ func play(s *Strategy, count int, fails func(trial.Point) bool) []search.Cycle {
 }
 
 func TestTheFirstSetIsTheStartOfTheHaltonSequenceWithoutKnownFailures(t *testing.T) {
-	halton := sample.NewHalton(trial.DefaultSpace(), 1)
+	halton := sample.NewHalton(trial.Domain{Space: trial.DefaultSpace()}, 1)
 	h := []trial.Point{halton.Next(), halton.Next(), halton.Next(), halton.Next(), halton.Next()}
-	if got := points(knowing(t, nil, nil).Ask()); !slices.Equal(got, h[:4]) {
+	if got := points(knowing(nil, nil).Ask(0, nil)); !slices.Equal(got, h[:4]) {
 		t.Errorf("got %v, want %v", got, h[:4])
 	}
-	if got, want := points(knowing(t, h[1:2], nil).Ask()), []trial.Point{h[0], h[2], h[3], h[4]}; !slices.Equal(got, want) {
+	if got, want := points(knowing(h[1:2], nil).Ask(0, nil)), []trial.Point{h[0], h[2], h[3], h[4]}; !slices.Equal(got, want) {
 		t.Errorf("with the second point known to fail: got %v, want %v", got, want)
 	}
 }
@@ -104,12 +99,12 @@ func TestCoverageCyclesCountFromTheFirstFailure(t *testing.T) {
 	} {
 		settings := DefaultSettings()
 		settings.ExploreEvery, settings.ExploreSlots = test.every, test.slots
-		s := newStrategy(t, trial.DefaultSpace(), settings, 1)
+		s := newStrategy(trial.DefaultSpace(), settings, 1)
 		var drawn []uint64
 		for number := range len(test.want) + 1 {
 			var cycle search.Cycle
 			if number > 0 {
-				cycle = judge(number, s.Ask(), never)
+				cycle = judge(number, s.Ask(0, nil), never)
 				position, _ := binary.Uvarint(cycle.Batch.Memo)
 				drawn = append(drawn, position-s.halton.Position)
 			}
@@ -126,8 +121,8 @@ func TestCoverageCyclesCountFromTheFirstFailure(t *testing.T) {
 
 func TestWhichFailuresCountForSigma(t *testing.T) {
 	known := at(-4025, -300)
-	s := knowing(t, []trial.Point{known}, nil)
-	pass := s.Ask().Tests[0].Point
+	s := knowing([]trial.Point{known}, nil)
+	pass := s.Ask(0, nil).Tests[0].Point
 	for i, step := range []struct {
 		why    string
 		sigma  float64
@@ -138,7 +133,7 @@ func TestWhichFailuresCountForSigma(t *testing.T) {
 		{"a manual failure counts: 50 × 0.7", 35, []trial.Point{pass}},
 		{"an override counts: 35 × 0.7", 24.5, nil},
 	} {
-		cycle := judge(i+1, s.Ask(), never)
+		cycle := judge(i+1, s.Ask(0, nil), never)
 		expect(t, step.why, cycle.Batch.Tests[0].Score.Sigma, step.sigma)
 		cycle.Outcomes = append(cycle.Outcomes, outcomes(trial.Fail, step.byHand...)...)
 		s.Tell(cycle)
@@ -149,7 +144,7 @@ func TestScoresAreTakenAgainstTheArchiveBeforeTheCycle(t *testing.T) {
 	// In a space this small, the tests of the first set are all within r of each other.
 	settings := DefaultSettings()
 	settings.R, settings.Beta = 1, 2
-	for _, test := range newStrategy(t, trial.Space{From: -10, MinDuration: 1}, settings, 1).Ask().Tests {
+	for _, test := range newStrategy(trial.Space{From: -10, MinDuration: 1}, settings, 1).Ask(0, nil).Tests {
 		if want := (search.Score{Sigma: 50}); *test.Score != want {
 			t.Errorf("%v scores %+v, want %+v", test.Point, *test.Score, want)
 		}
@@ -160,7 +155,7 @@ func TestScoresAreTakenAgainstTheArchiveBeforeTheCycle(t *testing.T) {
 func TestASeedAlwaysGivesTheSameRun(t *testing.T) {
 	settings := DefaultSettings()
 	settings.W, settings.WExplore = 0.7, 0.4 // Products with these are inexact, so fused arithmetic would show.
-	run, err := json.Marshal(play(newStrategy(t, trial.DefaultSpace(), settings, 42), 1000, threeRegions))
+	run, err := json.Marshal(play(newStrategy(trial.DefaultSpace(), settings, 42), 1000, threeRegions))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -185,13 +180,13 @@ func BenchmarkLongRun(b *testing.B) {
 }
 
 func benchmarkAt(b *testing.B, trials int, fails func(trial.Point) bool) {
-	live := knowing(b, nil, nil)
+	live := knowing(nil, nil)
 	cycles := play(live, trials/4, fails)
-	for live.covers(live.closed + 1) {
+	for live.onlyExplores() {
 		cycles = append(cycles, play(live, 1, fails)...)
 	}
 	resume := func() *Strategy {
-		s := knowing(b, nil, nil)
+		s := knowing(nil, nil)
 		for _, cycle := range cycles {
 			s.Tell(cycle)
 		}
@@ -201,16 +196,16 @@ func benchmarkAt(b *testing.B, trials int, fails func(trial.Point) bool) {
 		loop(b, func() { resume() })
 		before := liveHeap()
 		s := resume()
+		s.Ask(0, nil)
 		b.ReportMetric((liveHeap()-before)/1e6, "MB-held")
 		b.ReportMetric(float64(len(s.failures)), "failures")
 	})
-	// The first proposal after a resume is the slowest, since no floor has been tightened yet.
+	// The first proposal after a resume is the slowest, since it pairs every failure with a pass.
 	b.Run("first-ask", func(b *testing.B) {
 		s := resume()
-		loose := slices.Clone(s.frontier.floors)
 		loop(b, func() {
-			copy(s.frontier.floors, loose)
-			s.Ask()
+			s.frontier = frontier{}
+			s.Ask(0, nil)
 		})
 	})
 	b.Run("cycle", func(b *testing.B) {

@@ -7,7 +7,6 @@ import (
 
 	"edrbench/internal/search"
 	"edrbench/internal/search/sample"
-	"edrbench/internal/search/spatial"
 	"edrbench/internal/trial"
 )
 
@@ -28,7 +27,7 @@ func expectPoints(t *testing.T, what string, got []trial.Point, want ...trial.Po
 }
 
 func TestFitness(t *testing.T) {
-	s := knowing(t, []trial.Point{at(-4000, -300), at(-2000, -1000)}, []trial.Point{at(-3000, -20)})
+	s := knowing([]trial.Point{at(-4000, -300), at(-2000, -1000)}, []trial.Point{at(-3000, -20)})
 	for p, want := range map[trial.Point]search.Score{
 		// A failure itself: f = 0.05 × 1.
 		at(-4000, -300): {V3: 1, F: 0.05},
@@ -48,13 +47,13 @@ func TestFitness(t *testing.T) {
 		// t_start before T_Start costs nothing: V1 = (0.25 × 1010 + 0.75 × 4000) / 5000.
 		at(-5010, -5000): {V1: 0.6505, F: 0.6505},
 	} {
-		got := s.fitness.score(p)
+		got := s.score(p)
 		expect(t, "V1 of "+p.String(), got.V1, want.V1)
 		expect(t, "V2 of "+p.String(), got.V2, want.V2)
 		expect(t, "V3 of "+p.String(), got.V3, want.V3)
 		expect(t, "f of "+p.String(), got.F, want.F)
 	}
-	if got := knowing(t, nil, nil).fitness.score(at(-900, -40)); got != (search.Score{}) {
+	if got := knowing(nil, nil).score(at(-900, -40)); got != (search.Score{Sigma: 50}) {
 		t.Errorf("with an empty archive: got %+v, want zeros", got)
 	}
 }
@@ -96,8 +95,9 @@ func TestParentsAreTheLastSetAndAllFailuresFromWorstToBest(t *testing.T) {
 		oldPass     = at(-4500, -4400)
 		undecided   = at(-2500, -2400)
 	)
-	s := knowing(t, []trial.Point{older, lateFailure, newer}, []trial.Point{oldPass, nearPass, farPass})
-	pool := newParentPool(s.failures, []trial.Point{nearPass, newer, undecided, farPass}, s.fitness)
+	s := knowing([]trial.Point{older, lateFailure, newer}, []trial.Point{oldPass, nearPass, farPass})
+	s.lastSet = []search.Proposal{{Point: nearPass}, {Point: newer}, {Point: undecided}, {Point: farPass}}
+	pool := s.rankParents()
 	var ranked []trial.Point
 	for rank := range pool.size() {
 		ranked = append(ranked, pool.at(rank))
@@ -118,21 +118,21 @@ func TestSigma(t *testing.T) {
 		"stops at sigma_min":              {2, []bool{fail, fail}, []float64{1.4, 1}},
 		"stops at 0.1 × 5000":             {400, []bool{quiet, quiet}, []float64{400, 500}},
 	} {
-		step := knowing(t, nil, nil).step
-		step.sigma = test.first
+		s := knowing(nil, nil)
+		s.sigma = test.first
 		for i, failed := range test.cycles {
-			step.adapt(failed)
-			expect(t, name, step.sigma, test.want[i])
+			s.adaptSigma(failed)
+			expect(t, name, s.sigma, test.want[i])
 		}
 	}
 }
 
 func TestMutationIsIndependentNormalNoise(t *testing.T) {
 	const draws, sigma = 20_000, 50
-	generator := sample.Generator(1, 1)
+	s, generator := knowing(nil, nil), sample.Generator(1, 1)
 	var meanStart, meanEnd, varStart, varEnd, covariance, withinSigma float64
 	for range draws {
-		p := mutate(at(-3000, -1000), sigma, generator)
+		p := s.mutate(trial.Vector{-3000, -1000}, generator)
 		x, y := float64(p.Start+3000)/sigma, float64(p.End+1000)/sigma
 		meanStart, meanEnd = meanStart+x/draws, meanEnd+y/draws
 		varStart, varEnd, covariance = varStart+x*x/draws, varEnd+y*y/draws, covariance+x*y/draws
@@ -147,7 +147,7 @@ func TestMutationIsIndependentNormalNoise(t *testing.T) {
 }
 
 func TestRepair(t *testing.T) {
-	space := trial.Space{From: -5000, To: 0, Offset: 10, MinDuration: 5}
+	domain := trial.Domain{Space: trial.Space{From: -5000, To: 0, Offset: 10, MinDuration: 5}}
 	for broken, want := range map[trial.Point]trial.Point{
 		at(-5010, 10):     at(-5010, 10),
 		at(-5030, -100):   at(-4990, -100), // 20 past -5010
@@ -158,7 +158,7 @@ func TestRepair(t *testing.T) {
 		at(8, 9):          at(5, 10),    // no room at the end
 		at(-10_040, 5130): at(-4910, 0), // mirrored twice: to 20 then 0, and to -5110 then -4910
 	} {
-		if got := repair(space, broken); got != want {
+		if got := repair(domain, domain.Vector(broken)); got != want {
 			t.Errorf("%v becomes %v, want %v", broken, got, want)
 		}
 	}
@@ -166,22 +166,22 @@ func TestRepair(t *testing.T) {
 
 func TestOffspring(t *testing.T) {
 	parent := at(-4000, -300)
-	s := knowing(t, []trial.Point{parent}, nil)
-	halton, expected := s.halton, s.halton
-	offspring := s.offspring(sample.Generator(1, 2), &halton)
+	s := knowing([]trial.Point{parent}, nil)
+	expected := s.halton
+	offspring := s.newPlan(4, nil).offspring()
 	// 20 × 0.2 = 4 immigrants follow 16 mutants.
 	expectPoints(t, "immigrants", offspring[16:], expected.Next(), expected.Next(), expected.Next(), expected.Next())
 	for _, p := range offspring[:16] {
-		if spatial.Even.Distance(p, parent) > 4*50 {
+		if weigh(0.5, float64(p.Start-parent.Start), float64(p.End-parent.End)) > 4*50 {
 			t.Errorf("%v is no mutant of %v", p, parent)
 		}
 	}
 
 	// With next to no noise every mutant repeats its parent, so each round yields its 4 immigrants alone.
-	s.step.sigma = 0.01
+	s.sigma = 0.01
 	for attempts, want := range map[int]int{1: 4, 3: 12, 20: 20} {
 		s.settings.MaxAttempts = attempts
-		if got := len(s.offspring(sample.Generator(1, 2), &halton)); got != want {
+		if got := len(s.newPlan(4, nil).offspring()); got != want {
 			t.Errorf("%d attempts give %d candidates, want %d", attempts, got, want)
 		}
 	}
@@ -189,7 +189,7 @@ func TestOffspring(t *testing.T) {
 
 func midpoints(s *Strategy) []trial.Point {
 	var all []trial.Point
-	s.frontier.offer(math.Inf(1), func(p trial.Point) float64 {
+	s.offerMidpoints(math.Inf(1), func(p trial.Point) float64 {
 		all = append(all, p)
 		return math.Inf(1)
 	})
@@ -199,54 +199,60 @@ func midpoints(s *Strategy) []trial.Point {
 func TestBoundaryCandidates(t *testing.T) {
 	failure := []trial.Point{at(-4000, -300)}
 	// By w, the first pass is 0.25 × 200 = 50 ms away and the second 0.75 × 100 = 75.
-	s := knowing(t, failure, []trial.Point{at(-3800, -300), at(-4000, -400)})
+	s := knowing(failure, []trial.Point{at(-3800, -300), at(-4000, -400)})
 	expectPoints(t, "nearest pass", midpoints(s), at(-3900, -300))
 	s.Tell(search.Cycle{Number: 1, Outcomes: outcomes(trial.Fail, at(-3800, -300))})
 	expectPoints(t, "after an override", midpoints(s), at(-4000, -350), at(-3900, -350))
 	s.Tell(search.Cycle{Number: 2, Batch: search.Batch{Tests: []search.Proposal{{Point: at(-4000, -350)}}}})
 	expectPoints(t, "after an undecided midpoint", midpoints(s), at(-3900, -350))
 
-	expectPoints(t, "no pass", midpoints(knowing(t, failure, nil)))
-	expectPoints(t, "0.25 × 4 is not wider than 1", midpoints(knowing(t, failure, []trial.Point{at(-3996, -300)})))
-	expectPoints(t, "0.25 × 5 is; -3997.5 rounds to even", midpoints(knowing(t, failure, []trial.Point{at(-3995, -300)})), at(-3998, -300))
+	expectPoints(t, "no pass", midpoints(knowing(failure, nil)))
+	expectPoints(t, "0.25 × 4 is not wider than 1", midpoints(knowing(failure, []trial.Point{at(-3996, -300)})))
+	expectPoints(t, "0.25 × 5 is; -3997.5 rounds to even", midpoints(knowing(failure, []trial.Point{at(-3995, -300)})), at(-3998, -300))
 	// (-98.5, -97.5) rounds to (-98, -98), which is stretched.
-	expectPoints(t, "d_min", midpoints(knowing(t, []trial.Point{at(-100, -99)}, []trial.Point{at(-97, -96)})), at(-98, -97))
+	expectPoints(t, "d_min", midpoints(knowing([]trial.Point{at(-100, -99)}, []trial.Point{at(-97, -96)})), at(-98, -97))
 }
 
-func emptySet(s *Strategy) *testSet { return &testSet{fitness: s.fitness, spread: spatial.Even} }
+func emptySet(s *Strategy) *plan { return s.newPlan(9, nil) }
 
 func TestGreedySelectionSpreadsOut(t *testing.T) {
-	s := knowing(t, []trial.Point{at(-4000, -300)}, nil)
+	s := knowing([]trial.Point{at(-4000, -300)}, nil)
 	set := emptySet(s)
 	// Alone they score 0.01, 0.0102, 0.012 and 0.001 + 0.05 × 0.9 = 0.046. Once the first is chosen,
 	// the second is 1 ms from it and scores 0.0102 + 0.05 × 0.98 = 0.0592.
-	set.exploit(3, []trial.Point{at(-4200, -300), at(-4204, -300), at(-4000, -220), at(-3980, -300)}, s.frontier)
-	expectPoints(t, "chosen", set.chosen, at(-4200, -300), at(-4000, -220), at(-3980, -300))
+	set.exploit(3, []trial.Point{at(-4200, -300), at(-4204, -300), at(-4000, -220), at(-3980, -300)})
+	expectPoints(t, "chosen", set.Chosen(), at(-4200, -300), at(-4000, -220), at(-3980, -300))
 }
 
 func TestABoundaryCandidateCompetesLikeAnyOther(t *testing.T) {
-	s := knowing(t, []trial.Point{at(-4000, -300)}, []trial.Point{at(-4000, -500)})
+	s := knowing([]trial.Point{at(-4000, -300)}, []trial.Point{at(-4000, -500)})
 	set := emptySet(s)
 	// The midpoint scores 0.75 × 100 / 5000 = 0.015, between 0.012 and 0.018.
-	set.exploit(9, []trial.Point{at(-4000, -220), at(-4360, -300)}, s.frontier)
-	expectPoints(t, "chosen", set.chosen, at(-4000, -220), at(-4000, -400), at(-4360, -300))
+	set.exploit(9, []trial.Point{at(-4000, -220), at(-4360, -300)})
+	expectPoints(t, "chosen", set.Chosen(), at(-4000, -220), at(-4000, -400), at(-4360, -300))
 }
 
 func TestTiesGoToTheFurthestCandidate(t *testing.T) {
-	s := knowing(t, []trial.Point{at(-4000, -300), at(-2000, -1000), at(-3500, -700)}, nil)
+	s := knowing([]trial.Point{at(-4000, -300), at(-2000, -1000), at(-3500, -700)}, nil)
 	set := emptySet(s)
 	// These cross-combinations all score 0. By w_explore they are 200, 350 and 150 ms from the archive.
-	set.exploit(3, []trial.Point{at(-4000, -700), at(-2000, -300), at(-3500, -1000)}, s.frontier)
-	expectPoints(t, "chosen", set.chosen, at(-2000, -300), at(-4000, -700), at(-3500, -1000))
+	set.exploit(3, []trial.Point{at(-4000, -700), at(-2000, -300), at(-3500, -1000)})
+	expectPoints(t, "chosen", set.Chosen(), at(-2000, -300), at(-4000, -700), at(-3500, -1000))
+}
+
+func TestAPendingPointKeepsTestsAway(t *testing.T) {
+	set := knowing([]trial.Point{at(-3000, -1000)}, nil).newPlan(1, []trial.Point{at(-4180, -1000)})
+	set.explore(1, []trial.Point{at(-3000, -1900), at(-4200, -1000)})
+	expectPoints(t, "chosen", set.Chosen(), at(-3000, -1900))
 }
 
 func TestExplorationTakesTheFurthestWithoutV1(t *testing.T) {
-	set := emptySet(knowing(t, []trial.Point{at(-3000, -1000)}, nil))
+	set := emptySet(knowing([]trial.Point{at(-3000, -1000)}, nil))
 	set.explore(4, []trial.Point{
 		at(-3000, 10),    // 505 ms, less 10 × 10 for V2
 		at(-3000, -1900), // 450 ms; by w it would be the first
 		at(-4180, -1000), // 590 ms, but only 10 once the next is chosen
 		at(-4200, -1000), // 600 ms
 	})
-	expectPoints(t, "chosen", set.chosen, at(-4200, -1000), at(-3000, -1900), at(-3000, 10), at(-4180, -1000))
+	expectPoints(t, "chosen", set.Chosen(), at(-4200, -1000), at(-3000, -1900), at(-3000, 10), at(-4180, -1000))
 }

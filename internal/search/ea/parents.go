@@ -8,27 +8,26 @@ import (
 	"edrbench/internal/trial"
 )
 
-// rankedFailures holds the failures from worst to best; among equals, the later one is better.
-// Every failure has V1 = 0 and V3 = 1, so its place never changes.
-type rankedFailures []trial.Point
-
-func (r *rankedFailures) add(p trial.Point, f *fitness) {
-	*r = slices.Insert(*r, r.countFrom(f.total(0, f.v2(p), 1), f), p)
+func (s *Strategy) addFailure(p trial.Point) {
+	score := s.failureScore(p)
+	s.failures = slices.Insert(s.failures, s.firstFailureWith(func(f float64) bool { return f < score }), p)
+	at := s.domain.Vector(p)
+	for axis := range s.metric {
+		s.failing[axis].Add(at[axis])
+	}
 }
 
-// countFrom is the number of failures that score value or worse.
-func (r rankedFailures) countFrom(value float64, f *fitness) int {
-	return sort.Search(len(r), func(i int) bool { return f.total(0, f.v2(r[i]), 1) < value })
-}
+// failureScore never changes, since every failure has V1 = 0 and V3 = 1.
+func (s *Strategy) failureScore(p trial.Point) float64 { return s.total(0, s.v2(p.End), 1) }
 
-// countAbove is the number of failures that score worse than value.
-func (r rankedFailures) countAbove(value float64, f *fitness) int {
-	return sort.Search(len(r), func(i int) bool { return f.total(0, f.v2(r[i]), 1) <= value })
+// firstFailureWith returns the rank of the worst failure whose score is good enough.
+func (s *Strategy) firstFailureWith(goodEnough func(f float64) bool) int {
+	return sort.Search(len(s.failures), func(i int) bool { return goodEnough(s.failureScore(s.failures[i])) })
 }
 
 // parentPool ranks the failures and the passes of the last test set together, without copying the failures.
 type parentPool struct {
-	failures rankedFailures
+	failures []trial.Point
 	passes   []rankedPass
 }
 
@@ -38,19 +37,19 @@ type rankedPass struct {
 	rank  int
 }
 
-// newParentPool ranks a pass below a failure with the same score.
-func newParentPool(failures rankedFailures, lastSet []trial.Point, f *fitness) parentPool {
+// rankParents ranks a pass below a failure with the same score.
+func (s *Strategy) rankParents() parentPool {
 	var passes []rankedPass
-	for _, p := range lastSet {
-		if f.archive.Passed.Contains(p) {
-			passes = append(passes, rankedPass{point: p, f: f.score(p).F})
+	for _, test := range s.lastSet {
+		if s.history.State(test.Point) == trial.Passed {
+			passes = append(passes, rankedPass{point: test.Point, f: s.score(test.Point).F})
 		}
 	}
 	slices.SortStableFunc(passes, func(a, b rankedPass) int { return cmp.Compare(b.f, a.f) })
-	for i := range passes {
-		passes[i].rank = i + failures.countAbove(passes[i].f, f)
+	for i, pass := range passes {
+		passes[i].rank = i + s.firstFailureWith(func(f float64) bool { return f <= pass.f })
 	}
-	return parentPool{failures: failures, passes: passes}
+	return parentPool{failures: s.failures, passes: passes}
 }
 
 func (p parentPool) size() int { return len(p.failures) + len(p.passes) }

@@ -11,7 +11,6 @@ import (
 
 	"edrbench/internal/search"
 	"edrbench/internal/search/sample"
-	"edrbench/internal/search/spatial"
 	"edrbench/internal/trial"
 )
 
@@ -28,10 +27,18 @@ type reference struct {
 
 func byTime(a, b trial.Point) int { return cmp.Or(a.Start-b.Start, a.End-b.End) }
 
+func weigh(w, start, end float64) float64 {
+	return float64((1-w)*math.Abs(start)) + float64(w*math.Abs(end))
+}
+
+func (r *reference) repair(start, end float64) trial.Point {
+	return repair(trial.Domain{Space: r.space}, trial.Vector{start, end})
+}
+
 func nearestOf(points []trial.Point, p trial.Point, w float64) (nearest trial.Point, distance float64) {
 	distance = math.Inf(1)
 	for _, q := range points {
-		if d := spatial.Metric(w).Distance(p, q); d < distance || d == distance && byTime(q, nearest) < 0 {
+		if d := weigh(w, float64(p.Start-q.Start), float64(p.End-q.End)); d < distance || d == distance && byTime(q, nearest) < 0 {
 			nearest, distance = q, d
 		}
 	}
@@ -44,7 +51,7 @@ func (r *reference) score(p trial.Point, tried []trial.Point) search.Score {
 	if len(r.failures) > 0 {
 		_, toStart := nearestOf(r.failures, p, 0)
 		_, toEnd := nearestOf(r.failures, p, 1)
-		score.V1 = spatial.Metric(r.W).Weigh(int(toStart), int(toEnd)) / window
+		score.V1 = weigh(r.W, toStart, toEnd) / window
 	}
 	score.V2 = float64(max(0, r.space.From-p.End, p.End-r.space.To)) / window
 	_, distance := nearestOf(tried, p, r.W)
@@ -83,7 +90,8 @@ func (r *reference) candidates(cycle int) []trial.Point {
 	for range r.MaxAttempts {
 		for _, parent := range parents {
 			if len(candidates) < r.LambdaNew {
-				candidates = r.addNew(candidates, repair(r.space, mutate(parent, r.sigma, generator)))
+				moved := func(ms int) float64 { return float64(ms) + math.RoundToEven(r.sigma*generator.NormFloat64()) }
+				candidates = r.addNew(candidates, r.repair(moved(parent.Start), moved(parent.End)))
 			}
 		}
 		for range r.immigrants() {
@@ -95,7 +103,7 @@ func (r *reference) candidates(cycle int) []trial.Point {
 	for _, e := range r.failures {
 		if p, distance := nearestOf(r.passes, e, r.W); len(r.passes) > 0 && distance > r.ResolutionMs {
 			start, end := math.RoundToEven(float64(e.Start+p.Start)/2), math.RoundToEven(float64(e.End+p.End)/2)
-			candidates = r.addNew(candidates, repair(r.space, at(int(start), int(end))))
+			candidates = r.addNew(candidates, r.repair(start, end))
 		}
 	}
 	return candidates
@@ -188,16 +196,16 @@ func TestIndexesGiveTheSameRunAsPlainLists(t *testing.T) {
 			settings.PopSize, settings.LambdaNew, settings.MaxAttempts = 2+chance.IntN(5), 6+chance.IntN(6), 1+chance.IntN(3)
 			settings.ExploreSlots, settings.ExploreEvery, settings.ExplorePool = chance.IntN(3), chance.IntN(5), 6+chance.IntN(20)
 		}
-		anywhere := func() trial.Point { return sample.Place(space, chance.Float64(), chance.Float64()) }
+		anywhere := func() trial.Point { return space.Place(chance.Float64(), chance.Float64()) }
 		fails := func(p trial.Point) bool { return p.End > space.From/6 || p.Duration()*10/space.Window() == 3 }
 
-		fast := newStrategy(t, space, settings, seed)
-		plain := reference{Settings: settings, space: space, seed: seed, halton: sample.NewHalton(space, seed), sigma: settings.Sigma}
+		fast := newStrategy(space, settings, seed)
+		plain := reference{Settings: settings, space: space, seed: seed, halton: sample.NewHalton(trial.Domain{Space: space}, seed), sigma: settings.Sigma}
 		known := search.Cycle{Outcomes: outcomes(trial.Fail, anywhere())[:seed%2]}
 		fast.Tell(known)
 		plain.tell(known)
 		for number := 1; number <= 90; number++ {
-			batch := fast.Ask()
+			batch := fast.Ask(0, nil)
 			var want []search.Proposal
 			for _, p := range plain.propose(number) {
 				want = append(want, search.Proposal{Point: p, Score: new(plain.score(p, plain.tried))})

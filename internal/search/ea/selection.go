@@ -1,119 +1,128 @@
 package ea
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
-	"edrbench/internal/search/spatial"
 	"edrbench/internal/trial"
 )
 
-// testSet builds one cycle's tests greedily, each against the archive and those chosen before it.
-type testSet struct {
-	fitness *fitness
-	// spread is the metric of w_explore.
-	spread spatial.Metric
-	chosen []trial.Point
+// exploit fills slots by lowest f from the offspring and the boundary candidates.
+func (p *plan) exploit(slots int, offspring []trial.Point) {
+	c := p.newContest(offspring, false)
+	for range slots {
+		lowest := math.Inf(1)
+		for _, entrant := range c.pool {
+			lowest = min(lowest, c.cost(entrant))
+		}
+		p.offerMidpoints(lowest, c.enter)
+		c.choose()
+	}
 }
 
-// candidate is an untried tuple with its distances to the archive and the chosen tests.
+// explore fills slots with the points that have most room, less the penalty gamma·V2.
+func (p *plan) explore(slots int, points []trial.Point) {
+	c := p.newContest(points, true)
+	for range slots {
+		c.choose()
+	}
+}
+
+// contest picks tests greedily from a pool. Each is rated against the archive and the planned tests.
+type contest struct {
+	*plan
+	exploring bool
+	planned   []trial.Vector
+	pool      []*candidate
+	entered   map[trial.Point]bool
+}
+
+// candidate is an open point with its distances to the archive and the planned tests.
 type candidate struct {
-	point  trial.Point
+	at     trial.Vector
 	v1, v2 float64
 	// clearance is in the metric of w, and room in that of w_explore.
 	clearance, room float64
-	// cost is what the selection minimises.
-	cost float64
+	// Finding the room is slow in many dimensions. Until measured is set, room is only an upper bound.
+	measured bool
 }
 
-func (c *candidate) beats(other *candidate) bool {
-	switch {
-	case c.cost != other.cost:
-		return c.cost < other.cost
-	case c.room != other.room:
-		return c.room > other.room
+func (p *plan) newContest(points []trial.Point, exploring bool) *contest {
+	c := &contest{plan: p, exploring: exploring, entered: make(map[trial.Point]bool, len(points))}
+	for _, point := range p.Points {
+		c.planned, c.entered[point] = append(c.planned, p.domain.Vector(point)), true
 	}
-	return spatial.Before(c.point, other.point)
-}
-
-// contest is a pool of candidates and the best of them.
-type contest struct {
-	set     *testSet
-	cost    func(*candidate) float64
-	entered map[trial.Point]bool
-	pool    []candidate
-	best    int
-}
-
-func (t *testSet) newContest(points []trial.Point, cost func(*candidate) float64) *contest {
-	c := &contest{set: t, cost: cost, entered: make(map[trial.Point]bool, len(points))}
-	for _, p := range points {
-		c.enter(p)
+	for _, point := range points {
+		c.enter(point)
 	}
 	return c
 }
 
-// enter adds an untried tuple, once, and returns the lowest cost in the pool.
+// enter adds an untried point to the pool and returns its cost. That is infinite if it was entered or planned before.
 func (c *contest) enter(p trial.Point) float64 {
-	if !c.entered[p] {
-		c.entered[p] = true
-		f := c.set.fitness
-		c.pool = append(c.pool, candidate{
-			point: p, v1: f.v1(p), v2: f.v2(p),
-			clearance: f.clearance(p), room: f.archive.Tried.Nearest(p, c.set.spread).Distance,
-		})
-		c.rate(len(c.pool)-1, c.set.chosen)
-	}
-	return c.lowestCost()
-}
-
-// rate scores a candidate anew, with more tests chosen.
-func (c *contest) rate(i int, chosen []trial.Point) {
-	entrant := &c.pool[i]
-	for _, p := range chosen {
-		entrant.clearance = min(entrant.clearance, c.set.fitness.metric.Distance(entrant.point, p))
-		entrant.room = min(entrant.room, c.set.spread.Distance(entrant.point, p))
-	}
-	entrant.cost = c.cost(entrant)
-	if entrant.beats(&c.pool[c.best]) {
-		c.best = i
-	}
-}
-
-func (c *contest) lowestCost() float64 {
-	if len(c.pool) == 0 {
+	if c.entered[p] {
 		return math.Inf(1)
 	}
-	return c.pool[c.best].cost
+	entrant := &candidate{at: c.domain.Vector(p), v2: c.v2(p.End), room: math.Inf(1)}
+	if !c.exploring {
+		entrant.v1, entrant.clearance = c.v1(entrant.at), c.clearance(entrant.at)
+	}
+	for i := range c.planned {
+		c.keepAway(entrant, &c.planned[i])
+	}
+	c.pool, c.entered[p] = append(c.pool, entrant), true
+	return c.cost(entrant)
 }
 
-// choose moves the best candidate, if there is one, into the test set.
+// keepAway lowers a candidate's distances to those from a planned test.
+func (c *contest) keepAway(entrant *candidate, planned *trial.Vector) {
+	entrant.clearance = min(entrant.clearance, c.metric.Distance(entrant.at[:], planned[:]))
+	entrant.room = min(entrant.room, c.spread.Distance(entrant.at[:], planned[:]))
+}
+
+// cost is what the contest minimises. Measuring a candidate's room can only raise it.
+func (c *contest) cost(entrant *candidate) float64 {
+	if c.exploring {
+		return c.total(0, entrant.v2, 0) - entrant.room/c.window()
+	}
+	return c.total(entrant.v1, entrant.v2, c.v3(entrant.clearance))
+}
+
+// choose moves the candidate of lowest cost, if there is one, into the batch. A tie goes to the one
+// with more room, and then to the lower coordinates.
 func (c *contest) choose() {
-	if len(c.pool) == 0 {
+	var best *candidate
+	lowest := math.Inf(1)
+	for _, entrant := range c.pool {
+		if c.cost(entrant) > lowest {
+			continue
+		}
+		c.measure(entrant, lowest)
+		cost := c.cost(entrant)
+		if cost < lowest || cost == lowest && cmp.Or(cmp.Compare(best.room, entrant.room), slices.Compare(entrant.at[:], best.at[:])) < 0 {
+			best, lowest = entrant, cost
+		}
+	}
+	if best == nil {
 		return
 	}
-	c.set.chosen = append(c.set.chosen, c.pool[c.best].point)
-	c.pool, c.best = slices.Delete(c.pool, c.best, c.best+1), 0
-	for i := range c.pool {
-		c.rate(i, c.set.chosen[len(c.set.chosen)-1:])
+	c.Add(c.domain.At(best.at))
+	c.planned, c.pool = append(c.planned, best.at), slices.DeleteFunc(c.pool, func(entrant *candidate) bool { return entrant == best })
+	for _, entrant := range c.pool {
+		c.keepAway(entrant, &best.at)
 	}
 }
 
-// exploit fills slots by lowest f from the offspring and the boundary candidates.
-func (t *testSet) exploit(slots int, offspring []trial.Point, boundary *frontier) {
-	f := t.fitness
-	contest := t.newContest(offspring, func(c *candidate) float64 { return f.total(c.v1, c.v2, f.v3(c.clearance)) })
-	for range slots {
-		boundary.offer(contest.lowestCost(), contest.enter)
-		contest.choose()
+// measure finds a candidate's room. It stops early once the candidate is sure to cost more than lowest.
+func (c *contest) measure(entrant *candidate, lowest float64) {
+	const roundingMs = 0.01
+	needed := 0.0
+	if c.exploring {
+		needed = (c.total(0, entrant.v2, 0)-lowest)*c.window() - roundingMs
 	}
-}
-
-// explore fills slots with the furthest tuples of the pool, less the penalty gamma·V2.
-func (t *testSet) explore(slots int, pool []trial.Point) {
-	f := t.fitness
-	contest := t.newContest(pool, func(c *candidate) float64 { return f.total(0, c.v2, 0) - f.relative(c.room) })
-	for range slots {
-		contest.choose()
+	if !entrant.measured {
+		entrant.room = c.tried.Distance(entrant.at[:], c.spread, needed, entrant.room)
+		entrant.measured = entrant.room >= needed
 	}
 }

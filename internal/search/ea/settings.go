@@ -67,9 +67,6 @@ func Errors(problems []Problem) error {
 	return errors.Join(errs...)
 }
 
-// Validate reports every error in the settings for a search of the space.
-func (s Settings) Validate(space trial.Space) error { return Errors(s.Problems(space)) }
-
 // These limits bound the work of one proposal.
 const (
 	maxPopSize  = 1000
@@ -100,7 +97,7 @@ func (s Settings) Problems(space trial.Space) []Problem {
 	c.within("explore_pool", float64(s.ExplorePool), 1, maxPool)
 	c.within("resolution_ms", s.ResolutionMs, 0, maxValue)
 
-	// A rule between settings is not worth a message while one of them is wrong by itself.
+	// A rule between two settings is checked only if each of them is valid by itself.
 	if !c.invalid["popsize"] {
 		c.require(s.ExploreSlots <= s.PopSize, "explore_slots",
 			"explore_slots (%d) must not be more than popsize (%d)", s.ExploreSlots, s.PopSize)

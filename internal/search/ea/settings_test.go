@@ -58,8 +58,8 @@ func TestProblems(t *testing.T) {
 			t.Errorf("%s: got %v, want %v (? marks a warning)", change, got, want)
 		}
 		refused := slices.ContainsFunc(want, func(key string) bool { return !strings.HasSuffix(key, "?") })
-		if _, err := New(trial.DefaultSpace(), settings, 1); (err != nil) != refused {
-			t.Errorf("%s: New returns %v", change, err)
+		if err := Errors(settings.Problems(trial.DefaultSpace())); (err != nil) != refused {
+			t.Errorf("%s: Errors returns %v", change, err)
 		}
 	}
 }

@@ -141,27 +141,33 @@ func (m Model) name(i int) string {
 	return fmt.Sprintf("%s_%02d", m.Disturbances[i%len(m.Disturbances)].Name, i/len(m.Disturbances))
 }
 
-// Names lists the names that an episode's values have in a point.
-func (m Model) Names() []string {
-	names := make([]string, m.Size())
-	for i := range names {
-		names[i] = m.name(i)
-	}
-	return names
-}
-
 // Point is an episode as a point, whose t_start and t_end are those of the whole drive.
 func (m Model) Point(values []float64) trial.Point {
 	named := make(map[string]float64, len(values))
 	for i, value := range values {
 		named[m.name(i)] = value
 	}
-	return trial.Point{Start: m.Start(), End: m.End, More: trial.NewValues(named)}
+	return trial.Point{Start: m.Start(), End: m.End, Params: trial.NewParams(named)}
+}
+
+// Parameters describes each value of an episode, with a range of three standard deviations around its median.
+func (m Model) Parameters() trial.Parameters {
+	var parameters trial.Parameters
+	for i := range m.Size() {
+		parameters = append(parameters, trial.Parameter{Name: m.name(i), Min: m.Value(i, -3), Max: m.Value(i, 3), Type: trial.Float})
+	}
+	return parameters
+}
+
+// Contains reports whether a point is a possible episode.
+func (m Model) Contains(point trial.Point) bool {
+	_, err := m.Values(point)
+	return err == nil
 }
 
 // Values is the inverse of Point.
 func (m Model) Values(point trial.Point) ([]float64, error) {
-	named, values := point.More.Map(), make([]float64, m.Size())
+	named, values := point.Params.Map(), make([]float64, m.Size())
 	for i := range values {
 		value, given := named[m.name(i)]
 		if values[i] = value; !given || math.IsInf(m.at(i).LogProb(value), 0) {

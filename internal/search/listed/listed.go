@@ -2,12 +2,12 @@
 package listed
 
 import (
+	"cmp"
+
 	"edrbench/internal/search"
-	"edrbench/internal/search/cube"
+	"edrbench/internal/search/predict"
 	"edrbench/internal/trial"
 )
-
-const batchSize = 4
 
 // Test is a point with what the last firmware made of it.
 type Test struct {
@@ -25,44 +25,40 @@ type Suite struct {
 
 // Strategy proposes a suite's tests.
 type Strategy struct {
-	*cube.Archive
-	suite          Suite
-	tried          map[trial.Point]bool
-	next, failures int
+	predict.Predictor
+	history *search.History
+	// untried is the suite from its first untried test on.
+	untried             []Test
+	stopAfter, failures int
 }
 
-// New returns the strategy at the start of a suite.
-func New(domain cube.Domain, suite Suite) *Strategy {
-	return &Strategy{Archive: cube.NewArchive(domain.Unit), suite: suite, tried: map[trial.Point]bool{}}
+// New returns the strategy at the start of a suite, with an empty history and a predictor that follows it.
+func New(suite Suite, history *search.History, predictor predict.Predictor) *Strategy {
+	return &Strategy{Predictor: predictor, history: history, untried: suite.Tests, stopAfter: suite.StopAfter}
 }
 
-// Ask proposes no more tests than could fail before the suite must stop.
-func (s *Strategy) Ask() search.Batch {
-	size, rest := batchSize, s.suite.Tests[s.next:]
-	if s.suite.StopAfter > 0 {
-		size = min(size, s.suite.StopAfter-s.failures)
+// Ask proposes no more tests than could fail, together with the pending ones, before the suite must stop.
+func (s *Strategy) Ask(n int, pending []trial.Point) search.Batch {
+	size := cmp.Or(n, search.BatchSize)
+	if s.stopAfter > 0 {
+		size = min(size, s.stopAfter-s.failures-len(pending))
 	}
-	var batch search.Batch
-	for ; len(rest) > 0 && len(batch.Tests) < size; rest = rest[1:] {
-		if !s.tried[rest[0].Point] {
-			batch.Tests = append(batch.Tests, search.Proposal{Point: rest[0].Point})
-		}
+	draft := s.history.NewDraft(size, pending)
+	for i := 0; i < len(s.untried) && draft.Missing() > 0; i++ {
+		draft.Add(s.untried[i].Point)
 	}
-	return batch
+	return draft.Batch()
 }
 
 // Tell closes a cycle.
 func (s *Strategy) Tell(cycle search.Cycle) {
-	s.Record(cycle)
-	for _, test := range cycle.Batch.Tests {
-		s.tried[test.Point] = true
-	}
+	s.history.Record(cycle)
 	for _, outcome := range cycle.Outcomes {
-		if s.tried[outcome.Point] = true; outcome.Failed() && outcome.Source == trial.SourceRig {
+		if outcome.Failed() && outcome.Source == trial.SourceRig {
 			s.failures++
 		}
 	}
-	for s.next < len(s.suite.Tests) && s.tried[s.suite.Tests[s.next].Point] {
-		s.next++
+	for len(s.untried) > 0 && s.history.State(s.untried[0].Point) != trial.Untried {
+		s.untried = s.untried[1:]
 	}
 }

@@ -40,7 +40,7 @@ type reply struct {
 // Serve answers each request line with one line until the input ends. A bad request gets an error
 // reply and changes nothing.
 func Serve(in io.Reader, out io.Writer, run Search) error {
-	session, err := newSession(run.New, run.Known)
+	session, err := newSession(run)
 	if err != nil {
 		return err
 	}

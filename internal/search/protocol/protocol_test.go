@@ -92,7 +92,7 @@ func TestAnyGroupingOfResultsGivesTheStrategysOwnRun(t *testing.T) {
 			want   []trial.Point
 		)
 		for number := 1; number <= 8; number++ {
-			cycle := search.Cycle{Number: number, Batch: direct.Ask()}
+			cycle := search.Cycle{Number: number, Batch: direct.Ask(0, nil)}
 			want = nil
 			for _, test := range cycle.Batch.Tests {
 				outcome := trial.Outcome{Point: test.Point, Verdict: trial.Pass, Source: trial.SourceRig}

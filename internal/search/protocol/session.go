@@ -15,17 +15,17 @@ type session struct {
 	// open is the cycle that collects results, and waiting holds those of its tests that have none yet.
 	open    search.Cycle
 	waiting []trial.Point
-	// verdicts holds every pass and failure so far.
-	verdicts map[trial.Point]trial.Verdict
+	// verdicts holds every pass and failure so far, also those of the open cycle.
+	verdicts *trial.Archive
 }
 
-func newSession(newStrategy func() (search.Strategy, error), known []trial.Outcome) (*session, error) {
-	strategy, err := newStrategy()
+func newSession(run Search) (*session, error) {
+	strategy, err := run.New()
 	if err != nil {
 		return nil, err
 	}
-	s := &session{newStrategy: newStrategy, strategy: strategy, verdicts: map[trial.Point]trial.Verdict{}}
-	s.tell(known)
+	s := &session{newStrategy: run.New, strategy: strategy, verdicts: trial.NewArchive(run.Space.Contains)}
+	s.tell(run.Known)
 	return s, nil
 }
 
@@ -33,7 +33,7 @@ func newSession(newStrategy func() (search.Strategy, error), known []trial.Outco
 func (s *session) ask() []trial.Point {
 	if len(s.waiting) == 0 {
 		s.closeCycle()
-		s.open = search.Cycle{Number: max(1, s.open.Number), Batch: s.strategy.Ask()}
+		s.open = search.Cycle{Number: max(1, s.open.Number), Batch: s.strategy.Ask(0, nil)}
 		for _, test := range s.open.Batch.Tests {
 			s.waiting = append(s.waiting, test.Point)
 		}
@@ -46,12 +46,9 @@ func (s *session) tell(outcomes []trial.Outcome) {
 		if i := slices.Index(s.waiting, outcome.Point); i >= 0 {
 			s.waiting = slices.Delete(s.waiting, i, i+1)
 		}
-		earlier := s.verdicts[outcome.Point]
-		if !outcome.Verdict.Decisive() || earlier == outcome.Verdict || earlier == trial.Fail {
-			continue
+		if outcome.Verdict.Decisive() && s.verdicts.Add(outcome) {
+			s.open.Outcomes = append(s.open.Outcomes, outcome)
 		}
-		s.verdicts[outcome.Point] = outcome.Verdict
-		s.open.Outcomes = append(s.open.Outcomes, outcome)
 	}
 }
 
@@ -63,7 +60,7 @@ func (s *session) predict(points []trial.Point) ([]float64, error) {
 	if len(s.open.Outcomes) == 0 {
 		return s.strategy.Predict(points), nil
 	}
-	// A cycle can be told only once, so a stand-in hears the unfinished one.
+	// A cycle can be told only once, so the unfinished one is told to a copy of the strategy.
 	standIn, err := s.newStrategy()
 	if err != nil {
 		return nil, err
@@ -89,7 +86,7 @@ func (s *session) closeCycle() {
 func (s *session) openCycle() search.Cycle {
 	cycle := s.open
 	cycle.Outcomes = slices.DeleteFunc(slices.Clone(cycle.Outcomes), func(outcome trial.Outcome) bool {
-		return outcome.Verdict != s.verdicts[outcome.Point]
+		return !outcome.Failed() && s.verdicts.State(outcome.Point) == trial.Failed
 	})
 	return cycle
 }

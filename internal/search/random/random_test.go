@@ -10,7 +10,7 @@ import (
 
 func TestBatchesOfFourAreUniform(t *testing.T) {
 	const cycles = 2000
-	s := New(trial.Space{From: -5000, To: 0, MinDuration: 1}, 1)
+	s := New(trial.Domain{Space: trial.Space{From: -5000, To: 0, MinDuration: 1}}, 1)
 	// The midpoints of the triangle's sides cut it into four equal parts; these are the outer three.
 	var early, late, long float64
 	share := func(part *float64, holds bool) {
@@ -19,7 +19,7 @@ func TestBatchesOfFourAreUniform(t *testing.T) {
 		}
 	}
 	for number := 1; number <= cycles; number++ {
-		batch := s.Ask()
+		batch := s.Ask(0, nil)
 		if len(batch.Tests) != 4 {
 			t.Fatalf("cycle %d has %d tests", number, len(batch.Tests))
 		}

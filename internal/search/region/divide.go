@@ -8,7 +8,7 @@ import (
 	"edrbench/internal/search/shape"
 )
 
-// divide proposes two parts of r's failures, the larger first. The smaller is empty if it has no idea.
+// divide proposes two parts of r's failures, the larger first. The smaller is empty if no division was found.
 func (u *update) divide(r *Region) (large, small []shape.Vec) {
 	const looked = 64
 	e := u.gather(r, nil, nil)
@@ -78,7 +78,8 @@ func within(limits []limit, v shape.Vec) bool {
 	return true
 }
 
-// grow takes in failures, nearest to a random one first, unless they bring more passes than flakiness explains.
+// grow widens the limits from a random failure to the others, nearest first. It skips a failure that
+// would bring in more passes than flakiness explains.
 func (u *update) grow(axes []shape.Axis, failures, passes []shape.Vec) (limits []limit, held int) {
 	seed := failures[u.rng.IntN(len(failures))]
 	for _, axis := range axes {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"edrbench/internal/search/shape"
+	"edrbench/internal/trial"
 )
 
 // view is the few verdicts that decide a family's shapes, however long the archive is.
@@ -38,8 +39,8 @@ type evidence struct {
 func (u *update) gather(r *Region, guide shape.Shape, witnesses []shape.Vec) *evidence {
 	// The first tests are spread over the whole space, and rule out large shapes.
 	const background, sampledInside, sampledFailures = 600, 48, 64
-	e := &evidence{span: u.archive.span, failures: len(r.Failures), hull: shape.Hull(r.Failures)}
-	e.centre = shape.ExtentOf(u.archive.bounds).Middle()
+	e := &evidence{span: u.plane.span, failures: len(r.Failures), hull: shape.Hull(r.Failures)}
+	e.centre = shape.ExtentOf(u.plane.bounds).Middle()
 	e.extent = shape.ExtentOf(e.hull)
 	e.spread = shape.SpreadOf(e.hull)
 	reach := 4 * e.span / math.Sqrt(float64(u.seen))
@@ -47,7 +48,7 @@ func (u *update) gather(r *Region, guide shape.Shape, witnesses []shape.Vec) *ev
 	passes, foreign, holes := newPicker(e, guide), newPicker(e, nil), newPicker(e, guide)
 	var inside []shape.Vec
 	looked := 0
-	for i, other := range u.archive.entries[:u.seen] {
+	for i, other := range u.plane.entries[:u.seen] {
 		picker := passes
 		if other.label != passed {
 			if other.label == overridden || other.label.joins(r.label) {
@@ -72,7 +73,7 @@ func (u *update) gather(r *Region, guide shape.Shape, witnesses []shape.Vec) *ev
 
 	outside, others := passes.picked(), foreign.picked()
 	for _, v := range witnesses {
-		if failed, _ := u.archive.Verdict(v.Point()); !failed && !e.hull.Encloses(v) && !slices.Contains(outside, v) {
+		if u.plane.archive.State(v.Point()) != trial.Failed && !e.hull.Encloses(v) && !slices.Contains(outside, v) {
 			outside = append(outside, v)
 		}
 	}
@@ -95,8 +96,8 @@ func (u *update) overlooked(e *evidence, shapes []shape.Shape) []shape.Vec {
 	for _, s := range shapes {
 		var inside []shape.Vec
 		reach := e.extent
-		reachOver(&reach, s, s.Outline(u.archive.bounds))
-		for _, other := range u.archive.entries[:u.seen] {
+		reachOver(&reach, s, s.Outline(u.plane.bounds))
+		for _, other := range u.plane.entries[:u.seen] {
 			if other.label == passed && reach.Near(other.at, 0) && s.Contains(other.at) && !e.hull.Encloses(other.at) {
 				inside = append(inside, other.at)
 			}

@@ -46,7 +46,7 @@ type Fit struct {
 	populations []*population
 }
 
-// lead is where a family's last fit ended, and how far behind the best family.
+// lead holds a family's last proposal, and how far its evidence was behind that of the best family.
 type lead struct {
 	proposal *gaussian
 	behind   float64
@@ -130,7 +130,7 @@ func (u *update) estimate(r *Region, earlier *Fit, floor float64) *Fit {
 		switch {
 		case e.failures < f.minFailures || f.concave && e.convex.enclosed == 0:
 		case f.form == Stripes && (earlier == nil || earlier.Form != Stripes || earlier.Axes[0] != f.axes[0]):
-			// Only repeat proposes stripes: among so many periods, one fits any few failures.
+			// Stripes are tried only after repeat has found three bands. Some period fits any few failures.
 		case f.pose != nil && fit.leads[i].behind > 3 && u.rng.Float64() > retryChance*negligible/fit.leads[i].behind:
 			postponed = append(postponed, i)
 		default:
@@ -227,7 +227,7 @@ func (u *update) adopt(fit *Fit) {
 		for _, drawn := range p.samples {
 			if due -= Draws * math.Exp(drawn.logWeight-fit.logEvidence); due < 0 {
 				built := s.shapeOf(p.family, drawn)
-				outline := built.Outline(u.archive.bounds)
+				outline := built.Outline(u.plane.bounds)
 				for ; due < 0 && len(fit.Shapes) < Draws; due++ {
 					fit.Shapes, fit.Outlines = append(fit.Shapes, built), append(fit.Outlines, outline)
 					fit.Passes += drawn.passes / Draws

@@ -54,10 +54,10 @@ func (m *Map) Loose(yield func(trial.Point, bool) bool) {
 	}
 }
 
-// update is a map in the making.
+// update builds the next map.
 type update struct {
 	Map
-	archive   *Archive
+	plane     *Plane
 	families  []family
 	flakiness flakiness
 	rng       *rand.Rand
@@ -70,8 +70,9 @@ type update struct {
 // Update returns the map of the whole archive and the work that it took, in steps of roughly a
 // nanosecond. It stops refining at about the budget, and leaves the rest to a later update.
 // The result depends on its arguments alone.
-func (m *Map) Update(archive *Archive, seed uint64, budget int) (*Map, int) {
-	u := &update{Map: *m, archive: archive, families: newFamilies(), rng: rand.New(rand.NewPCG(seed, uint64(len(archive.entries))))}
+func (m *Map) Update(plane *Plane, seed uint64, budget int) (*Map, int) {
+	plane.update()
+	u := &update{Map: *m, plane: plane, families: newFamilies(), rng: rand.New(rand.NewPCG(seed, uint64(len(plane.entries))))}
 	u.loose, u.regions = slices.Clone(m.loose), slices.Clone(m.regions)
 	for i, r := range u.regions {
 		own := *r
@@ -81,7 +82,7 @@ func (m *Map) Update(archive *Archive, seed uint64, budget int) (*Map, int) {
 	u.work = 5000 + 10*len(u.loose)
 	// A long archive is taken in growing parts: regions are cheap to find in few verdicts, and then only need refining.
 	var ends []int
-	for end := len(archive.entries); len(ends) == 0 || end > m.seen+32; end = end * 2 / 3 {
+	for end := len(plane.entries); len(ends) == 0 || end > m.seen+32; end = end * 2 / 3 {
 		ends = append(ends, end)
 	}
 	for left, end := range slices.Backward(ends) {
@@ -93,7 +94,7 @@ func (m *Map) Update(archive *Archive, seed uint64, budget int) (*Map, int) {
 }
 
 // Review returns the map after every region has been fitted, merged and split once more.
-func (m *Map) Review(archive *Archive, seed uint64, budget int) (*Map, int) {
+func (m *Map) Review(plane *Plane, seed uint64, budget int) (*Map, int) {
 	again := *m
 	again.regions = nil
 	for _, r := range m.regions {
@@ -101,14 +102,14 @@ func (m *Map) Review(archive *Archive, seed uint64, budget int) (*Map, int) {
 		own.stale, own.surprise = true, alarming
 		again.regions = append(again.regions, &own)
 	}
-	return again.Update(archive, seed, budget)
+	return again.Update(plane, seed, budget)
 }
 
 func (u *update) exhausted() bool { return u.work >= u.limit }
 
 // read takes in the archive's entries up to end, and gives the failures to the regions that expect them.
 func (u *update) read(end int) {
-	fresh := u.archive.entries[u.seen:end]
+	fresh := u.plane.entries[u.seen:end]
 	u.seen, u.hurried = end, len(fresh)+len(u.loose) > 500
 	old := len(u.loose)
 	for _, e := range fresh {
@@ -127,7 +128,7 @@ func (u *update) read(end int) {
 			}
 			if e.label == passed || e.label >= reported && !e.label.joins(r.label) {
 				votes := u.votes(r, e.at)
-				// One more pass in the heart of a region that has many changes little.
+				// A further pass deep inside a region that already holds many passes changes little.
 				r.stale = r.stale || votes != 0 && (^votes != 0 || u.rng.Float64()*r.Passes < 10)
 				if e.label == passed {
 					tally(&objections, votes)
@@ -191,7 +192,7 @@ func (u *update) join(r *Region, failure entry) {
 	}
 	r.Failures = append(r.Failures, failure.at)
 	r.label = max(r.label, failure.label)
-	r.Reason = u.archive.reason(r.label)
+	r.Reason = u.plane.reason(r.label)
 }
 
 // absorb gives r those loose failures, from an index on, that one of its shapes holds: the shape
@@ -226,7 +227,7 @@ func (u *update) absorb(r *Region, from int, objections *[Draws]int) {
 	u.loose, r.stale = kept, true
 }
 
-// settle refits, reviews and founds regions until nothing is left to do or the budget is spent.
+// settle refits, reviews and starts regions until nothing is left to do or the budget is spent.
 func (u *update) settle() {
 	for half := (u.work + u.limit) / 2; !u.exhausted(); {
 		// Refits come first, but may not use up the budget before a new failure or a review has had a turn.
@@ -235,13 +236,13 @@ func (u *update) settle() {
 			if r := u.pick(func(r *Region) bool { return r.unreviewed && !r.stale }); r != nil && u.rng.IntN(2) == 0 {
 				u.review(r)
 			} else {
-				u.found()
+				u.startRegion()
 			}
 		} else if r := u.pick(func(r *Region) bool { return r.stale }); r != nil {
 			u.refit(r)
 		} else if r := u.pick(func(r *Region) bool { return r.unreviewed }); r != nil {
 			u.review(r)
-		} else if !u.found() {
+		} else if !u.startRegion() {
 			return
 		}
 	}
@@ -258,8 +259,8 @@ func (u *update) pick(due func(*Region) bool) *Region {
 	return nil
 }
 
-// found makes a region of the newest failure that has not had one.
-func (u *update) found() bool {
+// startRegion makes a region of the newest failure that has not had one.
+func (u *update) startRegion() bool {
 	if len(u.regions) >= maxRegions {
 		return false
 	}

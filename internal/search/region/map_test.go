@@ -12,9 +12,9 @@ import (
 
 const ample = 500_000_000
 
-func addRandom(a *Archive, n int, reason func(start, end float64) trial.Reason) {
-	rng := rand.New(rand.NewPCG(1, uint64(a.Len())))
-	for want := a.Len() + n; a.Len() < want; {
+func addRandom(a *trial.Archive, n int, reason func(start, end float64) trial.Reason) {
+	rng := rand.New(rand.NewPCG(1, uint64(a.Decided())))
+	for want := a.Decided() + n; a.Decided() < want; {
 		o := trial.Outcome{Point: trial.Point{Start: -rng.IntN(5000), End: -rng.IntN(5000)}, Verdict: trial.Pass}
 		if o.Reason = reason(float64(o.Point.Start), float64(o.Point.End)); o.Reason != trial.ReasonOK {
 			o.Verdict = trial.Fail
@@ -31,10 +31,10 @@ func bandAndEllipse(start, end float64) trial.Reason {
 }
 
 func TestTellsRegionsAndTheirFormsApart(t *testing.T) {
-	a := NewArchive(trial.DefaultSpace())
+	a := trial.NewArchive(trial.DefaultSpace().Contains)
 	addRandom(a, 4000, bandAndEllipse)
-	m, _ := new(Map).Update(a, 1, ample)
-	m, _ = m.Review(a, 2, ample)
+	m, _ := new(Map).Update(NewPlane(trial.DefaultSpace(), a), 1, ample)
+	m, _ = m.Review(NewPlane(trial.DefaultSpace(), a), 2, ample)
 	var forms []Form
 	for _, r := range m.Regions() {
 		forms = append(forms, r.Form)
@@ -55,13 +55,13 @@ func TestUpdateLosesNoFailureAndLeavesTheOldMapAlone(t *testing.T) {
 		return failures
 	}
 	for _, budget := range []int{0, 300_000, ample} {
-		a, m := NewArchive(trial.DefaultSpace()), &Map{}
+		a, m := trial.NewArchive(trial.DefaultSpace().Contains), &Map{}
 		for range 5 {
 			addRandom(a, 150, bandAndEllipse)
 			before := count(m)
-			next, _ := m.Update(a, 1, budget)
+			next, _ := m.Update(NewPlane(trial.DefaultSpace(), a), 1, budget)
 			failures := 0
-			for o := range a.All {
+			for o := range a.Outcomes {
 				failures += int(bit(o.Failed()))
 			}
 			if count(m) != before || count(next) != failures {
@@ -72,27 +72,15 @@ func TestUpdateLosesNoFailureAndLeavesTheOldMapAlone(t *testing.T) {
 	}
 }
 
-func TestArchiveKeepsAFailureOverAPass(t *testing.T) {
-	a, p := NewArchive(trial.DefaultSpace()), trial.Point{Start: -9, End: -3}
-	failure := trial.Outcome{Point: p, Verdict: trial.Fail, Reason: trial.ReasonReported}
-	for _, o := range []trial.Outcome{
-		{Point: p, Verdict: trial.Pass}, failure, {Point: p, Verdict: trial.Pass},
-		{Point: trial.Point{Start: -9, End: -2}, Verdict: trial.Error}, {Point: trial.Point{Start: -9000}, Verdict: trial.Fail},
-	} {
-		a.Add(o)
-	}
-	if got := slices.Collect(a.All); !slices.Equal(got, []trial.Outcome{failure}) {
-		t.Errorf("the archive holds %v", got)
-	}
-}
-
 // With one failure and one pass on either side of it, a band's evidence is a plain double integral.
 func TestEvidenceOfABandMatchesItsIntegral(t *testing.T) {
 	const below, above = 40, 90
-	a := NewArchive(trial.DefaultSpace())
+	a := trial.NewArchive(trial.DefaultSpace().Contains)
 	a.Add(trial.Outcome{Point: trial.Point{Start: -3000 - below, End: -1000}, Verdict: trial.Pass})
 	a.Add(trial.Outcome{Point: trial.Point{Start: -3000 + above, End: -1000}, Verdict: trial.Pass})
-	u := &update{Map: Map{seen: 2}, archive: a, flakiness: learnFlakiness(0, 0, twins{passed: 4}), rng: rand.New(rand.NewPCG(1, 1))}
+	plane := NewPlane(trial.DefaultSpace(), a)
+	plane.update()
+	u := &update{Map: Map{seen: 2}, plane: plane, flakiness: learnFlakiness(0, 0, twins{passed: 4}), rng: rand.New(rand.NewPCG(1, 1))}
 	s := newSampler(u.gather(u.regionOf(reported, []shape.Vec{{X: -3000, Y: -1000}}), nil, nil), &u.flakiness, u.rng)
 	band := newFamilies()[0]
 	const draws = 20_000
@@ -104,7 +92,7 @@ func TestEvidenceOfABandMatchesItsIntegral(t *testing.T) {
 	}
 	for lo := 0.5; lo < below; lo++ {
 		for hi := 0.5; hi < above; hi++ {
-			want += band.weight * sizeDensity(lo+hi, band.typical*a.span) / (a.span + lo + hi)
+			want += band.weight * sizeDensity(lo+hi, band.typical*plane.span) / (plane.span + lo + hi)
 		}
 	}
 	if math.Abs(got-want) > 0.03*want {

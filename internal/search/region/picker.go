@@ -33,7 +33,7 @@ func (n *nearest) offer(key float64, v shape.Vec) {
 	n.keys[i], n.points[i] = key, v
 }
 
-// picker keeps the points that hem in a set of failures, by each measure that some family cares about.
+// picker keeps the points that lie closest around a set of failures, by each distance that a family uses.
 type picker struct {
 	*evidence
 	guide shape.Shape

@@ -82,7 +82,7 @@ func (p *population) next() gaussian {
 	return last.towards(p.samples[:min(len(p.samples), max(eliteSamples, int(p.effective)))])
 }
 
-// climb adapts for as long as the family may yet come near the leader's evidence.
+// climb draws further rounds while the family's evidence may still come near the leader's.
 func (p *population) climb(s *sampler, leader float64) {
 	const maxRounds, enough, hopeless = 8, 4, 8
 	for idle := 0; len(p.proposals) < maxRounds && p.effective < enough; {

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// alarming is a loss of evidence that a few tests at the edge of a well-fitted region do not cause.
+	// alarming is a loss of evidence that suggests a wrong shape. A few tests at a region's edge lose less.
 	alarming = 4.0
 	// minShapes is the least number of shapes that keeps a single failure worth following up.
 	minShapes = 3
@@ -17,7 +17,8 @@ const (
 
 // refit brings r's fit up to date.
 func (u *update) refit(r *Region) {
-	if u.handOver(r); len(r.Failures) == 0 {
+	u.handOver(r)
+	if len(r.Failures) == 0 {
 		u.remove(r)
 		return
 	}
@@ -62,7 +63,8 @@ func (u *update) review(r *Region) {
 		return
 	}
 	for _, other := range u.partners(r) {
-		if r.unreviewed = u.exhausted(); r.unreviewed || u.merge(r, other) {
+		r.unreviewed = u.exhausted()
+		if r.unreviewed || u.merge(r, other) {
 			return
 		}
 	}
@@ -82,7 +84,7 @@ func (u *update) review(r *Region) {
 	}
 }
 
-// doubt is how often it is worth asking whether the region's failures belong together.
+// doubt is the probability with which a review tries to divide the region.
 func (r *Region) doubt() float64 {
 	switch {
 	case r.Passes > 0.5:
@@ -95,7 +97,7 @@ func (r *Region) doubt() float64 {
 	return 0.03
 }
 
-// partners returns the few regions that r is likeliest to be one with.
+// partners returns the few regions that most likely belong to the same defect as r.
 func (u *update) partners(r *Region) []*Region {
 	const most = 2
 	type partner struct {
@@ -116,14 +118,14 @@ func (u *update) partners(r *Region) []*Region {
 		extent := shape.ExtentOf(other.hull)
 		gap := own.Gap(&extent)
 		switch {
-		case gap < 0.01*u.archive.span:
+		case gap < 0.01*u.plane.span:
 			odds *= 4
 		case u.clearBetween(r, other):
 			odds *= 2
 		case r.Fitted+other.Fitted < 5:
 			continue
 		default:
-			odds /= 1 + gap/(0.05*u.archive.span)
+			odds /= 1 + gap/(0.05*u.plane.span)
 		}
 		if odds /= u.rng.Float64(); odds > 1 {
 			partners = append(partners, partner{other, odds})
@@ -144,7 +146,7 @@ func (u *update) clearBetween(a, b *Region) bool {
 	extent := shape.ExtentOf(hull)
 	allowed := a.Passes + b.Passes + 10*u.flakiness.mean()
 	u.work += 3000 + 10*min(u.seen, looked)
-	for _, e := range u.archive.entries[:min(u.seen, looked)] {
+	for _, e := range u.plane.entries[:min(u.seen, looked)] {
 		if e.label == passed && extent.Near(e.at, 0) && hull.Encloses(e.at) {
 			if allowed--; allowed < -0.5 {
 				return false
@@ -173,7 +175,7 @@ func (u *update) merge(a, b *Region) bool {
 }
 
 func (u *update) regionOf(l label, failures []shape.Vec) *Region {
-	return &Region{Reason: u.archive.reason(l), label: l, Failures: failures}
+	return &Region{Reason: u.plane.reason(l), label: l, Failures: failures}
 }
 
 // regroup divides the failures of one or two regions in two, if that has more evidence.

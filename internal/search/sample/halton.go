@@ -2,28 +2,34 @@ package sample
 
 import "edrbench/internal/trial"
 
-// Halton walks the Halton sequence of bases 2 and 3, shifted and mapped onto a space.
-// A copy walks on independently.
+var haltonBases = [trial.MaxDimensions]uint64{2, 3, 5, 7, 11, 13, 17, 19}
+
+// Halton walks the Halton sequence, shifted and mapped onto a domain. A copy walks on independently.
 type Halton struct {
 	// Position is the number of points drawn so far.
 	Position uint64
 
-	space          trial.Space
-	shiftU, shiftV float64
+	domain trial.Domain
+	shift  trial.Vector
 }
 
 // NewHalton returns the start of the sequence that the seed shifts.
-func NewHalton(space trial.Space, seed uint64) Halton {
-	// Cycle 0 proposes nothing, so its numbers are free.
-	generator := Generator(seed, 0)
-	// The conversions keep the generator's scaling from being fused with a later addition.
-	return Halton{space: space, shiftU: float64(generator.Float64()), shiftV: float64(generator.Float64())}
+func NewHalton(domain trial.Domain, seed uint64) Halton {
+	// Cycle 0 proposes nothing, so no batch uses its random numbers.
+	h, generator := Halton{domain: domain}, Generator(seed, 0)
+	for axis := range h.shift {
+		h.shift[axis] = generator.Float64()
+	}
+	return h
 }
 
 // Next draws the next point.
 func (h *Halton) Next() trial.Point {
 	h.Position++
-	return Place(h.space, wrap(radicalInverse(h.Position, 2)+h.shiftU), wrap(radicalInverse(h.Position, 3)+h.shiftV))
+	return h.domain.At(h.domain.Place(func(axis int) float64 {
+		shifted := radicalInverse(h.Position, haltonBases[axis]) + h.shift[axis]
+		return shifted - float64(int(shifted))
+	}))
 }
 
 // radicalInverse mirrors the digits of n at the radix point.
@@ -34,11 +40,4 @@ func radicalInverse(n, base uint64) float64 {
 		scale *= float64(base)
 	}
 	return mirrored / scale
-}
-
-func wrap(x float64) float64 { return x - float64(int(x)) }
-
-// HaltonCoordinate is one coordinate, shifted, of a point of the Halton sequence in up to eight dimensions.
-func HaltonCoordinate(position uint64, axis int, shift float64) float64 {
-	return wrap(radicalInverse(position, [trial.MaxDimensions]uint64{2, 3, 5, 7, 11, 13, 17, 19}[axis]) + shift)
 }

@@ -1,31 +1,77 @@
-// Package spatial finds nearest tuples in a growing set. It looks at t_start and t_end alone.
+// Package spatial finds the nearest member of a growing set of points, in any number of dimensions.
+// A point is a slice of coordinates. Those past the last axis of the metric are ignored.
 //
 // gonum's k-d tree is not used: it degenerates on insertion in order, cannot remove a point, and
 // fixes one metric per tree.
 package spatial
 
-import "edrbench/internal/trial"
+import (
+	"math"
+	"slices"
 
-// Metric is the distance (1-w)·|Δt_start| + w·|Δt_end| in milliseconds, where w is its value.
-type Metric float64
+	"edrbench/internal/trial"
+)
 
-// Even counts a gap in t_start and a gap in t_end alike.
-const Even Metric = 0.5
+// Even is the w that counts a difference in t_start and one in t_end alike.
+const Even = 0.5
 
-// Weigh combines a gap in t_start and a gap in t_end, neither of them negative.
-func (w Metric) Weigh(start, end int) float64 {
-	// The conversions forbid fused multiply-add, which would decide ties differently on arm64.
-	return float64(float64(1-w)*float64(start)) + float64(float64(w)*float64(end))
+// Metric is a distance: the sum of the weighted differences on its axes.
+type Metric []Axis
+
+// Axis is one term of a metric.
+type Axis struct {
+	Weight float64
+	// Nominal is set if the values are whole numbers for categories, which are all 1 apart.
+	Nominal bool
 }
 
-// Distance is the distance between two tuples.
-func (w Metric) Distance(a, b trial.Point) float64 {
-	return w.Weigh(abs(a.Start-b.Start), abs(a.End-b.End))
+// NewMetric returns (1-w)·|Δt_start| + w·|Δt_end| in milliseconds. The whole range of a further
+// parameter, or a change of category, adds half the window.
+func NewMetric(domain trial.Domain, w float64) Metric {
+	metric := Metric{{Weight: 1 - w}, {Weight: w}}
+	for _, p := range domain.Parameters {
+		axis := Axis{Weight: float64(domain.Space.Window()) / 2, Nominal: p.Nominal}
+		if !p.Nominal {
+			axis.Weight /= p.Max - p.Min
+		}
+		metric = append(metric, axis)
+	}
+	return metric
 }
 
-// Before orders tuples by t_start, then t_end. It settles the ties that nothing else does.
-func Before(a, b trial.Point) bool {
-	return a.Start < b.Start || a.Start == b.Start && a.End < b.End
+// Weigh weighs a difference that is not negative.
+func (a Axis) Weigh(difference float64) float64 {
+	if a.Nominal && difference > 1 {
+		difference = 1
+	}
+	// The conversion forbids fused multiply-add, which would decide ties differently on arm64.
+	return float64(a.Weight * difference)
 }
 
-func abs(n int) int { return max(n, -n) }
+// Distance is the distance between two points.
+func (m Metric) Distance(a, b []float64) float64 {
+	sum := 0.0
+	for i, axis := range m {
+		sum += axis.Weigh(math.Abs(a[i] - b[i]))
+	}
+	return sum
+}
+
+// Values is a sorted set of the values on one axis.
+type Values []float64
+
+// Add puts a value into the set.
+func (v *Values) Add(value float64) {
+	if i, found := slices.BinarySearch(*v, value); !found {
+		*v = slices.Insert(*v, i, value)
+	}
+}
+
+// Distance is the distance to the nearest member, or 0 if there is none.
+func (v Values) Distance(value float64) float64 {
+	if len(v) == 0 {
+		return 0
+	}
+	i, _ := slices.BinarySearch(v, value)
+	return min(math.Abs(value-v[max(i-1, 0)]), math.Abs(value-v[min(i, len(v)-1)]))
+}

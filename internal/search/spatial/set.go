@@ -1,53 +1,145 @@
 package spatial
 
 import (
+	"math"
 	"slices"
-
-	"edrbench/internal/trial"
 )
 
-// Set is a set of tuples that answers nearest-neighbour queries in any Metric.
+const leafSize = 16
+
+// Set is a k-d tree of points. It answers queries in any metric with the same axes as its own.
 type Set struct {
-	tree tree
-	size int
+	// metric decides which axis of a leaf is the widest.
+	metric Metric
+	root   node
 }
 
-// NewSet returns an empty set for the tuples of a space.
-func NewSet(space trial.Space) *Set { return &Set{tree: newTree(space)} }
-
-// Len is the number of tuples in the set.
-func (s *Set) Len() int { return s.size }
-
-// Contains reports whether p is in the set.
-func (s *Set) Contains(p trial.Point) bool {
-	_, index := s.tree.find(p)
-	return index >= 0
+type node struct {
+	// low and high bound every point below the node.
+	low, high []float64
+	// points holds the coordinates of a leaf's points, one point after the other.
+	points []float64
+	// An inner node has the points below cut on axis in its first child, and the others in its second.
+	axis     int
+	cut      float64
+	children *[2]node
 }
 
-// Add puts p into the set and reports whether it is new.
-func (s *Set) Add(p trial.Point) bool {
-	if s.Contains(p) {
-		return false
+// NewSet returns an empty set.
+func NewSet(metric Metric) *Set { return &Set{metric: metric} }
+
+// Add puts a point into the set.
+func (s *Set) Add(at []float64) { s.root.add(at[:len(s.metric)], s.metric) }
+
+// Remove takes a point out of the set.
+func (s *Set) Remove(at []float64) {
+	leaf, size := &s.root, len(s.metric)
+	for leaf.children != nil {
+		leaf = &leaf.children[leaf.side(at)]
 	}
-	s.tree.insert(entry{at: pack(p)})
-	s.size++
-	return true
-}
-
-// Remove takes p out of the set and reports whether it was there.
-func (s *Set) Remove(p trial.Point) bool {
-	leaf, index := s.tree.find(p)
-	if index < 0 {
-		return false
+	for i := 0; i < len(leaf.points); i += size {
+		if slices.Equal(leaf.points[i:i+size], at[:size]) {
+			leaf.points = slices.Delete(leaf.points, i, i+size)
+			return
+		}
 	}
-	leaf.entries = slices.Delete(leaf.entries, index, index+1)
-	s.size--
-	return true
 }
 
-// Nearest returns the tuple nearest to p; among equals, the one Before the others.
-func (s *Set) Nearest(p trial.Point, metric Metric) Neighbour {
-	best := Nobody()
-	s.tree.nearest(&s.tree.nodes[0], p, metric, &best)
+func (n *node) side(at []float64) int {
+	if at[n.axis] < n.cut {
+		return 0
+	}
+	return 1
+}
+
+func (n *node) add(at []float64, metric Metric) {
+	if n.low == nil {
+		n.low, n.high = append(n.low, at...), append(n.high, at...)
+	}
+	for i, value := range at {
+		n.low[i], n.high[i] = min(n.low[i], value), max(n.high[i], value)
+	}
+	if n.children != nil {
+		n.children[n.side(at)].add(at, metric)
+		return
+	}
+	if len(n.points) >= leafSize*len(at) && metric.Distance(n.low, n.high) > 0 {
+		n.split(metric)
+		n.add(at, metric)
+		return
+	}
+	n.points = append(n.points, at...)
+}
+
+// split cuts a leaf across its widest axis.
+func (n *node) split(metric Metric) {
+	for i, axis := range metric {
+		if axis.Weigh(n.high[i]-n.low[i]) > metric[n.axis].Weigh(n.high[n.axis]-n.low[n.axis]) {
+			n.axis = i
+		}
+	}
+	// The cut is the roundest binary number in the range, so that points which arrive in order do
+	// not grow one long branch.
+	low, high := n.low[n.axis], n.high[n.axis]
+	_, exponent := math.Frexp(max(-low, high))
+	n.cut = low
+	for unit := math.Ldexp(1, exponent); n.cut <= low; unit /= 2 {
+		n.cut = math.Floor(high/unit) * unit
+	}
+	n.children = new([2]node)
+	for at := range slices.Chunk(n.points, len(metric)) {
+		n.children[n.side(at)].add(at, metric)
+	}
+	n.points = nil
+}
+
+// Neighbour is a member of a set and its distance from some point.
+type Neighbour struct {
+	// At is nil if no member was found. It is valid until the set changes.
+	At       []float64
+	Distance float64
+}
+
+// Beats reports whether n is nearer than other, or as near with lower coordinates.
+func (n Neighbour) Beats(other Neighbour) bool {
+	return n.Distance < other.Distance || n.Distance == other.Distance && slices.Compare(n.At, other.At) < 0
+}
+
+// Nearest returns the member that beats all others. In an empty set, its distance is infinite.
+func (s *Set) Nearest(at []float64, metric Metric) Neighbour {
+	best := Neighbour{Distance: math.Inf(1)}
+	s.root.search(at, metric, 0, &best)
 	return best
+}
+
+// Distance is the distance to the nearest member, but at most limit. To save time, the search stops
+// at the first member that is nearer than enough, and returns the distance to that one.
+func (s *Set) Distance(at []float64, metric Metric, enough, limit float64) float64 {
+	best := Neighbour{Distance: limit}
+	s.root.search(at, metric, enough, &best)
+	return best.Distance
+}
+
+func (n *node) search(at []float64, metric Metric, enough float64, best *Neighbour) {
+	toBounds := 0.0
+	for i, low := range n.low {
+		if at[i] < low {
+			toBounds += metric[i].Weigh(low - at[i])
+		} else if at[i] > n.high[i] {
+			toBounds += metric[i].Weigh(at[i] - n.high[i])
+		}
+	}
+	if toBounds > best.Distance || best.Distance < enough {
+		return
+	}
+	for rest := n.points; len(rest) > 0; rest = rest[len(metric):] {
+		if member := (Neighbour{rest[:len(metric)], metric.Distance(at, rest)}); member.Beats(*best) {
+			*best = member
+		}
+	}
+	if n.children != nil {
+		near := n.side(at)
+		n.children[near].search(at, metric, enough, best)
+		n.children[1-near].search(at, metric, enough, best)
+	}
 }

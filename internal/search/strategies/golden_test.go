@@ -47,7 +47,7 @@ func transcript(t *testing.T, settings Settings, seed uint64) string {
 	r := start(t, settings, seed)
 	var text strings.Builder
 	for number := 1; number <= cycles; number++ {
-		cycle := r.judge(r.ask())
+		cycle := r.judge(r.ask(0))
 		if len(cycle.Outcomes) == 0 {
 			break
 		}

@@ -6,12 +6,11 @@ import (
 	"strings"
 
 	"edrbench/internal/search"
-	"edrbench/internal/search/ast"
-	"edrbench/internal/search/cube"
 	"edrbench/internal/search/ea"
 	"edrbench/internal/search/episode"
 	"edrbench/internal/search/listed"
 	"edrbench/internal/search/pathga"
+	"edrbench/internal/search/stress"
 	"edrbench/internal/suggest"
 	"edrbench/internal/trial"
 )
@@ -34,15 +33,23 @@ type Settings struct {
 	Episode       episode.Model   `json:"episode,omitzero"`
 	KnownFailures []trial.Point   `json:"error_hit_set"`
 	EA            ea.Settings     `json:"ea"`
-	AST           ast.Settings    `json:"ast"`
+	AST           stress.Settings `json:"ast"`
 	Path          pathga.Settings `json:"path"`
 	Suite         listed.Suite    `json:"suite,omitzero"`
 }
 
 // Domain is the space with the further parameters.
-func (s Settings) Domain() cube.Domain { return cube.Domain{Space: s.Space, Parameters: s.Parameters} }
+func (s Settings) Domain() trial.Domain {
+	return trial.Domain{Space: s.Space, Parameters: s.Parameters}
+}
 
-// Check says why a point is none of this search's.
+// Ranges is the domain with an episode's values as further parameters. It may have more axes than a
+// Vector, and serves to tell which points are Near each other.
+func (s Settings) Ranges() trial.Domain {
+	return trial.Domain{Space: s.Space, Parameters: slices.Concat(s.Parameters, s.Episode.Parameters())}
+}
+
+// Check says why a point does not belong to this search.
 func (s Settings) Check(p trial.Point) error {
 	if s.Episode.Steps > 0 {
 		_, err := s.Episode.Values(p)
@@ -52,10 +59,10 @@ func (s Settings) Check(p trial.Point) error {
 }
 
 // ValueNames lists what a point holds besides t_start and t_end.
-func (s Settings) ValueNames() []string { return append(s.Parameters.Names(), s.Episode.Names()...) }
+func (s Settings) ValueNames() []string { return s.Ranges().Parameters.Names() }
 
-// Suitable lists the strategies that can search this scenario. That path-ga needs a state signal is
-// for the caller to check.
+// Suitable lists the strategies that can search this scenario. The caller must check that there is a
+// state signal for path-ga.
 func (s Settings) Suitable() []string {
 	if s.Episode.Steps > 0 {
 		return []string{MCTS, CEM, Random}
@@ -75,7 +82,7 @@ type Problem = ea.Problem
 
 // DefaultSettings is the evolutionary search of the five-second window.
 func DefaultSettings() Settings {
-	return Settings{Strategy: EA, Space: trial.DefaultSpace(), EA: ea.DefaultSettings(), AST: ast.DefaultSettings(), Path: pathga.DefaultSettings()}
+	return Settings{Strategy: EA, Space: trial.DefaultSpace(), EA: ea.DefaultSettings(), AST: stress.DefaultSettings(), Path: pathga.DefaultSettings()}
 }
 
 // Validate reports every error in the settings.
@@ -132,7 +139,7 @@ func (s Settings) CycleZero() search.Cycle {
 	return cycle
 }
 
-// spaceProblems tries the keys one by one in a space that is otherwise sound, to learn which is at fault.
+// spaceProblems finds the keys that are at fault. It sets them one by one in a space that is otherwise valid.
 func spaceProblems(space trial.Space) []Problem {
 	var problems []Problem
 	sound := trial.Space{From: -trial.MaxSpan, To: trial.MaxSpan, MinDuration: 1}

@@ -5,13 +5,13 @@ import (
 	"math/rand/v2"
 
 	"edrbench/internal/search"
-	"edrbench/internal/search/ast"
 	"edrbench/internal/search/boundary"
 	"edrbench/internal/search/ea"
 	"edrbench/internal/search/listed"
-	"edrbench/internal/search/multi"
 	"edrbench/internal/search/pathga"
+	"edrbench/internal/search/predict"
 	"edrbench/internal/search/random"
+	"edrbench/internal/search/stress"
 )
 
 // The names of the strategies.
@@ -22,7 +22,7 @@ const (
 	MCTS     = "ast-mcts"
 	CEM      = "ast-cem"
 	PathGA   = "path-ga"
-	// Listed is no search, but plays Settings.Suite.
+	// Listed does not search. It plays the tests of Settings.Suite.
 	Listed = "suite"
 )
 
@@ -42,35 +42,25 @@ func New(s Settings, seed uint64, resolutionMs int) (search.Strategy, error) {
 		return nil, err
 	}
 	switch {
+	case s.Strategy == Listed && s.Episode.Steps > 0:
+		history := search.NewHistory(s.Episode.Contains)
+		return listed.New(s.Suite, history, stress.NewPredictor(s.Episode, history.Archive)), nil
 	case s.Strategy == Listed:
-		return listed.New(s.Domain(), s.Suite), nil
+		history := search.NewHistory(s.Domain().Contains)
+		return listed.New(s.Suite, history, predict.New(s.Domain(), history.Archive, seed)), nil
 	case s.Strategy == MCTS:
-		return ast.New(ast.NewMCTS(s.Episode, s.AST), s.Episode, s.AST, seed), nil
+		return stress.New(stress.NewMCTS(s.Episode, s.AST), s.Episode, s.AST, seed), nil
 	case s.Strategy == CEM:
-		return ast.New(ast.NewCEM(s.Episode, s.AST), s.Episode, s.AST, seed), nil
+		return stress.New(stress.NewCEM(s.Episode, s.AST), s.Episode, s.AST, seed), nil
 	case s.Episode.Steps > 0:
-		return ast.New(ast.Rollouts{Model: s.Episode}, s.Episode, s.AST, seed), nil
+		return stress.New(stress.Rollouts{Model: s.Episode}, s.Episode, s.AST, seed), nil
 	case s.Strategy == PathGA:
 		return pathga.New(s.Domain(), s.Path, seed), nil
-	case len(s.Parameters) > 0:
-		return withParameters(s, seed, resolutionMs), nil
 	case s.Strategy == Boundary:
-		return boundary.New(s.Space, seed, resolutionMs), nil
+		return boundary.New(s.Domain(), seed, resolutionMs), nil
 	case s.Strategy == Random:
-		return random.New(s.Space, seed), nil
+		return random.New(s.Domain(), seed), nil
 	default:
-		return ea.New(s.Space, s.EA, seed)
-	}
-}
-
-// withParameters builds one of Names for a scenario of more than two dimensions.
-func withParameters(s Settings, seed uint64, resolutionMs int) search.Strategy {
-	switch s.Strategy {
-	case Boundary:
-		return multi.NewBoundary(s.Domain(), seed, resolutionMs)
-	case Random:
-		return multi.NewRandom(s.Domain(), seed)
-	default:
-		return multi.NewEA(s.Domain(), s.EA, seed)
+		return ea.New(s.Domain(), s.EA, seed), nil
 	}
 }
