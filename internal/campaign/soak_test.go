@@ -29,7 +29,7 @@ func newBulkyRig() bulkyRig {
 	value := func() float64 { return float64(chance.IntN(20000)) / 100 }
 	evidence := trial.Evidence{Record: make([]byte, 772)}
 	for i := range 120 {
-		evidence.Stimulus = append(evidence.Stimulus, trial.Change{Time: float64(i), Value: value()})
+		evidence.Stimulus = append(evidence.Stimulus, trial.TimedValue{Time: float64(i), Value: value()})
 	}
 	for _, samples := range []int{26, 11, 11, 11, 11, 11, 11, 1, 1, 1} {
 		check := trial.Check{Name: "element", Unit: "km/h", Reason: trial.ReasonPreCrash, Passed: true}

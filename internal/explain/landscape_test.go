@@ -101,7 +101,7 @@ func (l landscape) campaign(tb testing.TB, strategy string, seed uint64, trials 
 		cycle := search.Cycle{Number: number, Batch: s.Ask(0, nil)}
 		for _, test := range cycle.Batch.Tests {
 			outcome := trial.Outcome{Point: test.Point, Verdict: trial.Pass, Reason: trial.ReasonOK}
-			if at, _ := l.domain.Vector(test.Point); l.defectAt(&at) >= 0 && chance.Float64() >= l.missed {
+			if at := l.domain.Vector(test.Point); l.defectAt(&at) >= 0 && chance.Float64() >= l.missed {
 				outcome.Verdict, outcome.Reason, failures = trial.Fail, l.defects[l.defectAt(&at)].reason, append(failures, at)
 			}
 			cycle.Outcomes = append(cycle.Outcomes, outcome)

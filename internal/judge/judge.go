@@ -27,7 +27,7 @@ type Judge struct {
 func (j *Judge) Decide(recording *trial.Recording) trial.Result {
 	result := trial.Result{
 		Stimulated: recording.Stimulated, Phases: recording.Phases, SendError: recording.SendError,
-		Evidence: trial.Evidence{Recording: recording, Stimulus: recording.Acceleration[trial.X].Changes()},
+		Evidence: trial.Evidence{Recording: recording, Stimulus: recording.Acceleration[trial.X].TimedValues()},
 	}
 	if len(recording.Snapshots) > 0 {
 		first := &recording.Snapshots[0]

@@ -101,13 +101,13 @@ func (f finding) Charts() []*chart {
 	return charts
 }
 
-func stimulusChart(steps []trial.Change) *chart {
+func stimulusChart(steps []trial.TimedValue) *chart {
 	var (
 		x, y   span
 		points [][2]float64
 	)
 	// The long rest before the first movement would squeeze the events into a corner.
-	first := max(0, slices.IndexFunc(steps, func(s trial.Change) bool { return s.Value != 0 }))
+	first := max(0, slices.IndexFunc(steps, func(s trial.TimedValue) bool { return s.Value != 0 }))
 	held := 0.0
 	for _, step := range steps[first:] {
 		x, y = x.with(step.Time), y.with(step.Value)

@@ -56,7 +56,7 @@ func (s story) store(t *testing.T) (*store.Store, store.Campaign) {
 	add(s.passes, -2000, trial.Result{Verdict: trial.Pass, Reason: trial.ReasonOK})
 	add(s.leftOut, -1000, trial.Result{Verdict: trial.Inconclusive, Reason: trial.ReasonLateFrames})
 	add(s.failures, -50, trial.Result{Verdict: trial.Fail, Reason: trial.ReasonDeltaV, Evidence: trial.Evidence{
-		Stimulus: []trial.Change{{Time: 0, Value: -20}, {Time: 100}},
+		Stimulus: []trial.TimedValue{{Time: 0, Value: -20}, {Time: 100}},
 		Checks: []trial.Check{{Name: "delta_v", Detail: "too small", Samples: []trial.Sample{
 			{Time: 0}, {Time: 10, Expected: -5, Low: -6, High: -4, Recorded: new(-1.0)},
 		}}},

@@ -98,7 +98,7 @@ func (s *Store) Evidence(id int64) (trial.Evidence, error) {
 		}
 	}
 	if evidence.Recording != nil {
-		evidence.Stimulus = evidence.Recording.Acceleration[trial.X].Changes()
+		evidence.Stimulus = evidence.Recording.Acceleration[trial.X].TimedValues()
 	}
 	if err != nil {
 		return trial.Evidence{}, fmt.Errorf("trial %d in %s: %w", id, s.dir, err)

@@ -97,7 +97,7 @@ func (f *fixture) result(verdict trial.Verdict) trial.Result {
 		Verdict: verdict, Reason: verdict.Reasons()[0], Detail: "detail", Stimulated: true,
 		Phases: trial.Phases{Prepare: 1, Play: 20, Readback: 300}, SendError: trial.Spread{Median: 4, P99: 5, Max: 6},
 		Evidence: trial.Evidence{
-			Record: []byte{1, 2, 3}, Stimulus: []trial.Change{{Time: -1, Value: 2.5}},
+			Record: []byte{1, 2, 3}, Stimulus: []trial.TimedValue{{Time: -1, Value: 2.5}},
 			Checks: []trial.Check{{Name: "speed", Samples: []trial.Sample{{Expected: 50, Recorded: new(49.5)}, {}}}},
 		},
 	}

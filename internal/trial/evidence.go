@@ -5,7 +5,7 @@ type Evidence struct {
 	// Record is the judged record as the ECU sent it.
 	Record []byte `json:"record,omitempty"`
 	// Stimulus is the longitudinal acceleration in g as it was sent.
-	Stimulus []Change       `json:"stimulus,omitempty"`
+	Stimulus []TimedValue   `json:"stimulus,omitempty"`
 	Clauses  []ClauseResult `json:"clauses,omitempty"`
 	Checks   []Check        `json:"checks,omitempty"`
 	// Recording is what the judge was given.
@@ -22,8 +22,8 @@ type ClauseResult struct {
 	Detail string  `json:"detail,omitempty"`
 }
 
-// Change is a value from a moment on, in milliseconds relative to the start of the crash pulse.
-type Change struct {
+// TimedValue is a value from a moment on, in milliseconds relative to the start of the crash pulse.
+type TimedValue struct {
 	Time  float64 `json:"t"`
 	Value float64 `json:"value"`
 }

@@ -68,13 +68,13 @@ func (s *Signal) IndexAt(t float64) int {
 	return max(sort.Search(len(s.Times), func(i int) bool { return s.Times[i] > t })-1, 0)
 }
 
-// Changes lists the values with their times.
-func (s *Signal) Changes() []Change {
-	var changes []Change
+// TimedValues lists the values with their times.
+func (s *Signal) TimedValues() []TimedValue {
+	var values []TimedValue
 	for i, t := range s.Times {
-		changes = append(changes, Change{Time: t, Value: s.Values[i]})
+		values = append(values, TimedValue{Time: t, Value: s.Values[i]})
 	}
-	return changes
+	return values
 }
 
 // Signal finds a signal that was watched. It returns nil if none of its values was seen.

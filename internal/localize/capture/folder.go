@@ -124,7 +124,7 @@ func parseManifest(data []byte) (manifest, error) {
 		return m, errors.New("the file is empty or cut short")
 	case err != nil:
 		return m, err
-	case decoder.Params():
+	case decoder.More():
 		return m, fmt.Errorf("line %d: there is more after the closing brace", line(decoder.InputOffset()))
 	case m.Format != format:
 		return m, fmt.Errorf("format must be %d", format)
