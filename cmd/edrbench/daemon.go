@@ -11,13 +11,13 @@ import (
 
 	"edrbench/internal/bench"
 	"edrbench/internal/campaign"
+	"edrbench/internal/input/table"
+	"edrbench/internal/input/userfile"
 	"edrbench/internal/metrics"
 	"edrbench/internal/search/listed"
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/store"
 	"edrbench/internal/suite"
-	"edrbench/internal/table"
-	"edrbench/internal/userfile"
 	"edrbench/internal/version"
 	"edrbench/internal/worker"
 )

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"edrbench/internal/can/dbc"
-	"edrbench/internal/userfile"
+	"edrbench/internal/input/userfile"
 )
 
 const dbcWarningsShown = 10

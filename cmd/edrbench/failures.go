@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"edrbench/internal/failurelist"
+	"edrbench/internal/input/table"
+	"edrbench/internal/input/userfile"
 	"edrbench/internal/store"
-	"edrbench/internal/table"
 	"edrbench/internal/trial"
-	"edrbench/internal/userfile"
 )
 
 func newFailuresCommand() *cobra.Command {

@@ -13,11 +13,11 @@ import (
 
 	"edrbench/internal/campaign"
 	"edrbench/internal/config"
+	"edrbench/internal/input/suggest"
+	"edrbench/internal/input/table"
+	"edrbench/internal/input/userfile"
 	"edrbench/internal/store"
-	"edrbench/internal/suggest"
 	"edrbench/internal/suite"
-	"edrbench/internal/table"
-	"edrbench/internal/userfile"
 )
 
 // The depths of a tree unless --max-depth is given: as deep as the data need, and the surrogate's published default.

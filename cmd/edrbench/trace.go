@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"edrbench/internal/can/trace"
+	"edrbench/internal/input/suggest"
 	"edrbench/internal/store"
-	"edrbench/internal/suggest"
 )
 
 func newTraceCommand() *cobra.Command {

@@ -7,9 +7,9 @@ import (
 
 	"go.uber.org/zap"
 
+	"edrbench/internal/input/suggest"
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/store"
-	"edrbench/internal/suggest"
 	"edrbench/internal/trial"
 )
 

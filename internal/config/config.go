@@ -11,14 +11,14 @@ import (
 	"edrbench/internal/campaign"
 	"edrbench/internal/can/uds"
 	"edrbench/internal/edr"
+	"edrbench/internal/input/suggest"
+	"edrbench/internal/input/userfile"
 	"edrbench/internal/localize/acquire"
 	"edrbench/internal/rig"
 	"edrbench/internal/scenario"
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/sim"
 	"edrbench/internal/stimulus"
-	"edrbench/internal/suggest"
-	"edrbench/internal/userfile"
 	"edrbench/internal/wiring"
 )
 

@@ -12,11 +12,11 @@ import (
 	shipped "edrbench/dbc"
 	"edrbench/internal/can/dbc"
 	"edrbench/internal/edr"
+	"edrbench/internal/input/strictyaml"
+	"edrbench/internal/input/suggest"
+	"edrbench/internal/input/table"
+	"edrbench/internal/input/userfile"
 	"edrbench/internal/stimulus"
-	"edrbench/internal/strictyaml"
-	"edrbench/internal/suggest"
-	"edrbench/internal/table"
-	"edrbench/internal/userfile"
 )
 
 // The roles of the files that describe a bench.

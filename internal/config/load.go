@@ -15,9 +15,9 @@ import (
 
 	"edrbench/configs"
 	"edrbench/internal/edr"
-	"edrbench/internal/strictyaml"
-	"edrbench/internal/suggest"
-	"edrbench/internal/userfile"
+	"edrbench/internal/input/strictyaml"
+	"edrbench/internal/input/suggest"
+	"edrbench/internal/input/userfile"
 )
 
 const (

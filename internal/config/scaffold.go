@@ -10,7 +10,7 @@ import (
 
 	"edrbench/configs"
 	shipped "edrbench/dbc"
-	"edrbench/internal/suggest"
+	"edrbench/internal/input/suggest"
 )
 
 // BenchFileName is the name that Scaffold gives the bench file.

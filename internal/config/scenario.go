@@ -9,11 +9,11 @@ import (
 	"github.com/spf13/viper"
 
 	"edrbench/configs"
+	"edrbench/internal/input/strictyaml"
+	"edrbench/internal/input/suggest"
+	"edrbench/internal/input/userfile"
 	"edrbench/internal/search/strategies"
-	"edrbench/internal/strictyaml"
-	"edrbench/internal/suggest"
 	"edrbench/internal/trial"
-	"edrbench/internal/userfile"
 )
 
 // scenarioName is the one that was given or, for a strategy that cannot work without one, the shipped one for it.

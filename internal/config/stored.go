@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/viper"
 
+	"edrbench/internal/input/strictyaml"
 	"edrbench/internal/sim"
 	"edrbench/internal/store"
-	"edrbench/internal/strictyaml"
 	"edrbench/internal/trial"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"edrbench/internal/bench"
 	"edrbench/internal/config"
+	"edrbench/internal/input/strictyaml"
 	"edrbench/internal/store"
-	"edrbench/internal/strictyaml"
 	"edrbench/internal/trial"
 )
 

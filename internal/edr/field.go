@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"edrbench/internal/suggest"
+	"edrbench/internal/input/suggest"
 	"edrbench/internal/trial"
 )
 

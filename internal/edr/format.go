@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"edrbench/internal/suggest"
-	"edrbench/internal/unit"
+	"edrbench/internal/input/suggest"
+	"edrbench/internal/input/unit"
 )
 
 // SeriesKind says which span of time a field's samples must cover.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"edrbench/internal/strictyaml"
-	"edrbench/internal/suggest"
+	"edrbench/internal/input/strictyaml"
+	"edrbench/internal/input/suggest"
 	"edrbench/internal/trial"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"edrbench/internal/strictyaml"
+	"edrbench/internal/input/strictyaml"
 )
 
 // The fields of an entry. Its time is either FieldTimestamp, in seconds since 1970, or all of CalendarFields in UTC.

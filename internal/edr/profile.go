@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"edrbench/internal/strictyaml"
-	"edrbench/internal/suggest"
+	"edrbench/internal/input/strictyaml"
+	"edrbench/internal/input/suggest"
 	"edrbench/internal/trial"
 )
 

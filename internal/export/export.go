@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"edrbench/internal/input/suggest"
 	"edrbench/internal/store"
-	"edrbench/internal/suggest"
 )
 
 // Format is a file format.

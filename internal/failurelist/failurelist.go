@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"edrbench/internal/input/table"
 	"edrbench/internal/store"
-	"edrbench/internal/table"
 	"edrbench/internal/trial"
 )
 

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"edrbench/internal/userfile"
+	"edrbench/internal/input/userfile"
 )
 
 const maxResultSize = 64 << 20

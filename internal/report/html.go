@@ -10,8 +10,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"edrbench/internal/findings"
+	"edrbench/internal/input/strictyaml"
 	"edrbench/internal/store"
-	"edrbench/internal/strictyaml"
 	"edrbench/internal/trial"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"edrbench/internal/explain"
 	"edrbench/internal/findings"
+	"edrbench/internal/input/suggest"
 	"edrbench/internal/localize"
 	"edrbench/internal/store"
-	"edrbench/internal/suggest"
 	"edrbench/internal/trial"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"edrbench/internal/suggest"
+	"edrbench/internal/input/suggest"
 	"edrbench/internal/trial"
 )
 

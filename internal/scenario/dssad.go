@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"edrbench/internal/edr"
-	"edrbench/internal/suggest"
+	"edrbench/internal/input/suggest"
 	"edrbench/internal/trial"
 )
 

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"edrbench/internal/input/suggest"
 	"edrbench/internal/sim/dssad"
-	"edrbench/internal/suggest"
 )
 
 // effect is what a defect does to the capture of a crash.

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"edrbench/internal/table"
-	"edrbench/internal/unit"
+	"edrbench/internal/input/table"
+	"edrbench/internal/input/unit"
 )
 
 // mmeChannel is a channel file of ISO/TS 13499 (ISO-MME), in which crash tests are exchanged. It has

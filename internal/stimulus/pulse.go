@@ -13,7 +13,7 @@ import (
 	"gonum.org/v1/gonum/interp"
 
 	"edrbench/internal/edr"
-	"edrbench/internal/table"
+	"edrbench/internal/input/table"
 )
 
 // longestPulse bounds a crash pulse, in milliseconds.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"edrbench/internal/edr"
-	"edrbench/internal/suggest"
+	"edrbench/internal/input/suggest"
 )
 
 // Waveform is the shape of the trivial event.

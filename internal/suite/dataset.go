@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"edrbench/internal/table"
+	"edrbench/internal/input/table"
 	"edrbench/internal/trial"
 )
 

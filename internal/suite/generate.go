@@ -8,7 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"edrbench/internal/suggest"
+	"edrbench/internal/input/suggest"
 	"edrbench/internal/trial"
 )
 

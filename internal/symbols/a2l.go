@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"edrbench/internal/userfile"
+	"edrbench/internal/input/userfile"
 )
 
 // description gathers an A2L file's objects. They are shaped at the end, as a type may follow its use.

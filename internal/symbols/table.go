@@ -10,7 +10,7 @@ import (
 	"slices"
 	"sort"
 
-	"edrbench/internal/userfile"
+	"edrbench/internal/input/userfile"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"slices"
 
-	"edrbench/internal/suggest"
+	"edrbench/internal/input/suggest"
 )
 
 // MaxDimensions bounds a scenario's parameters, t_start and t_end included.

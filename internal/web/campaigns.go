@@ -8,13 +8,13 @@ import (
 
 	"edrbench/internal/campaign"
 	"edrbench/internal/findings"
+	"edrbench/internal/input/suggest"
 	"edrbench/internal/report"
 	"edrbench/internal/search/ea"
 	"edrbench/internal/search/episode"
 	"edrbench/internal/search/listed"
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/store"
-	"edrbench/internal/suggest"
 )
 
 // startRequest holds all that a request may choose. The bench, with its files and hooks, is not in it.

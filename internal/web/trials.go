@@ -7,8 +7,8 @@ import (
 	"net/http"
 	"slices"
 
+	"edrbench/internal/input/suggest"
 	"edrbench/internal/store"
-	"edrbench/internal/suggest"
 	"edrbench/internal/trial"
 )
 

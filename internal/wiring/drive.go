@@ -12,7 +12,7 @@ import (
 	"edrbench/internal/can"
 	"edrbench/internal/can/dbc"
 	"edrbench/internal/edr"
-	"edrbench/internal/unit"
+	"edrbench/internal/input/unit"
 )
 
 // Drive is a signal that the bench sets: a triangle wave, or a round of one or more states.

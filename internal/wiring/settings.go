@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"edrbench/internal/can/protect"
-	"edrbench/internal/strictyaml"
+	"edrbench/internal/input/strictyaml"
 )
 
 // Mode is how the acceleration reaches the ECU.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"edrbench/internal/can/dbc"
-	"edrbench/internal/unit"
+	"edrbench/internal/input/unit"
 )
 
 // rounding is the share by which a factor that a user wrote down may be off, as 1.6 is for mph.

@@ -11,7 +11,7 @@ import (
 	"edrbench/internal/can/dbc"
 	"edrbench/internal/can/protect"
 	"edrbench/internal/edr"
-	"edrbench/internal/suggest"
+	"edrbench/internal/input/suggest"
 	"edrbench/internal/trial"
 )
 

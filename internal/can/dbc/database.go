@@ -14,8 +14,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"edrbench/internal/can"
-	"edrbench/internal/suggest"
-	"edrbench/internal/userfile"
+	"edrbench/internal/input/suggest"
+	"edrbench/internal/input/userfile"
 )
 
 // Limits of a file.

@@ -9,8 +9,8 @@ import (
 	"unicode/utf8"
 
 	"edrbench/internal/can"
-	"edrbench/internal/suggest"
-	"edrbench/internal/unit"
+	"edrbench/internal/input/suggest"
+	"edrbench/internal/input/unit"
 )
 
 // Signal is one value in a message: physical = raw × Scale + Offset.

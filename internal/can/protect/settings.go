@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"edrbench/internal/suggest"
+	"edrbench/internal/input/suggest"
 )
 
 // The checksum algorithms.

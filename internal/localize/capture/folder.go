@@ -13,8 +13,8 @@ import (
 	"slices"
 	"time"
 
+	"edrbench/internal/input/userfile"
 	"edrbench/internal/symbols"
-	"edrbench/internal/userfile"
 )
 
 const (

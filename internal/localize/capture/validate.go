@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"edrbench/internal/suggest"
+	"edrbench/internal/input/suggest"
 	"edrbench/internal/symbols"
 )
 

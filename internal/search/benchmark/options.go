@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"edrbench/internal/input/suggest"
 	"edrbench/internal/search/strategies"
-	"edrbench/internal/suggest"
 )
 
 // The limits on the size of a benchmark. MaxTests counts seeds × cycles × popsize, and MaxCandidates

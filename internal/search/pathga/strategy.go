@@ -11,10 +11,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"edrbench/internal/input/suggest"
 	"edrbench/internal/search"
 	"edrbench/internal/search/predict"
 	"edrbench/internal/search/sample"
-	"edrbench/internal/suggest"
 	"edrbench/internal/trial"
 )
 

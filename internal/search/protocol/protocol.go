@@ -10,8 +10,8 @@ import (
 	"io"
 	"strings"
 
+	"edrbench/internal/input/suggest"
 	"edrbench/internal/search"
-	"edrbench/internal/suggest"
 	"edrbench/internal/trial"
 )
 

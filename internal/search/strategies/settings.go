@@ -5,13 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"edrbench/internal/input/suggest"
 	"edrbench/internal/search"
 	"edrbench/internal/search/ea"
 	"edrbench/internal/search/episode"
 	"edrbench/internal/search/listed"
 	"edrbench/internal/search/pathga"
 	"edrbench/internal/search/stress"
-	"edrbench/internal/suggest"
 	"edrbench/internal/trial"
 )
 

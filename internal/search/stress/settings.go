@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"edrbench/internal/suggest"
+	"edrbench/internal/input/suggest"
 )
 
 // Form says when the reward is paid.

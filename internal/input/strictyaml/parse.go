@@ -16,8 +16,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"edrbench/internal/suggest"
-	"edrbench/internal/userfile"
+	"edrbench/internal/input/suggest"
+	"edrbench/internal/input/userfile"
 )
 
 // Limits of a file. Aliases count each time that they are used.

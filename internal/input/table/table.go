@@ -9,7 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"edrbench/internal/userfile"
+	"edrbench/internal/input/userfile"
 )
 
 // Limits of a file.

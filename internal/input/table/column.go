@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/text/width"
 
-	"edrbench/internal/unit"
+	"edrbench/internal/input/unit"
 )
 
 var bracketedUnit = regexp.MustCompile(`(?s)^(.*?)[(\[]((?:[^()\[\]]|\([^()]*\))*)[)\]]$`)
