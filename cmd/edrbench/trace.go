@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"edrbench/internal/can/trace"
+	"edrbench/internal/can/canlog"
 	"edrbench/internal/input/suggest"
 	"edrbench/internal/store"
 )
@@ -40,7 +40,7 @@ Traces are kept for the first few of similar failures and rig faults.`,
 				case err != nil:
 					return err
 				case format == "asc":
-					return trace.ToASC(cmd.OutOrStdout(), bytes.NewReader(log))
+					return canlog.ToASC(cmd.OutOrStdout(), bytes.NewReader(log))
 				}
 				_, err = cmd.OutOrStdout().Write(log)
 				return err

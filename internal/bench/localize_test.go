@@ -15,7 +15,7 @@ import (
 
 	"edrbench/internal/benchtest"
 	"edrbench/internal/can"
-	"edrbench/internal/can/xcp"
+	"edrbench/internal/diag/xcp"
 	"edrbench/internal/explain"
 	"edrbench/internal/localize"
 	"edrbench/internal/localize/acquire"

@@ -13,8 +13,8 @@ import (
 	"go.uber.org/zap"
 
 	"edrbench/internal/can"
+	"edrbench/internal/can/canlog"
 	"edrbench/internal/can/socketcan"
-	"edrbench/internal/can/trace"
 	"edrbench/internal/config"
 	"edrbench/internal/rig"
 	"edrbench/internal/sim"
@@ -97,7 +97,7 @@ func (b *Bench) newTester(use Use, transport rig.Transport, bench trial.Bench) *
 		ECU: c.ECU, Diagnostics: c.Diagnostics, Steps: c.Steps,
 		Bench: bench, SimulatedMarker: sim.Marker, Grid: time.Millisecond, Salt: rand.Uint64(),
 		ReadOnly: use.ReadOnly, Log: use.Log,
-		KeyIDs: trace.KeyIDs{
+		KeyIDs: canlog.KeyIDs{
 			UDS:                []can.ID{c.Diagnostics.RequestCANID(), c.Diagnostics.FunctionalCANID()},
 			ExtendedAddressing: c.Diagnostics.ExtendedAddressing, XCP: c.XCP.CommandCANID(),
 		},

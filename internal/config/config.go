@@ -9,7 +9,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"edrbench/internal/campaign"
-	"edrbench/internal/can/uds"
+	"edrbench/internal/diag/uds"
 	"edrbench/internal/edr"
 	"edrbench/internal/input/suggest"
 	"edrbench/internal/input/userfile"

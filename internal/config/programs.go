@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"edrbench/internal/can/uds"
+	"edrbench/internal/diag/uds"
 	"edrbench/internal/hook"
 	"edrbench/internal/symbols"
 )

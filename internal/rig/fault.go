@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"edrbench/internal/can"
-	"edrbench/internal/can/uds"
+	"edrbench/internal/diag/uds"
 	"edrbench/internal/trial"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"edrbench/internal/can"
-	"edrbench/internal/can/trace"
+	"edrbench/internal/can/canlog"
 	"edrbench/internal/stimulus"
 	"edrbench/internal/trial"
 )
@@ -22,8 +22,8 @@ func (r *Rig) Trace() func(io.Writer) error {
 	channel := cmp.Or(r.Bench.Interface, "sim0")
 	return func(w io.Writer) error {
 		slices.SortStableFunc(events, func(a, b can.Event) int { return cmp.Compare(a.At, b.At) })
-		trace.BlankKeys(events, r.KeyIDs)
-		return trace.WriteLog(w, channel, epoch, events)
+		canlog.BlankKeys(events, r.KeyIDs)
+		return canlog.WriteLog(w, channel, epoch, events)
 	}
 }
 

@@ -14,8 +14,8 @@ import (
 	"go.uber.org/zap"
 
 	"edrbench/internal/can"
-	"edrbench/internal/can/trace"
-	"edrbench/internal/can/uds"
+	"edrbench/internal/can/canlog"
+	"edrbench/internal/diag/uds"
 	"edrbench/internal/edr"
 	"edrbench/internal/hook"
 	"edrbench/internal/stimulus"
@@ -58,7 +58,7 @@ type Options struct {
 	// ReadOnly sends nothing but diagnostics. Such a rig cannot run trials.
 	ReadOnly bool
 	// KeyIDs says where keys may be sent, which no trace may hold.
-	KeyIDs trace.KeyIDs
+	KeyIDs canlog.KeyIDs
 	Log    *zap.Logger
 }
 

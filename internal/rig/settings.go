@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"edrbench/internal/can/uds"
+	"edrbench/internal/diag/uds"
 	"edrbench/internal/edr"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"edrbench/internal/can/uds"
+	"edrbench/internal/diag/uds"
 	"edrbench/internal/edr"
 	"edrbench/internal/trial"
 )

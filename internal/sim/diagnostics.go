@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"edrbench/internal/can/uds"
+	"edrbench/internal/diag/uds"
 )
 
 // The data identifiers besides those of the records.

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"edrbench/internal/can"
-	"edrbench/internal/can/protect"
-	"edrbench/internal/can/uds"
-	"edrbench/internal/can/xcp"
+	"edrbench/internal/can/e2e"
+	"edrbench/internal/diag/uds"
+	"edrbench/internal/diag/xcp"
 	"edrbench/internal/edr"
 	"edrbench/internal/sim/dssad"
 	"edrbench/internal/wiring"
@@ -82,7 +82,7 @@ type ECU struct {
 // input is a message that the ECU listens to.
 type input struct {
 	message *wiring.Message
-	checker *protect.Checker
+	checker *e2e.Checker
 	// channel is the place of the message's first element in the pre-crash buffer.
 	channel int
 }

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"edrbench/internal/can/uds"
+	"edrbench/internal/diag/uds"
 )
 
 // hidden stands in a setting's value for what may be a password or a key.

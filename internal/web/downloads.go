@@ -7,7 +7,7 @@ import (
 	"io"
 	"net/http"
 
-	"edrbench/internal/can/trace"
+	"edrbench/internal/can/canlog"
 	"edrbench/internal/export"
 	"edrbench/internal/report"
 )
@@ -69,7 +69,7 @@ func (h *Handler) downloadTrace(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if format == "asc" {
-		extension, write = "asc", func(out io.Writer) error { return trace.ToASC(out, bytes.NewReader(log)) }
+		extension, write = "asc", func(out io.Writer) error { return canlog.ToASC(out, bytes.NewReader(log)) }
 	}
 	return h.sendFile(w, r, "text/plain", fmt.Sprintf("attachment; filename=trial-%d.%s", id, extension), write)
 }

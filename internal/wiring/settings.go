@@ -5,7 +5,7 @@ package wiring
 import (
 	"time"
 
-	"edrbench/internal/can/protect"
+	"edrbench/internal/can/e2e"
 	"edrbench/internal/input/strictyaml"
 )
 
@@ -58,7 +58,7 @@ type MessageSettings struct {
 	// FD and BitRateSwitch are for a DBC that does not say so itself.
 	FD            bool `json:"fd"`
 	BitRateSwitch bool `json:"bit_rate_switch"`
-	protect.Settings
+	e2e.Settings
 	Signals []SignalSettings `json:"signals"`
 }
 

@@ -9,7 +9,7 @@ import (
 
 	"edrbench/internal/can"
 	"edrbench/internal/can/dbc"
-	"edrbench/internal/can/protect"
+	"edrbench/internal/can/e2e"
 	"edrbench/internal/edr"
 	"edrbench/internal/input/suggest"
 	"edrbench/internal/trial"
@@ -41,7 +41,7 @@ type Message struct {
 	// Template has every signal that does not change, of the first page if there are several.
 	Template   can.Frame
 	Cycle      time.Duration
-	Protection *protect.Scheme
+	Protection *e2e.Scheme
 	Drives     []*Drive
 
 	// pages take turns. paged is set if the multiplexers do not keep one value.
@@ -105,7 +105,7 @@ func (s Sources) message(settings MessageSettings, cycle time.Duration, reserved
 		return nil, fmt.Errorf("message: %w", err)
 	}
 	m := &Message{Message: definition, Cycle: cmp.Or(cycle, definition.CycleTime)}
-	if m.Protection, err = protect.New(definition, settings.Settings); err != nil {
+	if m.Protection, err = e2e.New(definition, settings.Settings); err != nil {
 		return nil, err
 	}
 	if len(settings.Signals) > MaxSignals {

@@ -17,7 +17,7 @@ import (
 
 	"edrbench/internal/can"
 	"edrbench/internal/can/bustest"
-	"edrbench/internal/can/trace"
+	"edrbench/internal/can/canlog"
 )
 
 const timedFrames = 3000
@@ -146,7 +146,7 @@ func measureCanplayer(b *testing.B) timing {
 		events[i].At = source.Next(&events[i].Frame) - source.Start
 	}
 	var log bytes.Buffer
-	if err := trace.WriteLog(&log, "vcan0", time.Unix(1, 0), events); err != nil {
+	if err := canlog.WriteLog(&log, "vcan0", time.Unix(1, 0), events); err != nil {
 		b.Fatal(err)
 	}
 	// The log goes through a file in memory, so that no pipe has to be fed meanwhile.

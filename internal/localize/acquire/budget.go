@@ -7,7 +7,7 @@ import (
 
 	"edrbench/internal/can"
 	"edrbench/internal/can/busload"
-	"edrbench/internal/can/xcp"
+	"edrbench/internal/diag/xcp"
 )
 
 // fewestPackets carry the widest variable.

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"edrbench/internal/can/xcp"
+	"edrbench/internal/diag/xcp"
 	"edrbench/internal/localize/capture"
 	"edrbench/internal/symbols"
 )

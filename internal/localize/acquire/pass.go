@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"edrbench/internal/can"
-	"edrbench/internal/can/xcp"
+	"edrbench/internal/diag/xcp"
 	"edrbench/internal/symbols"
 	"edrbench/internal/trial"
 )

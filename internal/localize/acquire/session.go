@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"edrbench/internal/can/xcp"
+	"edrbench/internal/diag/xcp"
 	"edrbench/internal/localize/capture"
 	"edrbench/internal/symbols"
 	"edrbench/internal/trial"

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"edrbench/internal/can/xcp"
+	"edrbench/internal/diag/xcp"
 )
 
 // Settings are the bench file's xcp section.

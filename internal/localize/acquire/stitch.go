@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"edrbench/internal/can"
-	"edrbench/internal/can/xcp"
+	"edrbench/internal/diag/xcp"
 )
 
 // Of steadySamples in a row, one at least is taken to arrive without delay.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"edrbench/internal/can"
-	"edrbench/internal/can/isotp"
+	"edrbench/internal/diag/isotp"
 )
 
 // readFresh polls until a read succeeds, and checks that its one byte numbers the latest request.

@@ -1,5 +1,5 @@
-// Package protect computes and checks the rolling counters and checksums of frames.
-package protect
+// Package e2e computes and checks the rolling counters and checksums of frames.
+package e2e
 
 import (
 	"errors"

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"edrbench/internal/can"
-	"edrbench/internal/can/isotp"
+	"edrbench/internal/diag/isotp"
 )
 
 // Settings says how to talk to one ECU. The numbers are ints so that Validate sees a value too big for a byte.

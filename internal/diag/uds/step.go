@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"edrbench/internal/can/isotp"
+	"edrbench/internal/diag/isotp"
 )
 
 // Step is one action of a sequence in the bench file. Bytes are written in hex, as in "2E 41 00 01".

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"edrbench/internal/can"
-	"edrbench/internal/can/isotp"
+	"edrbench/internal/diag/isotp"
 )
 
 // A node sees no echoes, so it spaces its frames by about twice their length at 500 kbit/s. That keeps

@@ -1,4 +1,4 @@
-package protect
+package e2e
 
 import (
 	"errors"

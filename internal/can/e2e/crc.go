@@ -1,4 +1,4 @@
-package protect
+package e2e
 
 // The standard library has no CRC of 8 or 16 bits. These run from the highest bit down, unreflected.
 

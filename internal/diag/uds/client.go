@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"edrbench/internal/can"
-	"edrbench/internal/can/isotp"
+	"edrbench/internal/diag/isotp"
 )
 
 // Client talks to one ECU, one request at a time. It reads the bus only during its calls, and drops

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"edrbench/internal/can"
-	"edrbench/internal/can/isotp"
+	"edrbench/internal/diag/isotp"
 )
 
 var errOccupied = fmt.Errorf("%w: it is still busy with an earlier request", ErrSilent)

@@ -1,6 +1,6 @@
 //go:build peers
 
-package trace_test
+package canlog_test
 
 import (
 	"os"
@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"edrbench/internal/can/trace"
+	"edrbench/internal/can/canlog"
 )
 
 func pipe(t *testing.T, input, program string, arguments ...string) string {
@@ -37,7 +37,7 @@ func TestPythonCANReadsBothFormats(t *testing.T) {
 }
 
 // fromFirst makes times relative, because asc2log replaces the date with today's unless it has the locale en_US.
-func fromFirst(entries []trace.Entry) []trace.Entry {
+func fromFirst(entries []canlog.Entry) []canlog.Entry {
 	for i := len(entries) - 1; i >= 0; i-- {
 		entries[i].Time = time.Time{}.Add(entries[i].Time.Sub(entries[0].Time))
 	}

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"edrbench/internal/can/isotp"
+	"edrbench/internal/diag/isotp"
 )
 
 // Each test here re-creates behaviour that users of other diagnostic tools have met in the field.

@@ -3,7 +3,7 @@ package uds
 import (
 	"time"
 
-	"edrbench/internal/can/isotp"
+	"edrbench/internal/diag/isotp"
 )
 
 // recoveryRun is how many good replies in a row earn one step back towards full speed.

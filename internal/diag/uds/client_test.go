@@ -11,8 +11,8 @@ import (
 	"pgregory.net/rapid"
 
 	"edrbench/internal/can"
-	"edrbench/internal/can/isotp"
 	"edrbench/internal/can/virtual"
+	"edrbench/internal/diag/isotp"
 )
 
 func TestReadRecord(t *testing.T) {

@@ -1,5 +1,5 @@
-// Package trace writes and reads candump logs, and converts them to Vector ASC.
-package trace
+// Package canlog writes and reads candump logs, and converts them to Vector ASC.
+package canlog
 
 import (
 	"bufio"

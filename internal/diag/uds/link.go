@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"edrbench/internal/can"
-	"edrbench/internal/can/isotp"
+	"edrbench/internal/diag/isotp"
 )
 
 // link runs the client's end of ISO-TP on a bus that also carries the stimulus.

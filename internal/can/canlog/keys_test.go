@@ -1,4 +1,4 @@
-package trace
+package canlog
 
 import (
 	"encoding/hex"

@@ -1,4 +1,4 @@
-package trace_test
+package canlog_test
 
 import (
 	"bytes"
@@ -12,7 +12,7 @@ import (
 
 	"edrbench/internal/can"
 	"edrbench/internal/can/bustest"
-	"edrbench/internal/can/trace"
+	"edrbench/internal/can/canlog"
 )
 
 var epoch = time.Date(2025, 3, 9, 14, 5, 6, 250_000_000, time.UTC)
@@ -39,15 +39,15 @@ func sample() []can.Event {
 func logOf(t testing.TB, events []can.Event) string {
 	t.Helper()
 	var log strings.Builder
-	if err := trace.WriteLog(&log, "can0", epoch, events); err != nil {
+	if err := canlog.WriteLog(&log, "can0", epoch, events); err != nil {
 		t.Fatal(err)
 	}
 	return log.String()
 }
 
-func entriesOf(t testing.TB, log string) []trace.Entry {
+func entriesOf(t testing.TB, log string) []canlog.Entry {
 	t.Helper()
-	entries, err := trace.ReadLog(strings.NewReader(log))
+	entries, err := canlog.ReadLog(strings.NewReader(log))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -57,16 +57,16 @@ func entriesOf(t testing.TB, log string) []trace.Entry {
 func ascOf(t testing.TB, log string) string {
 	t.Helper()
 	var asc strings.Builder
-	if err := trace.ToASC(&asc, strings.NewReader(log)); err != nil {
+	if err := canlog.ToASC(&asc, strings.NewReader(log)); err != nil {
 		t.Fatal(err)
 	}
 	return asc.String()
 }
 
-func sampleEntries() []trace.Entry {
-	var entries []trace.Entry
+func sampleEntries() []canlog.Entry {
+	var entries []canlog.Entry
 	for _, event := range sample() {
-		entries = append(entries, trace.Entry{Time: epoch.Add(event.At), Channel: "can0", Frame: event.Frame, Sent: event.Echo})
+		entries = append(entries, canlog.Entry{Time: epoch.Add(event.At), Channel: "can0", Frame: event.Frame, Sent: event.Echo})
 	}
 	return entries
 }
@@ -83,9 +83,9 @@ func TestWriteLog(t *testing.T) {
 
 func TestWriteLogRefusesWhatCannotBeReadBack(t *testing.T) {
 	for want, err := range map[string]error{
-		"one word":    trace.WriteLog(io.Discard, "my bus", epoch, nil),
-		"before 1970": trace.WriteLog(io.Discard, "can0", time.Time{}, []can.Event{{}}),
-		"8 bytes":     trace.WriteLog(io.Discard, "can0", epoch, []can.Event{{Frame: can.Frame{Len: 9}}}),
+		"one word":    canlog.WriteLog(io.Discard, "my bus", epoch, nil),
+		"before 1970": canlog.WriteLog(io.Discard, "can0", time.Time{}, []can.Event{{}}),
+		"8 bytes":     canlog.WriteLog(io.Discard, "can0", epoch, []can.Event{{Frame: can.Frame{Len: 9}}}),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -120,14 +120,14 @@ func TestReadLogNamesTheLineAndTheCause(t *testing.T) {
 		"(1.5) can0 123#00 X":                          "neither R nor T",
 		"(1.5) can0 123#" + strings.Repeat("00", 9):    "8 bytes at most",
 		"(1.5) can0 123##0" + strings.Repeat("00", 65): "up to 64",
-		strings.Repeat("x", 2*trace.MaxLineLen):        "longer than",
+		strings.Repeat("x", 2*canlog.MaxLineLen):       "longer than",
 	} {
-		_, err := trace.ReadLog(strings.NewReader("(1.0) can0 001#\n" + line))
+		_, err := canlog.ReadLog(strings.NewReader("(1.0) can0 001#\n" + line))
 		if err == nil || !strings.HasPrefix(err.Error(), "line 2: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.30s gave %v, want %q", line, err, want)
 		}
 	}
-	if _, err := trace.ReadLog(strings.NewReader(strings.Repeat("\n", trace.MaxLines+1))); err == nil {
+	if _, err := canlog.ReadLog(strings.NewReader(strings.Repeat("\n", canlog.MaxLines+1))); err == nil {
 		t.Error("a log past the limit was read")
 	}
 }
@@ -152,17 +152,17 @@ Begin Triggerblock Sun Mar 09 02:05:06.000 pm 2025
 func FuzzReadLog(f *testing.F) {
 	f.Add("(1.000001) can0 123#AABB T\n(2.5) can1 18DAF110##1001122334455667788990011\r\n(3.0) can0 123#R\n")
 	f.Fuzz(func(t *testing.T, log string) {
-		entries, err := trace.ReadLog(strings.NewReader(log))
-		if ascErr := trace.ToASC(io.Discard, strings.NewReader(log)); (err == nil) != (ascErr == nil) {
+		entries, err := canlog.ReadLog(strings.NewReader(log))
+		if ascErr := canlog.ToASC(io.Discard, strings.NewReader(log)); (err == nil) != (ascErr == nil) {
 			t.Fatalf("ReadLog gave %v, ToASC %v", err, ascErr)
 		}
 		for _, entry := range entries {
 			var written bytes.Buffer
-			if err := trace.WriteLog(&written, "can0", entry.Time, []can.Event{{Frame: entry.Frame, Echo: entry.Sent}}); err != nil {
+			if err := canlog.WriteLog(&written, "can0", entry.Time, []can.Event{{Frame: entry.Frame, Echo: entry.Sent}}); err != nil {
 				t.Fatal(err)
 			}
 			entry.Channel, entry.Time = "can0", entry.Time.Truncate(time.Microsecond)
-			if again := entriesOf(t, written.String()); !slices.Equal(again, []trace.Entry{entry}) {
+			if again := entriesOf(t, written.String()); !slices.Equal(again, []canlog.Entry{entry}) {
 				t.Fatalf("%+v came back as %+v", entry, again)
 			}
 		}
@@ -173,7 +173,7 @@ func BenchmarkWriteLog(b *testing.B) {
 	events := slices.Repeat([]can.Event{{Frame: bustest.Frame(0x123, 1, 2, 3, 4, 5, 6, 7, 8)}}, 10_000)
 	b.ReportAllocs()
 	for b.Loop() {
-		if err := trace.WriteLog(io.Discard, "can0", epoch, events); err != nil {
+		if err := canlog.WriteLog(io.Discard, "can0", epoch, events); err != nil {
 			b.Fatal(err)
 		}
 	}
