@@ -13,13 +13,13 @@ import (
 	"edrbench/internal/edr"
 	"edrbench/internal/input/strictyaml"
 	"edrbench/internal/judge"
+	"edrbench/internal/rig/stimulus"
+	"edrbench/internal/rig/wiring"
 	"edrbench/internal/scenario"
 	"edrbench/internal/sim"
 	"edrbench/internal/sim/dssad"
-	"edrbench/internal/stimulus"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
-	"edrbench/internal/wiring"
 )
 
 // Bench is a description of a bench that has passed every check that needs no hardware.

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"edrbench/internal/edr"
+	"edrbench/internal/rig/wiring"
 	"edrbench/internal/trial"
-	"edrbench/internal/wiring"
 )
 
 // Describe says what the bench would send and judge, so that a setting that is valid but not meant stands out.

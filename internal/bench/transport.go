@@ -11,8 +11,8 @@ import (
 	"edrbench/internal/can/socketcan"
 	"edrbench/internal/can/virtual"
 	"edrbench/internal/rig"
+	"edrbench/internal/rig/wiring"
 	"edrbench/internal/trial"
-	"edrbench/internal/wiring"
 )
 
 // inProcess is the transport of the virtual bus.

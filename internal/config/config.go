@@ -15,11 +15,11 @@ import (
 	"edrbench/internal/input/userfile"
 	"edrbench/internal/localize/acquire"
 	"edrbench/internal/rig"
+	"edrbench/internal/rig/stimulus"
+	"edrbench/internal/rig/wiring"
 	"edrbench/internal/scenario"
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/sim"
-	"edrbench/internal/stimulus"
-	"edrbench/internal/wiring"
 )
 
 // The data folder and the regulation, unless others are named.

@@ -16,7 +16,7 @@ import (
 	"edrbench/internal/input/suggest"
 	"edrbench/internal/input/table"
 	"edrbench/internal/input/userfile"
-	"edrbench/internal/stimulus"
+	"edrbench/internal/rig/stimulus"
 )
 
 // The roles of the files that describe a bench.

@@ -9,7 +9,7 @@ import (
 
 	"edrbench/internal/can"
 	"edrbench/internal/can/canlog"
-	"edrbench/internal/stimulus"
+	"edrbench/internal/rig/stimulus"
 	"edrbench/internal/trial"
 )
 

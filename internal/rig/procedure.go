@@ -9,7 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"edrbench/internal/stimulus"
+	"edrbench/internal/rig/stimulus"
 	"edrbench/internal/trial"
 )
 

@@ -18,7 +18,7 @@ import (
 	"edrbench/internal/diag/uds"
 	"edrbench/internal/edr"
 	"edrbench/internal/hook"
-	"edrbench/internal/stimulus"
+	"edrbench/internal/rig/stimulus"
 	"edrbench/internal/trial"
 )
 

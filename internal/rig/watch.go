@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"edrbench/internal/can"
-	"edrbench/internal/stimulus"
+	"edrbench/internal/rig/stimulus"
 	"edrbench/internal/trial"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"edrbench/internal/edr"
-	"edrbench/internal/wiring"
+	"edrbench/internal/rig/wiring"
 )
 
 // buffer is the pre-crash ring buffer. Its sampler runs free, on multiples of its interval.

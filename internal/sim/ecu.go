@@ -13,8 +13,8 @@ import (
 	"edrbench/internal/diag/uds"
 	"edrbench/internal/diag/xcp"
 	"edrbench/internal/edr"
+	"edrbench/internal/rig/wiring"
 	"edrbench/internal/sim/dssad"
-	"edrbench/internal/wiring"
 )
 
 // Marker starts every identification that the simulated ECU gives, so that it cannot pass for a real one.

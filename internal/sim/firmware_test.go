@@ -7,7 +7,7 @@ import (
 
 	"edrbench/configs"
 	"edrbench/internal/edr"
-	"edrbench/internal/wiring"
+	"edrbench/internal/rig/wiring"
 )
 
 // testBed runs the firmware on accelerations alone, with no bus.

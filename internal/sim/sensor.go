@@ -7,7 +7,7 @@ import (
 	"edrbench/internal/can"
 	"edrbench/internal/can/dbc"
 	"edrbench/internal/edr"
-	"edrbench/internal/wiring"
+	"edrbench/internal/rig/wiring"
 )
 
 // signalTimeout is how long the last acceleration counts once its frames stop.

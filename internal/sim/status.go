@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"edrbench/internal/can"
-	"edrbench/internal/wiring"
+	"edrbench/internal/rig/wiring"
 )
 
 // The values of the state signal, as dbc/reference.dbc names them.

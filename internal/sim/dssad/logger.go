@@ -8,7 +8,7 @@ import (
 
 	"edrbench/internal/can"
 	"edrbench/internal/edr"
-	"edrbench/internal/wiring"
+	"edrbench/internal/rig/wiring"
 )
 
 // The defects, by the names that --fault takes.

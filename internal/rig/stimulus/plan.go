@@ -11,8 +11,8 @@ import (
 	"edrbench/internal/can"
 	"edrbench/internal/can/dbc"
 	"edrbench/internal/edr"
+	"edrbench/internal/rig/wiring"
 	"edrbench/internal/trial"
-	"edrbench/internal/wiring"
 )
 
 // armingTime lets a plan reach the sending thread before it begins.

@@ -10,7 +10,7 @@ import (
 	"edrbench/internal/benchtest"
 	"edrbench/internal/can"
 	"edrbench/internal/edr"
-	"edrbench/internal/stimulus"
+	"edrbench/internal/rig/stimulus"
 	"edrbench/internal/trial"
 )
 

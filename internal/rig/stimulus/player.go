@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"edrbench/internal/can"
-	"edrbench/internal/wiring"
+	"edrbench/internal/rig/wiring"
 )
 
 // goldenStep is 2^64 divided by the golden ratio: its multiples stay far apart on the circle.

@@ -7,8 +7,8 @@ import (
 
 	"edrbench/internal/can"
 	"edrbench/internal/edr"
+	"edrbench/internal/rig/wiring"
 	"edrbench/internal/trial"
-	"edrbench/internal/wiring"
 )
 
 // Recorder decodes the frames of a Procedure into the signals of its Recording.

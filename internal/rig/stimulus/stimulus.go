@@ -9,8 +9,8 @@ import (
 
 	"edrbench/internal/can/busload"
 	"edrbench/internal/edr"
+	"edrbench/internal/rig/wiring"
 	"edrbench/internal/trial"
-	"edrbench/internal/wiring"
 )
 
 // Stimulus makes the plans for one bench. It never changes.

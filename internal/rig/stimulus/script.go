@@ -11,8 +11,8 @@ import (
 
 	"edrbench/internal/can/dbc"
 	"edrbench/internal/input/suggest"
+	"edrbench/internal/rig/wiring"
 	"edrbench/internal/trial"
-	"edrbench/internal/wiring"
 )
 
 // override is a script's override or silence, tied to its message. A silence has no signal.

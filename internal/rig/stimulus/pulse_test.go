@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"edrbench/internal/benchtest"
-	"edrbench/internal/stimulus"
+	"edrbench/internal/rig/stimulus"
 )
 
 // channel is a triangle of 10 g over 100 ms, as are the tables below.
