@@ -8,8 +8,8 @@ import (
 
 	"go.uber.org/zap"
 
+	"edrbench/internal/region/coverage"
 	"edrbench/internal/search"
-	"edrbench/internal/search/coverage"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
 )

@@ -6,11 +6,11 @@ import (
 	"testing"
 	"time"
 
-	"edrbench/internal/search/coverage"
-	"edrbench/internal/search/episode"
+	"edrbench/internal/region/coverage"
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
+	"edrbench/internal/trial/episode"
 )
 
 func TestTheLoopGivesWhatTheSearchAloneWould(t *testing.T) {

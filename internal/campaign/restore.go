@@ -7,7 +7,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"edrbench/internal/search/coverage"
+	"edrbench/internal/region/coverage"
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"

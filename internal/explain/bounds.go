@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/bits"
 
-	"edrbench/internal/search/region/boxes"
+	"edrbench/internal/region/boxes"
 )
 
 // Bound states what is known of one axis: the rule's condition on it, where tests failed, and how far

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"edrbench/internal/search/region"
-	"edrbench/internal/search/region/boxes"
-	"edrbench/internal/search/shape"
+	"edrbench/internal/region"
+	"edrbench/internal/region/boxes"
+	"edrbench/internal/region/shape"
 	"edrbench/internal/trial"
 )
 

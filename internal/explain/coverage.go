@@ -1,8 +1,8 @@
 package explain
 
 import (
-	"edrbench/internal/search/coverage"
-	"edrbench/internal/search/shape"
+	"edrbench/internal/region/coverage"
+	"edrbench/internal/region/shape"
 	"edrbench/internal/trial"
 )
 

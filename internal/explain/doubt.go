@@ -3,9 +3,9 @@ package explain
 import (
 	"math/rand/v2"
 
-	"edrbench/internal/search/region"
-	"edrbench/internal/search/region/boxes"
-	"edrbench/internal/search/shape"
+	"edrbench/internal/region"
+	"edrbench/internal/region/boxes"
+	"edrbench/internal/region/shape"
 )
 
 // fewFailures is the most that leave a region's form a guess.

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"edrbench/internal/search/region"
-	"edrbench/internal/search/shape"
+	"edrbench/internal/region"
+	"edrbench/internal/region/shape"
 	"edrbench/internal/trial"
 )
 

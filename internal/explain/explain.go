@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"edrbench/internal/search/region"
-	"edrbench/internal/search/region/boxes"
-	"edrbench/internal/search/shape"
+	"edrbench/internal/region"
+	"edrbench/internal/region/boxes"
+	"edrbench/internal/region/shape"
 	"edrbench/internal/trial"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"edrbench/internal/explain"
 	"edrbench/internal/explain/boxed"
+	"edrbench/internal/region/boxes"
 	"edrbench/internal/search"
-	"edrbench/internal/search/region/boxes"
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/trial"
 )

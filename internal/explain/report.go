@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"edrbench/internal/search/coverage"
+	"edrbench/internal/region/coverage"
 	"edrbench/internal/trial"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"edrbench/internal/search/shape"
+	"edrbench/internal/region/shape"
 	"edrbench/internal/trial"
 )
 

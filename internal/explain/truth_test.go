@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"edrbench/internal/explain"
-	"edrbench/internal/search/region/boxes"
+	"edrbench/internal/region/boxes"
 	"edrbench/internal/trial"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"edrbench/internal/explain"
-	"edrbench/internal/search/episode"
 	"edrbench/internal/store"
+	"edrbench/internal/trial/episode"
 )
 
 // seriesPoints bounds a series, which is plotted and not computed with.

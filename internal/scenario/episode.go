@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"edrbench/internal/search/episode"
 	"edrbench/internal/trial"
+	"edrbench/internal/trial/episode"
 )
 
 // calmBeforeCrash, in ms, keeps a bump from running into the crash, where no margin could be promised.

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"edrbench/internal/edr"
-	"edrbench/internal/search/episode"
 	"edrbench/internal/trial"
+	"edrbench/internal/trial/episode"
 )
 
 // Settings are the bench file's scenario. The zero value is one trivial event before the crash.

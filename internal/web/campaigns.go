@@ -11,10 +11,10 @@ import (
 	"edrbench/internal/input/suggest"
 	"edrbench/internal/report"
 	"edrbench/internal/search/ea"
-	"edrbench/internal/search/episode"
 	"edrbench/internal/search/listed"
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/store"
+	"edrbench/internal/trial/episode"
 )
 
 // startRequest holds all that a request may choose. The bench, with its files and hooks, is not in it.

@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"edrbench/internal/explain"
-	"edrbench/internal/search/coverage"
-	"edrbench/internal/search/region/boxes"
-	"edrbench/internal/search/shape"
+	"edrbench/internal/region/boxes"
+	"edrbench/internal/region/coverage"
+	"edrbench/internal/region/shape"
 	"edrbench/internal/trial"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"edrbench/internal/search/region/boxes"
+	"edrbench/internal/region/boxes"
 )
 
 func number(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"edrbench/internal/region/coverage"
 	"edrbench/internal/search"
-	"edrbench/internal/search/coverage"
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/trial"
 )

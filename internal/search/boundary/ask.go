@@ -5,9 +5,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"edrbench/internal/region"
+	"edrbench/internal/region/shape"
 	"edrbench/internal/search"
-	"edrbench/internal/search/region"
-	"edrbench/internal/search/shape"
 	"edrbench/internal/trial"
 )
 

@@ -5,11 +5,11 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"edrbench/internal/region/boxes"
+	"edrbench/internal/region/spatial"
 	"edrbench/internal/search"
 	"edrbench/internal/search/predict"
-	"edrbench/internal/search/region/boxes"
 	"edrbench/internal/search/sample"
-	"edrbench/internal/search/spatial"
 	"edrbench/internal/trial"
 )
 

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"edrbench/internal/search/region/boxes"
+	"edrbench/internal/region/boxes"
 	"edrbench/internal/trial"
 )
 

@@ -4,8 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"edrbench/internal/search/region"
-	"edrbench/internal/search/shape"
+	"edrbench/internal/region"
+	"edrbench/internal/region/shape"
 	"edrbench/internal/trial"
 )
 

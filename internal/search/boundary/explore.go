@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"edrbench/internal/search/shape"
+	"edrbench/internal/region/shape"
 	"edrbench/internal/trial"
 )
 

@@ -1,7 +1,7 @@
 package boundary
 
 import (
-	"edrbench/internal/search/shape"
+	"edrbench/internal/region/shape"
 	"edrbench/internal/trial"
 )
 

@@ -3,8 +3,8 @@ package boundary
 import (
 	"math"
 
-	"edrbench/internal/search/region"
-	"edrbench/internal/search/shape"
+	"edrbench/internal/region"
+	"edrbench/internal/region/shape"
 	"edrbench/internal/trial"
 )
 

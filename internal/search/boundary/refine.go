@@ -6,8 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"edrbench/internal/search/region"
-	"edrbench/internal/search/shape"
+	"edrbench/internal/region"
+	"edrbench/internal/region/shape"
 	"edrbench/internal/trial"
 )
 

@@ -4,8 +4,8 @@
 package boundary
 
 import (
+	"edrbench/internal/region"
 	"edrbench/internal/search"
-	"edrbench/internal/search/region"
 	"edrbench/internal/trial"
 )
 

@@ -8,8 +8,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"edrbench/internal/region/shape"
 	"edrbench/internal/search"
-	"edrbench/internal/search/shape"
 	"edrbench/internal/trial"
 )
 

@@ -7,10 +7,10 @@ import (
 	"encoding/binary"
 	"math/rand/v2"
 
+	"edrbench/internal/region/spatial"
 	"edrbench/internal/search"
 	"edrbench/internal/search/predict"
 	"edrbench/internal/search/sample"
-	"edrbench/internal/search/spatial"
 	"edrbench/internal/trial"
 )
 

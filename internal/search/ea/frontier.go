@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"edrbench/internal/search/spatial"
+	"edrbench/internal/region/spatial"
 	"edrbench/internal/trial"
 )
 

@@ -3,7 +3,7 @@ package predict
 import (
 	"slices"
 
-	"edrbench/internal/search/region/boxes"
+	"edrbench/internal/region/boxes"
 	"edrbench/internal/search/sample"
 	"edrbench/internal/trial"
 )

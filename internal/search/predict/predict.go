@@ -2,7 +2,7 @@
 package predict
 
 import (
-	"edrbench/internal/search/spatial"
+	"edrbench/internal/region/spatial"
 	"edrbench/internal/trial"
 )
 

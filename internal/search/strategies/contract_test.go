@@ -11,11 +11,11 @@ import (
 	"pgregory.net/rapid"
 
 	"edrbench/internal/search"
-	"edrbench/internal/search/episode"
 	"edrbench/internal/search/listed"
 	"edrbench/internal/search/sample"
 	"edrbench/internal/search/stress"
 	"edrbench/internal/trial"
+	"edrbench/internal/trial/episode"
 )
 
 // run drives a strategy and checks every batch against the contract.

@@ -8,11 +8,11 @@ import (
 	"edrbench/internal/input/suggest"
 	"edrbench/internal/search"
 	"edrbench/internal/search/ea"
-	"edrbench/internal/search/episode"
 	"edrbench/internal/search/listed"
 	"edrbench/internal/search/pathga"
 	"edrbench/internal/search/stress"
 	"edrbench/internal/trial"
+	"edrbench/internal/trial/episode"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"edrbench/internal/search/episode"
+	"edrbench/internal/trial/episode"
 )
 
 // A few dozen samples estimate the distribution badly, so it moves only part of the way and never collapses.

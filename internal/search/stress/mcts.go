@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"edrbench/internal/search/episode"
+	"edrbench/internal/trial/episode"
 )
 
 // MCTS is Monte Carlo tree search with progressive widening. An action is one step's disturbances.

@@ -5,12 +5,12 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"edrbench/internal/region/spatial"
 	"edrbench/internal/search"
-	"edrbench/internal/search/episode"
 	"edrbench/internal/search/predict"
 	"edrbench/internal/search/sample"
-	"edrbench/internal/search/spatial"
 	"edrbench/internal/trial"
+	"edrbench/internal/trial/episode"
 )
 
 // Played is an episode with the sum of its rewards.

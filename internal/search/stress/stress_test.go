@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"edrbench/internal/search"
-	"edrbench/internal/search/episode"
 	"edrbench/internal/trial"
+	"edrbench/internal/trial/episode"
 )
 
 func walk() episode.Model {

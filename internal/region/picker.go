@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"edrbench/internal/search/shape"
+	"edrbench/internal/region/shape"
 )
 
 const (

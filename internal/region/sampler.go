@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"edrbench/internal/search/shape"
+	"edrbench/internal/region/shape"
 )
 
 // sample is one shape of a family.

@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"container/heap"
 
-	"edrbench/internal/search/spatial"
+	"edrbench/internal/region/spatial"
 	"edrbench/internal/trial"
 )
 

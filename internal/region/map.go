@@ -4,7 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"edrbench/internal/search/shape"
+	"edrbench/internal/region/shape"
 	"edrbench/internal/trial"
 )
 

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"edrbench/internal/search/shape"
+	"edrbench/internal/region/shape"
 )
 
 // periodic is a band that repeats along an axis, as a clash with a cyclic task does. Its param is the period.

@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"edrbench/internal/search/shape"
+	"edrbench/internal/region/shape"
 )
 
 // Draws is the number of shapes that stand for a region's posterior, one to a bit of a Votes.

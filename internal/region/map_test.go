@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"edrbench/internal/search/shape"
+	"edrbench/internal/region/shape"
 	"edrbench/internal/trial"
 )
 

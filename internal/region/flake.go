@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"edrbench/internal/search/shape"
+	"edrbench/internal/region/shape"
 )
 
 // flakeLevel is a probability that a test inside a region passes, and the belief in it.

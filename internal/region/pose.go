@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"edrbench/internal/search/shape"
+	"edrbench/internal/region/shape"
 )
 
 // oval's params are the centre, the stretch along the axes and, if it tilts, that along the diagonals.

@@ -3,7 +3,7 @@ package region
 import (
 	"math"
 
-	"edrbench/internal/search/shape"
+	"edrbench/internal/region/shape"
 )
 
 // Form names a family of shapes.

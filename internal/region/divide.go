@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"edrbench/internal/search/shape"
+	"edrbench/internal/region/shape"
 )
 
 // divide proposes two parts of r's failures, the larger first. The smaller is empty if no division was found.

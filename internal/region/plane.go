@@ -9,7 +9,7 @@ package region
 import (
 	"slices"
 
-	"edrbench/internal/search/shape"
+	"edrbench/internal/region/shape"
 	"edrbench/internal/trial"
 )
 
