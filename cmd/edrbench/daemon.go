@@ -13,12 +13,12 @@ import (
 	"edrbench/internal/campaign"
 	"edrbench/internal/input/table"
 	"edrbench/internal/input/userfile"
-	"edrbench/internal/metrics"
 	"edrbench/internal/search/listed"
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/store"
 	"edrbench/internal/suite"
 	"edrbench/internal/version"
+	"edrbench/internal/web/metrics"
 	"edrbench/internal/worker"
 )
 

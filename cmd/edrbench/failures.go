@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"edrbench/internal/failurelist"
 	"edrbench/internal/input/table"
 	"edrbench/internal/input/userfile"
 	"edrbench/internal/store"
+	"edrbench/internal/suite/failurelist"
 	"edrbench/internal/trial"
 )
 

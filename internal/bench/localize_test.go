@@ -20,7 +20,7 @@ import (
 	"edrbench/internal/localize"
 	"edrbench/internal/localize/acquire"
 	"edrbench/internal/localize/capture"
-	"edrbench/internal/symbols"
+	"edrbench/internal/localize/symbols"
 	"edrbench/internal/trial"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"edrbench/internal/can/socketcan"
 	"edrbench/internal/localize/acquire"
+	"edrbench/internal/localize/symbols"
 	"edrbench/internal/sim"
-	"edrbench/internal/symbols"
 	"edrbench/internal/trial"
 )
 

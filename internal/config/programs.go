@@ -6,7 +6,7 @@ import (
 
 	"edrbench/internal/diag/uds"
 	"edrbench/internal/hook"
-	"edrbench/internal/symbols"
+	"edrbench/internal/localize/symbols"
 )
 
 // CheckPrograms reports each program that cannot be started, and a symbol file that cannot be read.

@@ -20,7 +20,7 @@ import (
 	"edrbench/internal/localize/capture"
 	"edrbench/internal/localize/localizetest"
 	"edrbench/internal/localize/pattern"
-	"edrbench/internal/symbols"
+	"edrbench/internal/localize/symbols"
 )
 
 func analysed(t testing.TB, set *capture.Set) Result {

@@ -6,7 +6,7 @@ import (
 	"edrbench/internal/localize/capture"
 	"edrbench/internal/localize/diverge"
 	"edrbench/internal/localize/pattern"
-	"edrbench/internal/symbols"
+	"edrbench/internal/localize/symbols"
 	"edrbench/internal/trial"
 )
 

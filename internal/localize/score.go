@@ -3,7 +3,7 @@ package localize
 import (
 	"slices"
 
-	"edrbench/internal/symbols"
+	"edrbench/internal/localize/symbols"
 )
 
 // Truth is what an evaluation knows of a fault: the variable that the faulty statement writes, and the

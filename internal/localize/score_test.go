@@ -4,7 +4,7 @@ import (
 	"math"
 	"testing"
 
-	"edrbench/internal/symbols"
+	"edrbench/internal/localize/symbols"
 )
 
 // The rows are the paper's Table 4: updated addresses, the sizes of R1 to R3, the fault's rank, and the distance or -1.

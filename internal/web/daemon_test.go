@@ -17,10 +17,10 @@ import (
 	"edrbench/internal/bench"
 	"edrbench/internal/campaign"
 	"edrbench/internal/config"
-	"edrbench/internal/metrics"
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
+	"edrbench/internal/web/metrics"
 	"edrbench/internal/worker"
 )
 

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"edrbench/internal/campaign"
-	"edrbench/internal/failurelist"
 	"edrbench/internal/findings"
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/store"
+	"edrbench/internal/suite/failurelist"
 	"edrbench/internal/trial"
 )
 

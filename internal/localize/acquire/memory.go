@@ -12,7 +12,7 @@ import (
 
 	"edrbench/internal/diag/xcp"
 	"edrbench/internal/localize/capture"
-	"edrbench/internal/symbols"
+	"edrbench/internal/localize/symbols"
 )
 
 // regions is the memory that the settings name, in the order of addresses.

@@ -8,7 +8,7 @@ import (
 
 	"edrbench/internal/can"
 	"edrbench/internal/diag/xcp"
-	"edrbench/internal/symbols"
+	"edrbench/internal/localize/symbols"
 	"edrbench/internal/trial"
 )
 

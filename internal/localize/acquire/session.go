@@ -11,7 +11,7 @@ import (
 
 	"edrbench/internal/diag/xcp"
 	"edrbench/internal/localize/capture"
-	"edrbench/internal/symbols"
+	"edrbench/internal/localize/symbols"
 	"edrbench/internal/trial"
 	"edrbench/internal/worker"
 )

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"edrbench/internal/input/userfile"
-	"edrbench/internal/symbols"
+	"edrbench/internal/localize/symbols"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"edrbench/internal/symbols"
+	"edrbench/internal/localize/symbols"
 	"edrbench/internal/trial"
 )
 

@@ -4,7 +4,7 @@ package capture
 import (
 	"time"
 
-	"edrbench/internal/symbols"
+	"edrbench/internal/localize/symbols"
 	"edrbench/internal/trial"
 )
 

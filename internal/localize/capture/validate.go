@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"edrbench/internal/input/suggest"
-	"edrbench/internal/symbols"
+	"edrbench/internal/localize/symbols"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"edrbench/internal/localize/capture"
 	"edrbench/internal/localize/localizetest"
 	"edrbench/internal/localize/memory"
-	"edrbench/internal/symbols"
+	"edrbench/internal/localize/symbols"
 )
 
 // cases have the failing run first, the neighbour second, and then the further passing runs.

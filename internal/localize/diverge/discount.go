@@ -7,7 +7,7 @@ import (
 
 	"edrbench/internal/localize/capture"
 	"edrbench/internal/localize/memory"
-	"edrbench/internal/symbols"
+	"edrbench/internal/localize/symbols"
 )
 
 // verdict is what a variable's value in one frame of the failing run amounts to.

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"edrbench/internal/localize/capture"
-	"edrbench/internal/symbols"
+	"edrbench/internal/localize/symbols"
 	"edrbench/internal/trial"
 )
 

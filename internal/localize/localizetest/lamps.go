@@ -1,6 +1,6 @@
 package localizetest
 
-import "edrbench/internal/symbols"
+import "edrbench/internal/localize/symbols"
 
 // Lamps is a big-endian body controller of 4 KB whose functions pass a command on by one stage each 10 ms.
 // Its runs have no tuples, and its neighbours are whole frames away.

@@ -1,7 +1,7 @@
 package localizetest
 
 import (
-	"edrbench/internal/symbols"
+	"edrbench/internal/localize/symbols"
 	"edrbench/internal/trial"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"edrbench/internal/localize/capture"
-	"edrbench/internal/symbols"
+	"edrbench/internal/localize/symbols"
 )
 
 // Variable is a number in a frame.

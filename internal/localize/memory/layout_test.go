@@ -9,7 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"edrbench/internal/localize/capture"
-	"edrbench/internal/symbols"
+	"edrbench/internal/localize/symbols"
 )
 
 func testLayout(t *testing.T) *Layout {

@@ -7,7 +7,7 @@ import (
 	"sort"
 
 	"edrbench/internal/localize/capture"
-	"edrbench/internal/symbols"
+	"edrbench/internal/localize/symbols"
 )
 
 // Updated lists, in order, the offsets of the bytes that differ from the frame before. Frame 0 has none.

@@ -10,7 +10,7 @@ import (
 
 	"edrbench/internal/localize/capture"
 	"edrbench/internal/localize/memory"
-	"edrbench/internal/symbols"
+	"edrbench/internal/localize/symbols"
 )
 
 func patternOf(function string, sequences ...[]int) Pattern {
