@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/spf13/pflag"
 
-	"edrbench/internal/bench"
+	"edrbench/internal/app"
 	"edrbench/internal/config"
 	"edrbench/internal/input/strictyaml"
 	"edrbench/internal/store"
@@ -47,7 +47,7 @@ func begin(t *testing.T, text, words string) (*config.Config, store.Campaign) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	compiled, err := bench.Compile(c)
+	compiled, err := app.Compile(c)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -91,7 +91,7 @@ func mostly(points []trial.Vector, holds func(*trial.Vector) bool) bool {
 // add judges one campaign. A defect counts as held if one single finding of its failures holds it.
 func (s *score) add(seed uint64, l landscape, failures []trial.Vector, report explain.Report) {
 	for rng := rand.New(rand.NewPCG(1, 1)); len(s.probes) < 300_000; {
-		s.probes = append(s.probes, l.domain.Spread(func(int) float64 { return rng.Float64() }))
+		s.probes = append(s.probes, l.domain.Place(func(int) float64 { return rng.Float64() }))
 	}
 	for i, d := range l.defects {
 		shows := func(v *trial.Vector) bool { return d.holds(v) && l.defectAt(v) == i }

@@ -121,7 +121,7 @@ func (a analysis) symbolRows(bySymbol map[string][]byte) []Row {
 				kept = append(kept, row)
 				continue
 			}
-			last.Cells, last.Params, excess = joined, last.Params+row.Params+1, excess-1
+			last.Cells, last.More, excess = joined, last.More+row.More+1, excess-1
 		}
 		rows = kept
 	}

@@ -100,8 +100,8 @@ func (p *picture) axis() {
 
 func (p *picture) row(row Row, y float64) {
 	label, colour := shorten(row.Label, longestLabel-4), faintColour
-	if row.Params > 0 {
-		label += fmt.Sprintf(" +%d", row.Params)
+	if row.More > 0 {
+		label += fmt.Sprintf(" +%d", row.More)
 	}
 	if row.Rank > 0 {
 		label, colour = fmt.Sprintf("%d. %s", row.Rank, label), inkColour

@@ -32,7 +32,7 @@ func TestGridStaysSmallForManySymbols(t *testing.T) {
 	set.Symbols = nil
 	result, symbols := analysed(t, set), 0
 	for _, row := range result.Grid.Rows[markedRows:] {
-		symbols += 1 + row.Params
+		symbols += 1 + row.More
 	}
 	if len(result.Grid.Rows) != markedRows+otherRows || symbols != result.Updated {
 		t.Errorf("%d rows hold %d of %d symbols", len(result.Grid.Rows), symbols, result.Updated)

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"edrbench/internal/benchtest"
+	"edrbench/internal/app/apptest"
 	"edrbench/internal/trial"
 )
 
@@ -39,7 +39,7 @@ func TestAConformingDSSADNeverFails(t *testing.T) {
 		"its own clock":      {`""`, 200},
 	} {
 		t.Run(name, func(t *testing.T) {
-			rig := benchtest.Open(t, "scenario: {name: dssad, dssad: {clock: "+test.clock+"}}\nsim: {faults: [none]}")
+			rig := apptest.Open(t, "scenario: {name: dssad, dssad: {clock: "+test.clock+"}}\nsim: {faults: [none]}")
 			rig.Rig.Grid = time.Millisecond
 			if control := rig.Play(trial.Request{Control: true}); control.Verdict != trial.Pass {
 				t.Fatal(control.Detail)
@@ -65,7 +65,7 @@ func TestEachDefectHasItsReason(t *testing.T) {
 		"dssad-stale-reason": {trial.ReasonLogReason, handover(-2700, 300), handover(-2700, 600)},
 	} {
 		t.Run(fault, func(t *testing.T) {
-			rig := benchtest.Open(t, "scenario: {name: dssad}\nsim: {faults: ["+fault+"]}")
+			rig := apptest.Open(t, "scenario: {name: dssad}\nsim: {faults: ["+fault+"]}")
 			rig.Expect(test.inside, test.reason)
 			rig.Expect(test.outside, trial.ReasonOK)
 			if control := rig.Play(trial.Request{Control: true}); control.Verdict != trial.Pass {
@@ -86,7 +86,7 @@ func TestBadSettingsAreRefusedUpFront(t *testing.T) {
 		"occurrences: [{name: crash, flag: 5, at: t_end}]":                     "EDR trigger",
 		"occurrences: [" + activation + "at: t_end, reason: override_reason}]": "activation_time",
 	} {
-		if _, err := benchtest.Compile(t, "scenario: {name: dssad, dssad: {"+text+"}}"); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := apptest.Compile(t, "scenario: {name: dssad, dssad: {"+text+"}}"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s\n got %v\nwant %s", text, err, want)
 		}
 	}

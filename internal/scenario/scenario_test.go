@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"edrbench/internal/benchtest"
+	"edrbench/internal/app/apptest"
 	"edrbench/internal/trial"
 )
 
@@ -20,7 +20,7 @@ func TestAConformingECUPassesAnyPointOfTheShippedScenarios(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	for _, name := range []string{"supply-dip", "two-events"} {
 		text := "scenario: {name: " + name + "}\nsim: {faults: [none]}"
-		rig, parameters := benchtest.Open(t, text), benchtest.MustCompile(t, text).Config.Search.Parameters
+		rig, parameters := apptest.Open(t, text), apptest.MustCompile(t, text).Config.Search.Parameters
 		for i := range 300 {
 			more := values{}
 			for _, p := range parameters {
@@ -38,7 +38,7 @@ func TestAConformingECUPassesAnyPointOfTheShippedScenarios(t *testing.T) {
 }
 
 func TestTheBrownOutNeedsThreeParametersToCoincide(t *testing.T) {
-	rig := benchtest.Open(t, "scenario: {name: supply-dip}")
+	rig := apptest.Open(t, "scenario: {name: supply-dip}")
 	dip := func(duration, volts float64) values {
 		return values{"amplitude": 1.1, "crash_delta_v": 12, "dip_start": -3000, "dip_duration": duration, "dip_voltage": volts}
 	}
@@ -52,7 +52,7 @@ func TestTheBrownOutNeedsThreeParametersToCoincide(t *testing.T) {
 }
 
 func TestConditionsSeeTheRecordThatTheParametersShaped(t *testing.T) {
-	rig := benchtest.Open(t, `scenario:
+	rig := apptest.Open(t, `scenario:
   parameters:
     - {name: severity, min: 10, max: 20, type: float}
     - {name: lever, min: 0, max: 3, type: int, nominal: true}
@@ -68,13 +68,13 @@ func TestConditionsSeeTheRecordThatTheParametersShaped(t *testing.T) {
 }
 
 func TestFeedbackComesFromTheECUsOwnSignals(t *testing.T) {
-	rig := benchtest.Open(t, "scenario: {state_signal: EdrStatus.State, miss: EdrStatus.Headroom}")
+	rig := apptest.Open(t, "scenario: {state_signal: EdrStatus.State, miss: EdrStatus.Headroom}")
 	// The event takes 100 ms of 0.046 km/h from the queue's 12.
 	feedback := rig.Expect(point(-1500, -1400, nil), trial.ReasonOK).Feedback
 	if want := strings.Fields("Idle Awake Rearming Idle Awake Triggered Writing Idle"); !slices.Equal(feedback.Path, want) || int(feedback.Miss*10+0.5) != 74 {
 		t.Errorf("got %+v", feedback)
 	}
-	if judged := benchtest.Open(t, "scenario: {miss: judge}").Expect(point(-1500, -1400, nil), trial.ReasonOK).Feedback; judged.Miss <= 0.5 || judged.Miss >= 1 {
+	if judged := apptest.Open(t, "scenario: {miss: judge}").Expect(point(-1500, -1400, nil), trial.ReasonOK).Feedback; judged.Miss <= 0.5 || judged.Miss >= 1 {
 		t.Errorf("rounding alone uses under half the judge's margin: %+v", judged)
 	}
 }
@@ -94,7 +94,7 @@ func TestABadScenarioIsRefusedUpFront(t *testing.T) {
 		"conditions: ['speed[11] > 0']":                                    "out of range",
 		"state_signal: Engine.Gear":                                        "must come from the ECU",
 	} {
-		if _, err := benchtest.Compile(t, "scenario: {"+text+"}"); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := apptest.Compile(t, "scenario: {"+text+"}"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s\n got %v\nwant %s", text, err, want)
 		}
 	}
@@ -102,7 +102,7 @@ func TestABadScenarioIsRefusedUpFront(t *testing.T) {
 
 func TestAnEpisodeAtItsLimitsPassesOnAConformingECU(t *testing.T) {
 	const text = "scenario: {name: rough-road}\nsim: {faults: [none]}"
-	rig, model := benchtest.Open(t, text), benchtest.MustCompile(t, text).Config.Search.Episode
+	rig, model := apptest.Open(t, text), apptest.MustCompile(t, text).Config.Search.Episode
 	random := rand.New(rand.NewPCG(7, 8))
 	for range 100 {
 		values := make([]float64, model.Size())

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"edrbench/internal/benchtest"
+	"edrbench/internal/app/apptest"
 	"edrbench/internal/search"
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/trial"
@@ -16,7 +16,7 @@ const studySeeds = 30
 // trialsUntil runs a search through the whole CAN loop for each seed, and returns the trials that it
 // needed until done said so, sorted. A run that is not done by the limit counts as one more.
 func trialsUntil(b *testing.B, benchFile string, limit int, done func() func(trial.Result) bool) []int {
-	rig, settings := benchtest.Open(b, benchFile), benchtest.MustCompile(b, benchFile).Config.Search
+	rig, settings := apptest.Open(b, benchFile), apptest.MustCompile(b, benchFile).Config.Search
 	run := func(seed uint64) (used int) {
 		strategy, err := strategies.New(settings, seed, 1)
 		if err != nil {

@@ -14,7 +14,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"edrbench/internal/bench"
+	"edrbench/internal/app"
 	"edrbench/internal/campaign"
 	"edrbench/internal/config"
 	"edrbench/internal/search/strategies"
@@ -51,9 +51,9 @@ func startDaemon(t testing.TB, guard Guard, adjust ...func(*config.Config)) *tes
 	for _, change := range adjust {
 		change(settings)
 	}
-	compiled, err := bench.Compile(settings)
+	compiled, err := app.Compile(settings)
 	check(t, err)
-	rig, err := compiled.Open(bench.Use{Log: zap.NewNop()})
+	rig, err := compiled.Open(app.Use{Log: zap.NewNop()})
 	check(t, err)
 	st, err := store.Open(settings.Data)
 	check(t, err)

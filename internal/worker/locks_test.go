@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"edrbench/internal/benchtest"
+	"edrbench/internal/app/apptest"
 	"edrbench/internal/trial"
 )
 
@@ -19,7 +19,7 @@ restbus: [{message: Wheels, signals: [{name: VehicleSpeed, sweep: [20, 140], per
 `
 
 func TestNoSecondRecordIsLocked(t *testing.T) {
-	r := benchtest.Open(t, ownLayout, "layout.yaml", deploying)
+	r := apptest.Open(t, ownLayout, "layout.yaml", deploying)
 	if first := r.Expect(passing, trial.ReasonLocked); !strings.Contains(first.Detail, "the crash locked record FA13 (end_of_event is") {
 		t.Error(first.Detail)
 	}
@@ -34,7 +34,7 @@ func TestNoSecondRecordIsLocked(t *testing.T) {
 }
 
 func TestALockThatWasAskedForStopsNothing(t *testing.T) {
-	r := benchtest.Open(t, ownLayout+"stimulus: {allow_locking: true}", "layout.yaml", deploying)
+	r := apptest.Open(t, ownLayout+"stimulus: {allow_locking: true}", "layout.yaml", deploying)
 	r.Expect(passing, trial.ReasonOK)
 	r.Expect(passing, trial.ReasonOK)
 }
@@ -42,7 +42,7 @@ func TestALockThatWasAskedForStopsNothing(t *testing.T) {
 func TestAGentlerCrashMayFollowALock(t *testing.T) {
 	r, w := wired(t, ownLayout+"stimulus: {crash: {delta_v: 15}}", "layout.yaml", deploying)
 	r.Expect(passing, trial.ReasonLocked)
-	gentle := benchtest.Open(t, ownLayout, "layout.yaml", deploying)
+	gentle := apptest.Open(t, ownLayout, "layout.yaml", deploying)
 	r.Close()
 	gentle.Rig.Transport = w
 	if result := gentle.Play(trial.Request{Control: true}); !result.Stimulated {

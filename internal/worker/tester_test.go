@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"edrbench/internal/benchtest"
+	"edrbench/internal/app/apptest"
 	"edrbench/internal/can"
 	"edrbench/internal/can/virtual"
 	"edrbench/internal/rig"
@@ -71,13 +71,13 @@ func (w *wire) after(delay time.Duration, act func()) {
 	}
 }
 
-func wired(t *testing.T, benchFile string, files ...string) (*benchtest.Rig, *wire) {
+func wired(t *testing.T, benchFile string, files ...string) (*apptest.Rig, *wire) {
 	t.Helper()
-	ecu, err := benchtest.MustCompile(t, benchFile, files...).NewECU()
+	ecu, err := apptest.MustCompile(t, benchFile, files...).NewECU()
 	if err != nil {
 		t.Fatal(err)
 	}
-	r, w := benchtest.Open(t, benchFile, files...), &wire{state: trial.BusActive}
+	r, w := apptest.Open(t, benchFile, files...), &wire{state: trial.BusActive}
 	w.network = virtual.New(ecu, w)
 	r.Rig.Transport, r.Rig.Grid = w, time.Millisecond
 	return r, w
@@ -170,19 +170,19 @@ func TestAnInterruptedTrialLeavesNoAcceleration(t *testing.T) {
 
 func TestASlowECUIsNotFailedForAShortTimeout(t *testing.T) {
 	const slow = "sim: {write_time: 2s}"
-	r := benchtest.Open(t, slow)
+	r := apptest.Open(t, slow)
 	if control := r.Play(trial.Request{Control: true}); control.Verdict != trial.Pass {
 		t.Fatal(control.Detail)
 	}
 	r.Expect(passing, trial.ReasonOK)
 	r.Expect(failing, trial.ReasonNoRecord)
-	if result, _, err := worker.RunSingle(t.Context(), benchtest.Open(t, slow), trial.Request{Point: passing}); err != nil || result.Verdict != trial.Pass {
+	if result, _, err := worker.RunSingle(t.Context(), apptest.Open(t, slow), trial.Request{Point: passing}); err != nil || result.Verdict != trial.Pass {
 		t.Errorf("alone, with no control trial before it: %s, %v", result.Detail, err)
 	}
 }
 
 func TestAStoreOfLockedRecordsIsNoFindingAndCanBeErased(t *testing.T) {
-	r := benchtest.Open(t, `stimulus: {allow_locking: true, crash: {delta_v: 30}}
+	r := apptest.Open(t, `stimulus: {allow_locking: true, crash: {delta_v: 30}}
 steps: {erase: [{session: 3}, {write: {did: 0x4100, data: "01"}}]}`)
 	for range 3 {
 		r.Expect(passing, trial.ReasonOK)
@@ -198,7 +198,7 @@ steps: {erase: [{session: 3}, {write: {did: 0x4100, data: "01"}}]}`)
 }
 
 func TestAHungECUIsSilentUntilItIsReset(t *testing.T) {
-	r, hanging := benchtest.Open(t, "sim: {faults: [hang]}"), trial.Point{Start: -1200, End: -500}
+	r, hanging := apptest.Open(t, "sim: {faults: [hang]}"), trial.Point{Start: -1200, End: -500}
 	if first, next := r.Expect(hanging, trial.ReasonSilent), r.Expect(passing, trial.ReasonSilent); !first.Stimulated || next.Stimulated {
 		t.Error("only the trial that hung the ECU has been stimulated")
 	}
@@ -214,7 +214,7 @@ func TestAHungECUIsSilentUntilItIsReset(t *testing.T) {
 func TestTheUsersCommandsRunInTheirPlaces(t *testing.T) {
 	log := filepath.Join(t.TempDir(), "log")
 	say := func(word string) string { return "[sh, -c, 'echo " + word + " >> " + log + "']" }
-	r := benchtest.Open(t, "steps: {before_trial: [{command: "+say("before")+"}], after_trial: [{command: "+say("after")+"}, {request: '99'}]}\n"+
+	r := apptest.Open(t, "steps: {before_trial: [{command: "+say("before")+"}], after_trial: [{command: "+say("after")+"}, {request: '99'}]}\n"+
 		"ecu: {power_cycle: {command: "+say("power")+"}}")
 	r.Expect(passing, trial.ReasonOK)
 	err := r.Apply(t.Context(), trial.RemedyPowerCycle)
@@ -224,7 +224,7 @@ func TestTheUsersCommandsRunInTheirPlaces(t *testing.T) {
 }
 
 func TestAFunctionalRequestFindsEmptySlotsToo(t *testing.T) {
-	r := benchtest.Open(t, "diagnostics: {functional: true}")
+	r := apptest.Open(t, "diagnostics: {functional: true}")
 	r.Expect(passing, trial.ReasonOK)
 	slots, err := r.Slots(t.Context())
 	if err != nil || len(slots[0].Data) != 772 || slots[1].Empty == "" {
@@ -233,7 +233,7 @@ func TestAFunctionalRequestFindsEmptySlotsToo(t *testing.T) {
 }
 
 func TestAProcedureOfSeveralPulsesOnBothAxes(t *testing.T) {
-	r := benchtest.Open(t, "injection: {acceleration: {lateral_signal: AccelY}}\nsim: {faults: [none]}")
+	r := apptest.Open(t, "injection: {acceleration: {lateral_signal: AccelY}}\nsim: {faults: [none]}")
 	sideways := trial.Pulse{At: 2000, Axis: trial.Y, G: []float64{2, 2, -2, -2}}
 	recording, err := r.Rig.Run(t.Context(), trial.Procedure{Actions: []trial.Action{
 		trial.Read(), trial.Play(trial.Script{Pulses: []trial.Pulse{{}, {At: 600}, sideways}}), trial.Poll(time.Second),

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"edrbench/internal/benchtest"
+	"edrbench/internal/app/apptest"
 	"edrbench/internal/rig/stimulus"
 )
 
@@ -81,11 +81,11 @@ func TestAPulseThatCouldBeMisreadIsRefused(t *testing.T) {
 
 func TestAPulseIsReadInTheNamedEncoding(t *testing.T) {
 	const settings, file = "stimulus: {crash: {file: pulse.csv}}\n", "t;a [m/s\xb2]\n0;0\n50;-60\n100;0\n"
-	if _, err := benchtest.Compile(t, settings, "pulse.csv", file); err == nil || !strings.Contains(err.Error(), "as utf-8") ||
+	if _, err := apptest.Compile(t, settings, "pulse.csv", file); err == nil || !strings.Contains(err.Error(), "as utf-8") ||
 		!strings.Contains(err.Error(), "`encoding`") {
 		t.Errorf("without the key: %v", err)
 	}
-	b := benchtest.MustCompile(t, settings+"encoding: windows-1252", "pulse.csv", file)
+	b := apptest.MustCompile(t, settings+"encoding: windows-1252", "pulse.csv", file)
 	if got := b.Stimulus.Pulse.DeltaV(); math.Abs(got+10.8) > 0.001 {
 		t.Errorf("got %v km/h, want -10.8", got)
 	}

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"edrbench/internal/benchtest"
+	"edrbench/internal/app/apptest"
 	"edrbench/internal/can"
 	"edrbench/internal/edr"
 	"edrbench/internal/rig/stimulus"
@@ -81,7 +81,7 @@ func peak(speeds []float64, window int) (largest float64) {
 }
 
 func TestTheTrivialEventWakesAndDoesNotTriggerAtEveryDuration(t *testing.T) {
-	s := benchtest.MustCompile(t, "").Stimulus
+	s := apptest.MustCompile(t, "").Stimulus
 	for duration := 1; duration <= 5020; duration++ {
 		// An event that ends 100 ms before the crash can be measured without it.
 		sent := speeds(t, s, event(-100-duration, -100), time.Duration(-100-duration)*ms, 0)
@@ -92,7 +92,7 @@ func TestTheTrivialEventWakesAndDoesNotTriggerAtEveryDuration(t *testing.T) {
 }
 
 func TestTheCrashTriggersAndDoesNotLock(t *testing.T) {
-	s := benchtest.MustCompile(t, "").Stimulus
+	s := apptest.MustCompile(t, "").Stimulus
 	if sent := speeds(t, s, crashAlone(), 0, 300*ms); math.Abs(sent[len(sent)-1]+9) > 0.01 || math.Abs(peak(sent, 150)-9) > 0.01 {
 		t.Errorf("the crash alone must take 9 km/h off within 150 ms, and ends at %.2f", sent[len(sent)-1])
 	}
@@ -103,7 +103,7 @@ func TestTheCrashTriggersAndDoesNotLock(t *testing.T) {
 }
 
 func TestTrialsCloseTogetherNeverLookAlike(t *testing.T) {
-	s := benchtest.MustCompile(t, "").Stimulus
+	s := apptest.MustCompile(t, "").Stimulus
 	speedsBefore := func(variation uint64) (samples []float64) {
 		plan, events := play(t, s, crashAlone(), variation)
 		recording, _ := record(t, plan, events)
@@ -125,7 +125,7 @@ func TestTrialsCloseTogetherNeverLookAlike(t *testing.T) {
 }
 
 func TestTimingIsStrictOnlyWhereItShapesTheStimulus(t *testing.T) {
-	s := benchtest.MustCompile(t, "").Stimulus
+	s := apptest.MustCompile(t, "").Stimulus
 	for name, test := range map[string]struct {
 		at, delay time.Duration
 		want      trial.Reason
@@ -160,7 +160,7 @@ func TestTimingIsStrictOnlyWhereItShapesTheStimulus(t *testing.T) {
 }
 
 func TestWhatWasSentComesFromTheWireAndNotThePlan(t *testing.T) {
-	plan, events := play(t, benchtest.MustCompile(t, "").Stimulus, event(-900, -899), 0)
+	plan, events := play(t, apptest.MustCompile(t, "").Stimulus, event(-900, -899), 0)
 	end := slices.IndexFunc(events, func(e can.Event) bool { return e.Due == plan.Origin-899*ms })
 	events[end].At += ms / 2
 	recording, _ := record(t, plan, events)
@@ -171,7 +171,7 @@ func TestWhatWasSentComesFromTheWireAndNotThePlan(t *testing.T) {
 }
 
 func TestEachTrivialEventMustBeInItsBandOnTheWire(t *testing.T) {
-	s, two := benchtest.MustCompile(t, "").Stimulus, event(-3000, -1000)
+	s, two := apptest.MustCompile(t, "").Stimulus, event(-3000, -1000)
 	two.Events = append(two.Events, trial.Span{Start: -990, End: -500})
 	for want, test := range map[string]struct {
 		script trial.Script
@@ -195,7 +195,7 @@ func TestEachTrivialEventMustBeInItsBandOnTheWire(t *testing.T) {
 }
 
 func armedPlayer(t testing.TB) *stimulus.Player {
-	s := benchtest.MustCompile(t, "").Stimulus
+	s := apptest.MustCompile(t, "").Stimulus
 	plan, err := s.Plan(event(-5000, 0), 1, 0, ms)
 	if err != nil {
 		t.Fatal(err)

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"edrbench/internal/bench"
-	"edrbench/internal/benchtest"
+	"edrbench/internal/app"
+	"edrbench/internal/app/apptest"
 	"edrbench/internal/can"
 	"edrbench/internal/trial"
 )
@@ -24,9 +24,9 @@ BO_ 32 Motion: 2 N
 }
 
 // compile puts more keys after those of the acceleration and of the speed, and more lines at the end.
-func compile(t *testing.T, dbc, acceleration, speed, more string) (*bench.Bench, error) {
+func compile(t *testing.T, dbc, acceleration, speed, more string) (*app.Bench, error) {
 	t.Helper()
-	return benchtest.Compile(t, fmt.Sprintf(`dbc: car.dbc
+	return apptest.Compile(t, fmt.Sprintf(`dbc: car.dbc
 injection:
   acceleration: {message: Sensor, signal: Long, %s}
 restbus:
@@ -121,13 +121,13 @@ func TestARequestIsSentInItsSignalsUnits(t *testing.T) {
 	const settings = `dbc: car.dbc
 injection: {mode: parameters, parameters: {message: Order, t_start: From, t_end: To, delay: 6s, crash_delta_v: %s}}
 restbus: [{message: Motion, cycle: 20ms, signals: [{name: Pace, sweep: [10, 30], period: 9s, element: speed}]}]`
-	request := benchtest.MustCompile(t, fmt.Sprintf(settings, "Change"), "car.dbc", car("g", "km/h")+dbc).Stimulus.Wiring.Request
+	request := apptest.MustCompile(t, fmt.Sprintf(settings, "Change"), "car.dbc", car("g", "km/h")+dbc).Stimulus.Wiring.Request
 	start, _ := request.Start.Raw(-1500)
 	deltaV, _ := request.DeltaV.Raw(18)
 	if int16(start) != -1500 || deltaV != 500 || request.Delay != 6*time.Second {
 		t.Errorf("-1500 ms is raw %d, and 18 km/h raw %d", int16(start), deltaV)
 	}
-	_, err := benchtest.Compile(t, fmt.Sprintf(settings, "Heat"), "car.dbc", car("g", "km/h")+dbc)
+	_, err := apptest.Compile(t, fmt.Sprintf(settings, "Heat"), "car.dbc", car("g", "km/h")+dbc)
 	wantError(t, err, "in V, which cannot be converted to km/h")
 }
 
@@ -259,10 +259,10 @@ restbus:
       - {name: One, sweep: [150, 200], period: 9s, element: speed}
       - {name: Two, sweep: [0, 50], period: 7s, element: pedal}`
 	dbc := car("g", "km/h") + "BO_ 48 Extra: 3 N\n" + paged
-	if result := benchtest.Open(t, settings, "car.dbc", dbc).Play(trial.Request{Control: true}); result.Verdict != trial.Pass {
+	if result := apptest.Open(t, settings, "car.dbc", dbc).Play(trial.Request{Control: true}); result.Verdict != trial.Pass {
 		t.Errorf("%s: %s", result.Verdict, result.Detail)
 	}
-	s := benchtest.MustCompile(t, settings, "car.dbc", dbc).Stimulus
+	s := apptest.MustCompile(t, settings, "car.dbc", dbc).Stimulus
 	plan, err := s.Plan(trial.Script{}, 0, 0, time.Millisecond)
 	if err != nil {
 		t.Fatal(err)
@@ -293,7 +293,7 @@ fields:
 	const settings = `{dbc: car.dbc, layout: record.yaml, injection: {acceleration: {message: Sensor, signal: Long}},
 restbus: [{message: Motion, cycle: 20ms, signals: [{name: Pace, sweep: [10, 30], period: 9s, element: speed}]}]}`
 	for unit, perKPH := range map[string]float64{"": 1, "m/s": 1 / 3.6} {
-		b := benchtest.MustCompile(t, settings, "car.dbc", car("g", "m/s"), "record.yaml", fmt.Sprintf(layout, unit))
+		b := apptest.MustCompile(t, settings, "car.dbc", car("g", "m/s"), "record.yaml", fmt.Sprintf(layout, unit))
 		motion := b.Stimulus.Wiring.Cyclic[1]
 		speed := motion.Drives[0]
 		if got := speed.Recorded(&motion.Template); math.Abs(got-108*perKPH) > 1e-9 || math.Abs(speed.Element.Absolute-0.01-perKPH) > 1e-9 {

@@ -1,0 +1,83 @@
+// Package apptest sets up in-process benches for tests.
+package apptest
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"go.uber.org/zap"
+
+	"edrbench/internal/app"
+	"edrbench/internal/config"
+	"edrbench/internal/trial"
+)
+
+// Compile builds the bench of a bench file's text. Further files go beside it, as name and content.
+func Compile(t testing.TB, benchFile string, files ...string) (*app.Bench, error) {
+	t.Helper()
+	folder := t.TempDir()
+	files = append(files, config.BenchFileName, benchFile)
+	for i := 0; i < len(files); i += 2 {
+		if err := os.WriteFile(filepath.Join(folder, files[i]), []byte(files[i+1]), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	settings, err := config.Load(filepath.Join(folder, config.BenchFileName), nil)
+	if err != nil {
+		return nil, err
+	}
+	return app.Compile(settings)
+}
+
+// MustCompile is Compile for a bench that has to be valid.
+func MustCompile(t testing.TB, benchFile string, files ...string) *app.Bench {
+	t.Helper()
+	compiled, err := Compile(t, benchFile, files...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return compiled
+}
+
+// Rig is an in-process rig that gives each trial a variation of its own.
+type Rig struct {
+	*app.Opened
+	t         testing.TB
+	variation uint64
+}
+
+// Open puts a bench on the in-process bus until the test ends.
+func Open(t testing.TB, benchFile string, files ...string) *Rig {
+	t.Helper()
+	compiled := MustCompile(t, benchFile, files...)
+	compiled.Config.Bus.Kind = config.BusSim
+	opened, err := compiled.Open(app.Use{Log: zap.NewNop()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { opened.Close() })
+	return &Rig{Opened: opened, t: t}
+}
+
+// Play runs one trial.
+func (r *Rig) Play(request trial.Request) trial.Result {
+	r.t.Helper()
+	r.variation++
+	request.Variation = r.variation
+	result, err := r.Run(r.t.Context(), request)
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	return result
+}
+
+// Expect runs a point, and fails the test unless it gets the reason.
+func (r *Rig) Expect(point trial.Point, reason trial.Reason) trial.Result {
+	r.t.Helper()
+	result := r.Play(trial.Request{Point: point})
+	if result.Reason != reason {
+		r.t.Errorf("%v: got %s (%s), want %s", point, result.Reason, result.Detail, reason)
+	}
+	return result
+}

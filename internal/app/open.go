@@ -1,0 +1,164 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"go.uber.org/zap"
+
+	"edrbench/internal/can"
+	"edrbench/internal/can/canlog"
+	"edrbench/internal/can/socketcan"
+	"edrbench/internal/config"
+	"edrbench/internal/rig"
+	"edrbench/internal/sim"
+	"edrbench/internal/trial"
+	"edrbench/internal/worker"
+)
+
+// Use says what a rig is opened for.
+type Use struct {
+	// ReadOnly sends nothing but diagnostics, and TracePasses keeps the trace of every trial.
+	ReadOnly, TracePasses bool
+	Log                   *zap.Logger
+}
+
+// Opened is a rig on the bus that was chosen for it.
+type Opened struct {
+	*worker.Tester
+	// Choice says which bus and ECU were taken, and Why says why no better one.
+	Choice string
+	Why    []string
+	// release holds locks and the embedded ECU, in the order of their making.
+	release []io.Closer
+}
+
+// Close leaves the rig at rest and lets go of the interfaces.
+func (o *Opened) Close() error {
+	var err error
+	if o.Tester != nil {
+		err = o.Rig.Close()
+	}
+	for _, closer := range slices.Backward(o.release) {
+		err = errors.Join(err, closer.Close())
+	}
+	return err
+}
+
+// Open picks the bus as bus.kind says. It never falls back from an interface that is named, and sends nothing yet.
+func (b *Bench) Open(use Use) (*Opened, error) {
+	bus := b.Config.Bus
+	switch {
+	case bus.Kind == config.BusSim:
+		return b.openInProcess(use)
+	case bus.Interface != "":
+		return b.openNamed(use)
+	case bus.Kind == config.BusSocketCAN:
+		return nil, errors.New("the bus socketcan needs an interface: give --interface, or bus.interface in the bench file")
+	case bus.DiagnosticsInterface != "":
+		return nil, errors.New("only the interface for diagnostics is named: give --interface too, or bus.interface in the bench file")
+	}
+	why := []string{"no interface is configured"}
+	// A kernel that cannot list its interfaces has no vcan to offer.
+	links, _ := socketcan.Links()
+	links = slices.DeleteFunc(links, func(link socketcan.Link) bool { return !link.Virtual || !link.Up })
+	if len(links) == 0 {
+		why = append(why, "no vcan interface is up")
+	}
+	for _, link := range links {
+		opened, err := b.openEmbedded(link.Name, use)
+		if err == nil {
+			opened.Why = why
+			return opened, nil
+		}
+		why = append(why, fmt.Sprintf("%s: %v", link.Name, err))
+	}
+	opened, err := b.openInProcess(use)
+	if err == nil {
+		opened.Why = why
+	}
+	return opened, err
+}
+
+func (b *Bench) newTester(use Use, transport rig.Transport, bench trial.Bench) *worker.Tester {
+	c := b.Config
+	var logDIDs []uint16
+	if b.Judge.DSSAD != nil {
+		logDIDs = b.Judge.DSSAD.Log.DIDs
+	}
+	options := rig.Options{
+		Transport: transport, Stimulus: b.Stimulus, Layout: b.Judge.Layout, LogDIDs: logDIDs, Watched: b.Scenario.Watched,
+		ECU: c.ECU, Diagnostics: c.Diagnostics, Steps: c.Steps,
+		Bench: bench, SimulatedMarker: sim.Marker, Grid: time.Millisecond, Salt: rand.Uint64(),
+		ReadOnly: use.ReadOnly, Log: use.Log,
+		KeyIDs: canlog.KeyIDs{
+			UDS:                []can.ID{c.Diagnostics.RequestCANID(), c.Diagnostics.FunctionalCANID()},
+			ExtendedAddressing: c.Diagnostics.ExtendedAddressing, XCP: c.XCP.CommandCANID(),
+		},
+	}
+	return &worker.Tester{Rig: rig.New(options), Judge: b.Judge, Scenario: b.Scenario, TracePasses: use.TracePasses}
+}
+
+// openNamed takes whatever ECU is on the configured interface. The interface may still be missing:
+// that is a fault of the rig, which a daemon outwaits.
+func (b *Bench) openNamed(use Use) (*Opened, error) {
+	bus := b.Config.Bus
+	transport := &interfaces{bench: b, stimulus: bus.Interface, diagnostics: cmp.Or(bus.DiagnosticsInterface, bus.Interface)}
+	if err := transport.checkFit(); err != nil {
+		return nil, err
+	}
+	opened := &Opened{Choice: fmt.Sprintf("SocketCAN on %s, with the ECU that is wired to it", bus.Interface)}
+	for _, name := range transport.names() {
+		lock, err := socketcan.Lock(name)
+		if err != nil {
+			return nil, errors.Join(err, opened.Close())
+		}
+		opened.release = append(opened.release, lock)
+	}
+	opened.Tester = b.newTester(use, transport, trial.Bench{Bus: trial.BusSocketCAN, Interface: bus.Interface})
+	return opened, nil
+}
+
+// openEmbedded puts a simulated ECU on a vcan that nobody else uses.
+func (b *Bench) openEmbedded(name string, use Use) (*Opened, error) {
+	transport := &interfaces{bench: b, stimulus: name, diagnostics: name}
+	if err := transport.checkFit(); err != nil {
+		return nil, err
+	}
+	lock, err := socketcan.Lock(name)
+	if err != nil {
+		return nil, err
+	}
+	opened := &Opened{Choice: fmt.Sprintf("SocketCAN on %s, with a SIMULATED ECU", name), release: []io.Closer{lock}}
+	host, err := b.NewHost(name, name, use.Log)
+	if err != nil {
+		return nil, errors.Join(err, opened.Close())
+	}
+	opened.release = append(opened.release, host)
+	if err := host.checkAlone(); err != nil {
+		return nil, errors.Join(err, opened.Close())
+	}
+	host.Start(context.Background())
+	opened.Tester = b.newTester(use, transport, trial.Bench{Bus: trial.BusSocketCAN, Interface: name, Simulated: true})
+	return opened, nil
+}
+
+func (b *Bench) openInProcess(use Use) (*Opened, error) {
+	if err := b.CheckLoad(b.Config.Bus.Bitrate, b.Config.Bus.DataBitrate); err != nil {
+		return nil, err
+	}
+	ecu, err := b.NewECU()
+	if err != nil {
+		return nil, err
+	}
+	tester := b.newTester(use, InProcess(ecu), trial.Bench{Bus: trial.BusSim, Simulated: true})
+	// With the same phase against every cycle and sampler, a trial's verdict does not depend on those before.
+	tester.Rig.Grid, tester.Rig.Salt = time.Second, 0
+	return &Opened{Tester: tester, Choice: "the in-process bus, with a SIMULATED ECU"}, nil
+}

@@ -1,0 +1,117 @@
+package app
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"edrbench/internal/can"
+	"edrbench/internal/can/socketcan"
+	"edrbench/internal/can/virtual"
+	"edrbench/internal/rig"
+	"edrbench/internal/rig/wiring"
+	"edrbench/internal/trial"
+)
+
+// inProcess is the transport of the virtual bus.
+type inProcess struct{ network *virtual.Network }
+
+// InProcess is a transport to the nodes of a new virtual network.
+func InProcess(nodes ...can.Node) rig.Transport { return inProcess{virtual.New(nodes...)} }
+
+func (p inProcess) Connect() (rig.Connection, error) {
+	port := p.network.Open()
+	return rig.Connection{Stimulus: port, Diagnostics: port, RealTime: true}, nil
+}
+
+func (inProcess) State() trial.BusState { return trial.BusActive }
+
+// interfaces is the transport of one or two SocketCAN interfaces.
+type interfaces struct {
+	bench                 *Bench
+	stimulus, diagnostics string
+}
+
+func (t *interfaces) names() []string { return slices.Compact([]string{t.stimulus, t.diagnostics}) }
+
+// checkFit refuses an interface that cannot carry the frames. A missing one is left to Connect.
+func (t *interfaces) checkFit() error {
+	c := t.bench.Config
+	if link, err := socketcan.Inspect(t.diagnostics); err == nil && link.Up && c.Diagnostics.FD && !link.FD {
+		return fmt.Errorf("diagnostics.fd is set, and %s is not set up for CAN FD", link.Name)
+	}
+	if t.bench.Stimulus == nil {
+		return nil
+	}
+	link, err := socketcan.Inspect(t.stimulus)
+	messages := t.bench.Stimulus.Wiring.Messages()
+	if i := slices.IndexFunc(messages, func(m *wiring.Message) bool { return m.Template.FD }); err == nil && link.Up && i >= 0 && !link.FD {
+		return fmt.Errorf("%s is a CAN FD message, and %s is not set up for CAN FD", messages[i].Name, link.Name)
+	}
+	return t.bench.CheckLoad(cmp.Or(link.Bitrate, c.Bus.Bitrate), cmp.Or(link.DataBitrate, c.Bus.DataBitrate))
+}
+
+// open connects to both interfaces, which may be the same.
+func (t *interfaces) open() (stimulus, diagnostics *socketcan.Conn, err error) {
+	if stimulus, err = socketcan.Open(t.stimulus); err != nil || t.diagnostics == t.stimulus {
+		return stimulus, stimulus, err
+	}
+	if diagnostics, err = socketcan.Open(t.diagnostics); err != nil {
+		return nil, nil, errors.Join(err, stimulus.Close())
+	}
+	return stimulus, diagnostics, nil
+}
+
+func (t *interfaces) Connect() (rig.Connection, error) {
+	// An adapter that was plugged in again may have come up with other settings.
+	err := t.checkFit()
+	var stimulus, diagnostics *socketcan.Conn
+	if err == nil {
+		stimulus, diagnostics, err = t.open()
+	}
+	if _, isFault := errors.AsType[*can.Fault](err); err != nil && !isFault {
+		err = &can.Fault{Kind: can.FaultLinkDown, Detail: err.Error()}
+	}
+	if err != nil {
+		return rig.Connection{}, err
+	}
+	return rig.Connection{Stimulus: stimulus, Diagnostics: diagnostics, Listen: t.listenTime(), RealTime: stimulus.RealTime()}, nil
+}
+
+// listenTime lets the slowest of our messages come by twice, and on a wire a second at least.
+func (t *interfaces) listenTime() time.Duration {
+	var listen time.Duration
+	if t.bench.Stimulus != nil {
+		for _, message := range t.bench.Stimulus.Wiring.Cyclic {
+			listen = max(listen, 2*message.Cycle)
+		}
+	}
+	for _, name := range t.names() {
+		if link, err := socketcan.Inspect(name); err != nil || !link.Virtual {
+			listen = max(listen, time.Second)
+		}
+	}
+	return listen
+}
+
+// State is that of the interface that is worse off.
+func (t *interfaces) State() trial.BusState {
+	worst := 0
+	states := []trial.BusState{trial.BusActive, trial.BusWarning, trial.BusPassive, trial.BusOff, trial.BusDown}
+	for _, name := range t.names() {
+		link, err := socketcan.Inspect(name)
+		if err == nil && link.State == socketcan.StateBusOff && socketcan.Restart(name) == nil {
+			link, err = socketcan.Inspect(name)
+		}
+		rank := slices.Index([]socketcan.State{
+			socketcan.StateActive, socketcan.StateWarning, socketcan.StatePassive, socketcan.StateBusOff,
+		}, link.State)
+		if err != nil || rank < 0 {
+			return trial.BusDown
+		}
+		worst = max(worst, rank)
+	}
+	return states[worst]
+}

@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"edrbench/internal/campaign"
+	"edrbench/internal/config"
+	"edrbench/internal/search/strategies"
+	"edrbench/internal/sim"
+)
+
+func addConfigFlag(cmd *cobra.Command) {
+	cmd.Flags().String("config", "", "the bench `file` (default: the reference bench)")
+	cobra.CheckErr(cmd.MarkFlagFilename("config", "yaml", "yml"))
+}
+
+// addECUFlags adds the flags of every command that has to do with a bus.
+func addECUFlags(cmd *cobra.Command) {
+	addConfigFlag(cmd)
+	flags := cmd.Flags()
+	flags.String("interface", "", "the CAN `interface`, such as can0")
+	flags.String("diagnostics-interface", "", "the `interface` for diagnostics, if it is another")
+	flags.String("profile", "", "the regulation: a shipped `name` or a file (default gb39732)")
+	flags.String("scenario", "", "a shipped scenario, by `name` (default: one trivial event)")
+	flags.StringArray("fault", nil, "a defect of the simulated ECU, by `name`; repeatable; none for a conforming one")
+	flags.String("log-level", "info", "debug, info, warn or error")
+	flags.String("log-format", "text", "text or json")
+	complete(cmd, "profile", config.Shipped("profiles")...)
+	complete(cmd, "scenario", config.Shipped("scenarios")...)
+	complete(cmd, "fault", sim.DefectNames()...)
+}
+
+func addBenchFlags(cmd *cobra.Command) {
+	addECUFlags(cmd)
+	cmd.Flags().String("bus", string(config.BusAuto), "auto (the named interface, or else the simulated ECU), socketcan or sim (the in-process bus)")
+	complete(cmd, "bus", string(config.BusAuto), string(config.BusSocketCAN), string(config.BusSim))
+}
+
+// addRunFlags adds the flags that run and serve share.
+func addRunFlags(cmd *cobra.Command) {
+	addBenchFlags(cmd)
+	addDataFlag(cmd)
+	flags := cmd.Flags()
+	flags.String("strategy", strategies.EA, "the search: "+strings.Join(strategies.AllNames(), ", "))
+	flags.Uint64("seed", 0, "the search's seed (default: drawn and recorded)")
+	flags.Int("trials", campaign.DefaultSettings().Trials, "end after this many trials; 0 for never")
+	flags.Int("cycles", 0, "end after this many cycles")
+	flags.Duration("duration", 0, "end after this much running time, such as 60h")
+	flags.String("name", "", "the campaign's name")
+	flags.String("suite", "", "play the tests of this CSV `file` in place of a search")
+	flags.Int("stop-after", 0, "end a suite after this many failures")
+	flags.SetNormalizeFunc(underscoresAsDashes)
+	cmd.MarkFlagsMutuallyExclusive("suite", "strategy")
+	flags.Bool("new", false, "end the folder's unfinished campaign and start a new one")
+	flags.Bool("fail-on-finding", false, "exit with status 1 if failures were found")
+	complete(cmd, "strategy", strategies.AllNames()...)
+}
+
+func complete(cmd *cobra.Command, flag string, choices ...string) {
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+// loadConfig merges the bench file, the environment and the command's flags. The flags named in
+// own mean something else in this command.
+func loadConfig(cmd *cobra.Command, own ...string) (*config.Config, error) {
+	return loadConfigOver(cmd, config.Stored{}, own...)
+}
+
+// loadConfigOver is loadConfig with a stored campaign's settings for those that are not given.
+func loadConfigOver(cmd *cobra.Command, stored config.Stored, own ...string) (*config.Config, error) {
+	var flags []*pflag.Flag
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if !slices.Contains(own, flag.Name) {
+			flags = append(flags, flag)
+		}
+	})
+	path, _ := cmd.Flags().GetString("config")
+	return stored.Load(path, flags)
+}

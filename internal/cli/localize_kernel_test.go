@@ -1,0 +1,35 @@
+//go:build cankernel
+
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"edrbench/internal/can/bustest"
+	"edrbench/internal/localize"
+	"edrbench/internal/trial"
+)
+
+// Passes are stitched to the millisecond, which a busy host does not hold.
+func TestKernelVMCaptureOverXCP(t *testing.T) {
+	bustest.RequireVM(t)
+	bench := " --config " + briefBenchWith(t, `xcp: {singles: 0, before: 50ms, after: 150ms, regions: [{symbol: "flash.*"}]}`)
+	data := " --data " + t.TempDir()
+	// A campaign in process, on both sides of the border, spares the rig the search for it.
+	suite := filepath.Join(t.TempDir(), "suite.csv")
+	noError(t, os.WriteFile(suite, []byte("t_start,t_end\n-500,-372\n-500,-373\n"), 0o600))
+	launchLine(t, "run --bus sim --fault flash-owner --suite "+suite+bench+data).expectEnd(t, exitOK, "1 finding")
+	launchSim(t, "--interface vcan0 --fault flash-owner"+bench)
+
+	result := decodeLine[localize.Result](t, "localize --json"+bench+data+onVcan0)
+	if result.Origin.Bench.Bus != trial.BusSocketCAN || len(result.Candidates) == 0 {
+		t.Fatalf("got %+v", result)
+	}
+	// The crash reaches the recording level after some 94 ms.
+	if first := result.Candidates[0]; first.Symbol != "flash.owner" || first.Difference.Failing != "3" || first.Difference.Passing != "2" ||
+		result.Moment.Time < 90 || result.Moment.Time > 110 {
+		t.Errorf("got %s, %+v", first.Symbol, first.Difference)
+	}
+}
