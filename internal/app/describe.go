@@ -15,7 +15,7 @@ import (
 )
 
 // Describe says what the bench would send and judge, so that a setting that is valid but not meant stands out.
-func (b *Bench) Describe(out io.Writer) {
+func (b *Setup) Describe(out io.Writer) {
 	c, s, layout := b.Config, b.Stimulus, b.Judge.Layout
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	for _, file := range b.Files {
@@ -67,7 +67,7 @@ func (b *Bench) Describe(out io.Writer) {
 }
 
 // describeFlaws gives the DBC's flaws in the messages that are sent, and counts the others.
-func (b *Bench) describeFlaws(w io.Writer) {
+func (b *Setup) describeFlaws(w io.Writer) {
 	sent, others := b.Stimulus.Wiring.Messages(), 0
 	for _, flaw := range b.Database.Warnings {
 		if i := slices.IndexFunc(sent, func(m *wiring.Message) bool { return flaw.Concerns(m.ID) }); i >= 0 {

@@ -30,7 +30,7 @@ type Host struct {
 }
 
 // NewHost connects a simulated ECU, which answers once it is started.
-func (b *Bench) NewHost(stimulus, diagnostics string, log *zap.Logger) (*Host, error) {
+func (b *Setup) NewHost(stimulus, diagnostics string, log *zap.Logger) (*Host, error) {
 	ecu, err := b.NewECU()
 	if err != nil {
 		return nil, err

@@ -65,7 +65,7 @@ func search(t testing.TB, fault string, seed uint64) (example trial.Point, archi
 
 func newSession(t testing.TB, benchFile string, failing trial.Point, archive []trial.Outcome) *acquire.Session {
 	t.Helper()
-	options, err := apptest.MustCompile(t, benchFile).Memory(apptest.Open(t, benchFile).Opened, trial.Bench{Simulated: true})
+	options, err := apptest.MustCompile(t, benchFile).Memory(apptest.Open(t, benchFile).Opened, trial.Target{Simulated: true})
 	if err != nil {
 		t.Fatal(err)
 	}

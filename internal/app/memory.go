@@ -12,7 +12,7 @@ import (
 )
 
 // Memory says how to capture the memory of the ECU that identified itself on an opened rig. The caller adds the failure.
-func (b *Bench) Memory(opened *Opened, identified trial.Bench) (acquire.Options, error) {
+func (b *Setup) Memory(opened *Opened, identified trial.Target) (acquire.Options, error) {
 	c := b.Config
 	options := acquire.Options{
 		Settings: c.XCP, Tester: opened.Tester, Space: c.Search.Space,

@@ -52,7 +52,7 @@ func (o *Opened) Close() error {
 }
 
 // Open picks the bus as bus.kind says. It never falls back from an interface that is named, and sends nothing yet.
-func (b *Bench) Open(use Use) (*Opened, error) {
+func (b *Setup) Open(use Use) (*Opened, error) {
 	bus := b.Config.Bus
 	switch {
 	case bus.Kind == config.BusSim:
@@ -86,7 +86,7 @@ func (b *Bench) Open(use Use) (*Opened, error) {
 	return opened, err
 }
 
-func (b *Bench) newTester(use Use, transport rig.Transport, bench trial.Bench) *worker.Tester {
+func (b *Setup) newTester(use Use, transport rig.Transport, bench trial.Target) *worker.Tester {
 	c := b.Config
 	var logDIDs []uint16
 	if b.Judge.DSSAD != nil {
@@ -107,7 +107,7 @@ func (b *Bench) newTester(use Use, transport rig.Transport, bench trial.Bench) *
 
 // openNamed takes whatever ECU is on the configured interface. The interface may still be missing:
 // that is a fault of the rig, which a daemon outwaits.
-func (b *Bench) openNamed(use Use) (*Opened, error) {
+func (b *Setup) openNamed(use Use) (*Opened, error) {
 	bus := b.Config.Bus
 	transport := &interfaces{bench: b, stimulus: bus.Interface, diagnostics: cmp.Or(bus.DiagnosticsInterface, bus.Interface)}
 	if err := transport.checkFit(); err != nil {
@@ -121,12 +121,12 @@ func (b *Bench) openNamed(use Use) (*Opened, error) {
 		}
 		opened.release = append(opened.release, lock)
 	}
-	opened.Tester = b.newTester(use, transport, trial.Bench{Bus: trial.BusSocketCAN, Interface: bus.Interface})
+	opened.Tester = b.newTester(use, transport, trial.Target{Bus: trial.BusSocketCAN, Interface: bus.Interface})
 	return opened, nil
 }
 
 // openEmbedded puts a simulated ECU on a vcan that nobody else uses.
-func (b *Bench) openEmbedded(name string, use Use) (*Opened, error) {
+func (b *Setup) openEmbedded(name string, use Use) (*Opened, error) {
 	transport := &interfaces{bench: b, stimulus: name, diagnostics: name}
 	if err := transport.checkFit(); err != nil {
 		return nil, err
@@ -145,11 +145,11 @@ func (b *Bench) openEmbedded(name string, use Use) (*Opened, error) {
 		return nil, errors.Join(err, opened.Close())
 	}
 	host.Start(context.Background())
-	opened.Tester = b.newTester(use, transport, trial.Bench{Bus: trial.BusSocketCAN, Interface: name, Simulated: true})
+	opened.Tester = b.newTester(use, transport, trial.Target{Bus: trial.BusSocketCAN, Interface: name, Simulated: true})
 	return opened, nil
 }
 
-func (b *Bench) openInProcess(use Use) (*Opened, error) {
+func (b *Setup) openInProcess(use Use) (*Opened, error) {
 	if err := b.CheckLoad(b.Config.Bus.Bitrate, b.Config.Bus.DataBitrate); err != nil {
 		return nil, err
 	}
@@ -157,7 +157,7 @@ func (b *Bench) openInProcess(use Use) (*Opened, error) {
 	if err != nil {
 		return nil, err
 	}
-	tester := b.newTester(use, InProcess(ecu), trial.Bench{Bus: trial.BusSim, Simulated: true})
+	tester := b.newTester(use, InProcess(ecu), trial.Target{Bus: trial.BusSim, Simulated: true})
 	// With the same phase against every cycle and sampler, a trial's verdict does not depend on those before.
 	tester.Rig.Grid, tester.Rig.Salt = time.Second, 0
 	return &Opened{Tester: tester, Choice: "the in-process bus, with a SIMULATED ECU"}, nil

@@ -23,7 +23,7 @@ func TestAStoredRecordingIsJudgedAgainToTheSameResult(t *testing.T) {
 				t.Fatal(err)
 			}
 			defer st.Close()
-			setup := compiled.Setup("test")
+			setup := compiled.Campaign("test")
 			rig := worker.Worker{Bench: apptest.Open(t, benchFile).Tester, Settings: setup.Hash()}
 			status, err := campaign.NewController(st, rig, zap.NewNop()).Run(t.Context(), setup)
 			if err != nil {

@@ -30,7 +30,7 @@ func (inProcess) State() trial.BusState { return trial.BusActive }
 
 // interfaces is the transport of one or two SocketCAN interfaces.
 type interfaces struct {
-	bench                 *Bench
+	bench                 *Setup
 	stimulus, diagnostics string
 }
 

@@ -60,7 +60,7 @@ func (c *Controller) differences(stored store.Campaign, wanted store.Plan) []Dif
 	}
 	if stored.Mode == store.ModeRig {
 		differences = append(differences, c.setup.Differences(stored.Plan)...)
-		if stored.Started() && c.bench != (trial.Bench{}) {
+		if stored.Started() && c.bench != (trial.Target{}) {
 			differences = append(differences, benchDifferences(stored.Bench, c.bench)...)
 		}
 	}

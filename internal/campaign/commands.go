@@ -3,10 +3,10 @@ package campaign
 import (
 	"cmp"
 	"errors"
-	"fmt"
 
 	"go.uber.org/zap"
 
+	"edrbench/internal/input"
 	"edrbench/internal/input/suggest"
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/store"
@@ -45,8 +45,8 @@ func (c *Controller) Start(
 
 // Step runs to the end of that many cycles, an unfinished one counting as the first, and then pauses.
 func (c *Controller) Step(cycles int) error {
-	if cycles < 1 || cycles > maxStep {
-		return &InputError{fmt.Errorf("cycles (%d) must be from 1 to %d", cycles, maxStep)}
+	if err := input.InRange("cycles", cycles, 1, maxStep); err != nil {
+		return &InputError{err}
 	}
 	return c.steer(func(current *course) error {
 		if err := c.setPaused(current, true); err != nil {

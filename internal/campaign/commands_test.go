@@ -211,7 +211,7 @@ func TestManualModeGivesTheSameRunAsTheRig(t *testing.T) {
 		slices.Reverse(verdicts)
 		b.ok(d.Verdicts(verdicts))
 	}
-	equal(t, "bench", d.await(StateFinished).Bench, trial.Bench{Bus: trial.BusManual})
+	equal(t, "bench", d.await(StateFinished).Bench, trial.Target{Bus: trial.BusManual})
 	equal(t, "trials on the rig", b.rig.runs(), runs)
 	want := undisturbed(t, 22)
 	for i := range want {

@@ -109,8 +109,8 @@ func (f facts) addMembers(key, value string) {
 	}
 }
 
-func benchDifferences(stored, found trial.Bench) []Difference {
-	of := func(b trial.Bench) facts {
+func benchDifferences(stored, found trial.Target) []Difference {
+	of := func(b trial.Target) facts {
 		return facts{
 			"bus": string(b.Bus), "interface": b.Interface,
 			"ECU identification": b.ECU, "simulated ECU": strconv.FormatBool(b.Simulated),

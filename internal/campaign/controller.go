@@ -18,7 +18,7 @@ import (
 // Worker runs a campaign's jobs on one rig. Health is called from any goroutine, the rest from one at a time.
 type Worker interface {
 	Work(ctx context.Context, terms trial.Assignment, campaign trial.Dispatcher) error
-	Identify(ctx context.Context) (trial.Bench, error)
+	Identify(ctx context.Context) (trial.Target, error)
 	Health() trial.Health
 }
 
@@ -42,7 +42,7 @@ type Controller struct {
 	driving bool
 	serving bool
 	setup   Setup
-	bench   trial.Bench
+	bench   trial.Target
 	current *course
 }
 
@@ -111,7 +111,7 @@ func (c *Controller) drive(ctx context.Context, setup Setup, serving bool, body 
 	// An ECU that does not answer is left to the control trial, which can say why and recover it.
 	bench, err := c.worker.Identify(ctx)
 	if err != nil {
-		bench = trial.Bench{}
+		bench = trial.Target{}
 	}
 	if err := ctx.Err(); err != nil {
 		return err

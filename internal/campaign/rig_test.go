@@ -15,7 +15,7 @@ import (
 // fakeRig fails a band of t_end, unless its script says otherwise.
 type fakeRig struct {
 	mu    sync.Mutex
-	bench trial.Bench
+	bench trial.Target
 	// script may replace the result of a trial. It runs without the lock.
 	script func(ctx context.Context, request trial.Request) (trial.Result, bool)
 	// broken is the result of every trial until cure is applied or the test clears it.
@@ -28,7 +28,7 @@ type fakeRig struct {
 
 func newRig() *fakeRig {
 	return &fakeRig{
-		bench:      trial.Bench{Bus: trial.BusSim, ECU: "fake 1.0", Simulated: true},
+		bench:      trial.Target{Bus: trial.BusSim, ECU: "fake 1.0", Simulated: true},
 		configured: []trial.Remedy{trial.RemedyErase, trial.RemedyReset, trial.RemedyPowerCycle},
 	}
 }
@@ -85,11 +85,11 @@ func (r *fakeRig) Apply(_ context.Context, remedy trial.Remedy) error {
 	return nil
 }
 
-func (r *fakeRig) Identify(context.Context) (trial.Bench, error) {
+func (r *fakeRig) Identify(context.Context) (trial.Target, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.broken != nil && r.broken.Reason == trial.ReasonSilent {
-		return trial.Bench{}, errors.New("no answer")
+		return trial.Target{}, errors.New("no answer")
 	}
 	return r.bench, nil
 }

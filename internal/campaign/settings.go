@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"edrbench/internal/input"
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/store"
 )
@@ -60,13 +61,13 @@ func (s Settings) Validate() error {
 	return errors.Join(
 		validateName(s.Name),
 		validateBudget(s.Budget()),
-		within("reruns", s.Reruns, maxRepeats),
+		input.InRange("reruns", s.Reruns, 0, maxRepeats),
 		notNegative("control_every", s.ControlEvery),
-		within("retries", s.Retries, maxRepeats),
+		input.InRange("retries", s.Retries, 0, maxRepeats),
 		notNegative("give_up_after", s.GiveUpAfter),
 		positive("max_backoff", s.MaxBackoff),
 		positive("stall_after", s.StallAfter),
-		within("evidence_mb", s.EvidenceMB, maxEvidenceMB),
+		input.InRange("evidence_mb", s.EvidenceMB, 0, maxEvidenceMB),
 	)
 }
 
@@ -94,13 +95,6 @@ func notNegative[T int | time.Duration](key string, value T) error {
 func positive(key string, value time.Duration) error {
 	if value <= 0 {
 		return fmt.Errorf("%s (%v) must be longer than zero", key, value)
-	}
-	return nil
-}
-
-func within(key string, value, limit int) error {
-	if value < 0 || value > limit {
-		return fmt.Errorf("%s (%d) must be from 0 to %d", key, value, limit)
 	}
 	return nil
 }

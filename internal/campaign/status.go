@@ -51,7 +51,7 @@ type Status struct {
 	Space    trial.Space  `json:"space"`
 	Budget   store.Budget `json:"budget"`
 	// Bench is the campaign's or, until it has started, the one that the rig last identified.
-	Bench trial.Bench `json:"bench"`
+	Bench trial.Target `json:"bench"`
 	store.Progress
 	End store.EndReason `json:"end_reason,omitempty"`
 	// Completeness has a shortfall only once the campaign has finished. Until then it is simply not complete.

@@ -40,7 +40,7 @@ func openDaemon(cmd *cobra.Command) (*daemon, error) {
 	for _, problem := range w.Config.Search.Problems() {
 		w.log.Warn(problem.Message)
 	}
-	d := &daemon{workbench: w, metrics: metrics.New(version.String()), setup: w.Setup(version.String())}
+	d := &daemon{workbench: w, metrics: metrics.New(version.String()), setup: w.Campaign(version.String())}
 	d.setup.New, _ = cmd.Flags().GetBool("new")
 	if err := d.takeSuite(cmd); err != nil {
 		return nil, err

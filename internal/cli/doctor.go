@@ -16,7 +16,7 @@ func newDoctorCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if !doctor.Examine(cmd.Context(), w.Bench, w.log, cmd.OutOrStdout()) {
+			if !doctor.Examine(cmd.Context(), w.Setup, w.log, cmd.OutOrStdout()) {
 				return rigFault("the bench is not ready")
 			}
 			return nil

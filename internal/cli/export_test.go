@@ -38,7 +38,7 @@ func folderInUse(t *testing.T) string {
 	} {
 		c, err := st.Create(store.Plan{Search: strategies.DefaultSettings()}, false)
 		check(err)
-		check(st.Bind(c.ID, trial.Bench{Bus: trial.BusSim}))
+		check(st.Bind(c.ID, trial.Target{Bus: trial.BusSim}))
 		entry, err := st.NewPacker().Pack(store.Trial{Campaign: c.ID, Kind: store.KindSearch, Point: trial.Point{Start: -9}}, result)
 		check(err)
 		entry.Concludes = true

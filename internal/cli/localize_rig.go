@@ -89,7 +89,7 @@ func readFailure(cmd *cobra.Command, finding int) (storedFailure, error) {
 }
 
 // planCapture checks all that can be checked without rig time, and says how much the capture needs.
-func (w *workbench) planCapture(opened *app.Opened, identified trial.Bench, failure storedFailure) (*acquire.Session, error) {
+func (w *workbench) planCapture(opened *app.Opened, identified trial.Target, failure storedFailure) (*acquire.Session, error) {
 	switch before := failure.campaign.Bench; {
 	case identified.Simulated && !before.Simulated:
 		return nil, fmt.Errorf("campaign %d was not run on the simulated ECU; name the real one's --interface", failure.campaign.ID)

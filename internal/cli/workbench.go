@@ -17,7 +17,7 @@ import (
 
 // workbench is a compiled bench with the log of the command that uses it.
 type workbench struct {
-	*app.Bench
+	*app.Setup
 	log    *zap.Logger
 	stderr *progressLine
 }
@@ -67,7 +67,7 @@ func storedWorkbench(cmd *cobra.Command, stored store.Campaign, purpose config.P
 	}
 	// A resume refuses these differences.
 	if purpose == config.ForReplay {
-		for _, difference := range w.Setup("").Differences(stored.Plan) {
+		for _, difference := range w.Campaign("").Differences(stored.Plan) {
 			w.log.Warn("the bench is not the campaign's, so the verdict may differ", zap.Stringer("difference", difference))
 		}
 	}
@@ -87,7 +87,7 @@ func newWorkbench(cmd *cobra.Command, settings *config.Config) (*workbench, erro
 		return nil, err
 	}
 	stderr := newProgressLine(cmd.ErrOrStderr())
-	return &workbench{Bench: compiled, log: newLogger(settings.Log, stderr), stderr: stderr}, nil
+	return &workbench{Setup: compiled, log: newLogger(settings.Log, stderr), stderr: stderr}, nil
 }
 
 // open picks the bus, and says which it took and why.

@@ -17,7 +17,7 @@ import (
 	"edrbench/internal/trial"
 )
 
-var onCan7 = trial.Bench{Bus: trial.BusSocketCAN, Interface: "can7", ECU: "real"}
+var onCan7 = trial.Target{Bus: trial.BusSocketCAN, Interface: "can7", ECU: "real"}
 
 // flags turns "name=value" words into flags that were given.
 func flags(t *testing.T, words string) (given []*pflag.Flag) {
@@ -52,7 +52,7 @@ func begin(t *testing.T, text, words string) (*config.Config, store.Campaign) {
 		t.Fatal(err)
 	}
 	return c, store.Campaign{Bench: onCan7, Plan: store.Plan{
-		Name: c.Campaign.Name, Origin: store.OriginConfig, Budget: c.Campaign.Budget(), Search: c.Search, Provenance: compiled.Setup("").Provenance,
+		Name: c.Campaign.Name, Origin: store.OriginConfig, Budget: c.Campaign.Budget(), Search: c.Search, Provenance: compiled.Campaign("").Provenance,
 	}}
 }
 
@@ -118,7 +118,7 @@ func TestWhichBenchFileReplacesAStoredSetting(t *testing.T) {
 	if c := resume(t, stored, path, ""); c.Stimulus.Margin != 0.2 || c.Campaign.Trials != 7 || c.Bus.Interface != "can7" {
 		t.Errorf("a changed file that is named counts: %+v", c)
 	}
-	stored.Bench = trial.Bench{Bus: trial.BusSim, Simulated: true}
+	stored.Bench = trial.Target{Bus: trial.BusSim, Simulated: true}
 	if c := resume(t, stored, "", "interface=can8"); c.Bus.Kind == config.BusSim {
 		t.Error("an interface that is named must not give way to the stored simulator")
 	}

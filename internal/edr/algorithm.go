@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"edrbench/internal/input"
 	"edrbench/internal/input/suggest"
 	"edrbench/internal/trial"
 )
@@ -43,7 +44,7 @@ func (a Algorithm) Validate() error {
 	if a.WakeLevel <= 0 {
 		return errors.New("wake_level must be above 0 g")
 	}
-	return Between("reset_time", a.ResetTime, time.Millisecond, 5*time.Second)
+	return input.InRange("reset_time", a.ResetTime, time.Millisecond, 5*time.Second)
 }
 
 // Rules is a regulation together with one ECU's algorithm.

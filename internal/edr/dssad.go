@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"edrbench/internal/input"
 	"edrbench/internal/trial"
 )
 
@@ -47,10 +48,10 @@ func (s DSSADSettings) Validate() error {
 		return fmt.Errorf("occurrences: more than the limit of %d", maxOccurrences)
 	}
 	return errors.Join(
-		Between("hold", s.Hold, time.Millisecond, time.Second),
-		Between("accuracy", s.Accuracy, 0, time.Minute),
-		Between("simultaneous", s.Simultaneous, 0, time.Second),
-		Between("write_timeout", s.WriteTimeout, 0, time.Minute),
+		input.InRange("hold", s.Hold, time.Millisecond, time.Second),
+		input.InRange("accuracy", s.Accuracy, 0, time.Minute),
+		input.InRange("simultaneous", s.Simultaneous, 0, time.Second),
+		input.InRange("write_timeout", s.WriteTimeout, 0, time.Minute),
 	)
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"edrbench/internal/input"
 	"edrbench/internal/input/strictyaml"
 	"edrbench/internal/input/suggest"
 	"edrbench/internal/trial"
@@ -118,27 +119,19 @@ func (p *Profile) validate() error {
 	}
 	const ms, second = time.Millisecond, time.Second
 	return errors.Join(
-		Between("activation.window", p.Activation.Window, ms, second),
-		Between("recording.window", p.Recording.Window, ms, second),
-		Between("locking.window", p.Locking.Window, ms, second),
-		Between("time_zero_tolerance", p.TimeZeroTolerance, 0, 100*ms),
-		Between("crash.span", p.Crash.Span, ms, second),
-		Between("crash.max_span", p.Crash.MaxSpan, p.Crash.Span, second),
-		Between("crash.after_end", p.Crash.AfterEnd, 0, second),
-		Between("crash.time_of_max_tolerance", p.Crash.TimeOfMaxTolerance, 0, second),
-		Between("pre_crash.window", p.PreCrash.Window, second, trial.MaxSpan*ms),
-		Between("pre_crash.interval", p.PreCrash.Interval, ms, p.PreCrash.Window),
-		Between("pre_crash.early", p.PreCrash.Early, 0, 10*second),
-		Between("pre_crash.late", p.PreCrash.Late, 0, 10*second),
+		input.InRange("activation.window", p.Activation.Window, ms, second),
+		input.InRange("recording.window", p.Recording.Window, ms, second),
+		input.InRange("locking.window", p.Locking.Window, ms, second),
+		input.InRange("time_zero_tolerance", p.TimeZeroTolerance, 0, 100*ms),
+		input.InRange("crash.span", p.Crash.Span, ms, second),
+		input.InRange("crash.max_span", p.Crash.MaxSpan, p.Crash.Span, second),
+		input.InRange("crash.after_end", p.Crash.AfterEnd, 0, second),
+		input.InRange("crash.time_of_max_tolerance", p.Crash.TimeOfMaxTolerance, 0, second),
+		input.InRange("pre_crash.window", p.PreCrash.Window, second, trial.MaxSpan*ms),
+		input.InRange("pre_crash.interval", p.PreCrash.Interval, ms, p.PreCrash.Window),
+		input.InRange("pre_crash.early", p.PreCrash.Early, 0, 10*second),
+		input.InRange("pre_crash.late", p.PreCrash.Late, 0, 10*second),
 	)
-}
-
-// Between reports a time setting that is out of its range.
-func Between(key string, value, low, high time.Duration) error {
-	if value < low || value > high {
-		return fmt.Errorf("%s must be from %v to %v, not %v", key, low, high, value)
-	}
-	return nil
 }
 
 // Millis is a duration in whole milliseconds, rounded up.

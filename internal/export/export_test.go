@@ -30,7 +30,7 @@ func exampleStore(t *testing.T, name string) (*store.Store, store.Campaign) {
 	plan := store.Plan{Name: name, Mode: store.ModeRig, Search: strategies.DefaultSettings()}
 	plan.Search.Seed, plan.Search.KnownFailures = new(uint64(42)), []trial.Point{{Start: -50, End: -40}}
 	id := must(st.Create(plan, false)).ID
-	must(0, st.Bind(id, trial.Bench{Bus: trial.BusSim, ECU: "sim 1", Simulated: true}))
+	must(0, st.Bind(id, trial.Target{Bus: trial.BusSim, ECU: "sim 1", Simulated: true}))
 
 	point, when := trial.Point{Start: -4025, End: -300}, time.UnixMilli(1_700_000_000_250)
 	must(0, st.AddCycle(id, store.Cycle{Number: 1, Batch: search.Batch{Tests: []search.Proposal{

@@ -26,7 +26,7 @@ func replayFlags(campaign store.Campaign) string {
 }
 
 // busFlags show the reader where a command sends. For any simulated ECU that is the in-process bus.
-func busFlags(bench trial.Bench) string {
+func busFlags(bench trial.Target) string {
 	switch {
 	case bench.Simulated:
 		return "--bus sim "

@@ -9,7 +9,7 @@ import (
 
 func TestBenchFlagsNameTheBusAndTheStoredCampaign(t *testing.T) {
 	const stored = `--data '/srv/it'\''s $HOME' --campaign 3`
-	for want, bench := range map[string]trial.Bench{
+	for want, bench := range map[string]trial.Target{
 		"--bus sim " + stored:                        {Bus: trial.BusSocketCAN, Interface: "vcan0", Simulated: true},
 		"--bus socketcan --interface can1 " + stored: {Bus: trial.BusSocketCAN, Interface: "can1"},
 		stored: {Bus: trial.BusManual},

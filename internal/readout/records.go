@@ -14,8 +14,8 @@ import (
 
 // Records is an ECU's record store, decoded.
 type Records struct {
-	Bench   trial.Bench `json:"bench"`
-	Records []Record    `json:"records"`
+	Bench   trial.Target `json:"bench"`
+	Records []Record     `json:"records"`
 }
 
 // Record is one slot. One that is empty, or too short for the layout, has no fields.
@@ -38,7 +38,7 @@ type Field struct {
 }
 
 // Decode reads the slots by the layout.
-func Decode(bench trial.Bench, layout *edr.Layout, slots []trial.Slot) Records {
+func Decode(bench trial.Target, layout *edr.Layout, slots []trial.Slot) Records {
 	all := Records{Bench: bench}
 	for _, slot := range slots {
 		record := Record{DID: fmt.Sprintf("%04X", slot.DID), Empty: slot.Empty}

@@ -17,7 +17,7 @@ import (
 type Replay struct {
 	// Point is nil for the crash alone.
 	*trial.Point
-	Bench trial.Bench `json:"bench"`
+	Bench trial.Target `json:"bench"`
 	trial.Result
 	// Control is the control trial that followed a failure, and Stored the trial that was played again.
 	Control *trial.Result `json:"control,omitempty"`
@@ -49,7 +49,7 @@ func (r Replay) WriteText(out io.Writer, all bool) {
 }
 
 // Bench names a bus and an ECU in one line.
-func Bench(bench trial.Bench) string {
+func Bench(bench trial.Target) string {
 	text := map[trial.BusKind]string{
 		trial.BusSocketCAN: "SocketCAN on " + bench.Interface, trial.BusSim: "in-process bus", trial.BusManual: "verdicts entered by hand",
 	}[bench.Bus]

@@ -44,7 +44,7 @@ func (s story) store(t *testing.T) (*store.Store, store.Campaign) {
 	}
 	c, err := st.Create(store.Plan{Name: hostileName, Budget: s.budget, Search: search}, false)
 	check(t, err)
-	check(t, st.Bind(c.ID, trial.Bench{Bus: trial.BusSim, ECU: "<b>ECU\x01</b>", Simulated: true}))
+	check(t, st.Bind(c.ID, trial.Target{Bus: trial.BusSim, ECU: "<b>ECU\x01</b>", Simulated: true}))
 	add := func(count, end int, result trial.Result) {
 		for i := range count {
 			entry, err := st.NewPacker().Pack(store.Trial{Campaign: c.ID, Kind: store.KindSearch, Point: trial.Point{Start: -3000 - i, End: end}}, result)

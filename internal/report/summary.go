@@ -60,7 +60,7 @@ func (s Summary) WriteJSON(out io.Writer) error {
 		explain.Report
 		findings.Study
 		store.Completeness
-		Campaign int64       `json:"campaign"`
-		Bench    trial.Bench `json:"bench"`
+		Campaign int64        `json:"campaign"`
+		Bench    trial.Target `json:"bench"`
 	}{s.Report, s.Study, s.Completeness, s.ID, s.Bench})
 }

@@ -49,7 +49,7 @@ type Options struct {
 	Diagnostics uds.Settings
 	Steps       Steps
 	// Bench is completed by Identify. An ECU whose identification holds SimulatedMarker is a simulated one.
-	Bench           trial.Bench
+	Bench           trial.Target
 	SimulatedMarker string
 	// Every crash starts at a multiple of Grid on the bus's clock.
 	Grid time.Duration
@@ -187,7 +187,7 @@ func (r *Rig) Close() error {
 }
 
 // Identify asks the ECU who it is.
-func (r *Rig) Identify(ctx context.Context) (trial.Bench, error) {
+func (r *Rig) Identify(ctx context.Context) (trial.Target, error) {
 	bench := r.Bench
 	if err := r.ready(ctx); err != nil {
 		return bench, err

@@ -8,6 +8,7 @@ import (
 
 	"edrbench/internal/diag/uds"
 	"edrbench/internal/edr"
+	"edrbench/internal/input"
 )
 
 // ECUSettings is what the supplier has to tell about the ECU.
@@ -37,9 +38,9 @@ func (s ECUSettings) Validate() error {
 	}
 	return cmp.Or(
 		s.Algorithm.Validate(),
-		edr.Between("write_timeout", s.WriteTimeout, 10*time.Millisecond, time.Minute),
-		edr.Between("power_cycle.timeout", s.PowerCycle.Timeout, time.Second, 2*time.Minute),
-		edr.Between("power_cycle.boot_time", s.PowerCycle.BootTime, 0, time.Minute),
+		input.InRange("write_timeout", s.WriteTimeout, 10*time.Millisecond, time.Minute),
+		input.InRange("power_cycle.timeout", s.PowerCycle.Timeout, time.Second, 2*time.Minute),
+		input.InRange("power_cycle.boot_time", s.PowerCycle.BootTime, 0, time.Minute),
 	)
 }
 

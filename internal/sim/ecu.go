@@ -13,6 +13,7 @@ import (
 	"edrbench/internal/diag/uds"
 	"edrbench/internal/diag/xcp"
 	"edrbench/internal/edr"
+	"edrbench/internal/input"
 	"edrbench/internal/rig/wiring"
 	"edrbench/internal/sim/dssad"
 )
@@ -39,7 +40,7 @@ func (s Settings) Validate() error {
 	if s.DeploysAt < 0 {
 		return errors.New("deploys_at is a delta-V in km/h, without sign")
 	}
-	return edr.Between("write_time", s.WriteTime, 0, time.Minute)
+	return input.InRange("write_time", s.WriteTime, 0, time.Minute)
 }
 
 // Build is what a supplier would compile into the firmware.
@@ -64,7 +65,7 @@ type ECU struct {
 	*uds.Server
 	build    Build
 	identity string
-	inputs   []input
+	inputs   []inputMessage
 	sensor   sensor
 	firmware *firmware
 	slave    *xcp.Slave
@@ -79,8 +80,8 @@ type ECU struct {
 	status  status
 }
 
-// input is a message that the ECU listens to.
-type input struct {
+// inputMessage is a message that the ECU listens to.
+type inputMessage struct {
 	message *wiring.Message
 	checker *e2e.Checker
 	// channel is the place of the message's first element in the pre-crash buffer.
@@ -107,7 +108,7 @@ func New(build Build) (*ECU, error) {
 	}
 	channel := 0
 	for _, message := range build.Wiring.Messages() {
-		e.inputs = append(e.inputs, input{message: message, checker: message.Protection.NewChecker(), channel: channel})
+		e.inputs = append(e.inputs, inputMessage{message: message, checker: message.Protection.NewChecker(), channel: channel})
 		for _, drive := range message.Drives {
 			if drive.Element != nil {
 				channel++
@@ -163,7 +164,7 @@ func (e *ECU) listen(at time.Duration, frame *can.Frame) bool {
 	return false
 }
 
-func (e *ECU) accept(at time.Duration, in *input, frame *can.Frame) {
+func (e *ECU) accept(at time.Duration, in *inputMessage, frame *can.Frame) {
 	e.firmware.rx.frames++
 	if int(frame.Len) < in.message.Length || in.checker.Check(frame) != nil {
 		e.badFrames++

@@ -128,11 +128,11 @@ type Campaign struct {
 	ID int64 `json:"id"`
 	Plan
 	// Bench is zero until the campaign has started.
-	Bench   trial.Bench `json:"bench"`
-	Created time.Time   `json:"created"`
-	Ended   time.Time   `json:"ended,omitzero"`
-	End     EndReason   `json:"end_reason,omitempty"`
-	Paused  bool        `json:"paused"`
+	Bench   trial.Target `json:"bench"`
+	Created time.Time    `json:"created"`
+	Ended   time.Time    `json:"ended,omitzero"`
+	End     EndReason    `json:"end_reason,omitempty"`
+	Paused  bool         `json:"paused"`
 	Progress
 	// Database is the absolute path of the file that the campaign was read from.
 	Database string `json:"-"`

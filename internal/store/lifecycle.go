@@ -26,7 +26,7 @@ func (s *Store) Create(plan Plan, paused bool) (Campaign, error) {
 		id := t.exec(`INSERT INTO campaigns (plan, created, paused) VALUES (?, ?, ?)`,
 			asJSON(&plan), time.Now().UnixMilli(), paused)
 		if plan.Mode == ModeManual {
-			t.exec(`UPDATE campaigns SET bench = ? WHERE id = ?`, asJSON(&trial.Bench{Bus: trial.BusManual}), id)
+			t.exec(`UPDATE campaigns SET bench = ? WHERE id = ?`, asJSON(&trial.Target{Bus: trial.BusManual}), id)
 		}
 		t.exec(`INSERT INTO cycles VALUES (?, 0, 0, '[]', NULL)`, id)
 		waiting, err := waitingFailures(t)
@@ -48,7 +48,7 @@ func (s *Store) Create(plan Plan, paused bool) (Campaign, error) {
 }
 
 // Bind starts a campaign on a bench. It does nothing to a campaign that has started.
-func (s *Store) Bind(id int64, bench trial.Bench) error {
+func (s *Store) Bind(id int64, bench trial.Target) error {
 	return s.update(`UPDATE campaigns SET bench = ? WHERE id = ? AND bench IS NULL`, asJSON(&bench), id)
 }
 

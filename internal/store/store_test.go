@@ -78,7 +78,7 @@ func newFixture(t testing.TB) *fixture {
 
 func (f *fixture) start(plan Plan) {
 	f.id, f.cycle = must(f.Create(plan, false)).ID, 0
-	ok(f.t, f.Bind(f.id, trial.Bench{Bus: trial.BusSim, ECU: "sim", Simulated: true}))
+	ok(f.t, f.Bind(f.id, trial.Target{Bus: trial.BusSim, ECU: "sim", Simulated: true}))
 }
 
 func (f *fixture) propose(points ...trial.Point) {
@@ -226,7 +226,7 @@ func TestFormat1StaysReadable(t *testing.T) {
 	equal(t, "seed", c.Seed(), 1<<64-1)
 	equal(t, "space", c.Search.Space, trial.Space{From: -5000, Offset: 10, MinDuration: 1})
 	equal(t, "popsize", c.Search.EA.PopSize, 4)
-	equal(t, "bench", c.Bench, trial.Bench{Bus: trial.BusSim, ECU: "sim", Simulated: true})
+	equal(t, "bench", c.Bench, trial.Target{Bus: trial.BusSim, ECU: "sim", Simulated: true})
 	equal(t, "archive", must(f.Archive(1)), []Outcome{
 		{Outcome: trial.Outcome{Point: at(-50, -40), Verdict: "fail", Reason: "reported", Source: "manual"}},
 		{Outcome: trial.Outcome{Point: at(-9, -1), Verdict: "pass", Reason: "ok", Source: "hil"}, Cycle: 1, Trial: 1},

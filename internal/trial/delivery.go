@@ -12,7 +12,7 @@ type Delivery struct {
 	Worker string
 	Number int
 	// Bench answered the control trial that ends Runs. In an Outage it is the wrong bench that answers.
-	Bench Bench
+	Bench Target
 	// Runs are stored together, in the order in which they were played.
 	Runs []*Run
 	// Verified says that a control trial has passed, which ends any outage.

@@ -27,7 +27,7 @@ type Dispatcher interface {
 // Assignment tells a worker how to run the jobs of one campaign.
 type Assignment struct {
 	// Bench is the only one that may be tested. It is zero until a control trial has passed.
-	Bench Bench
+	Bench Target
 	// Ranges tells which points are near each other.
 	Ranges Domain
 	// Variations are derived from FirstVariation, the id of the job and the count of earlier control trials.

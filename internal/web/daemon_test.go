@@ -58,7 +58,7 @@ func startDaemon(t testing.TB, guard Guard, adjust ...func(*config.Config)) *tes
 	st, err := store.Open(settings.Data)
 	check(t, err)
 	check(t, st.SetDurable(false))
-	meters, setup := metrics.New("test"), compiled.Setup("test")
+	meters, setup := metrics.New("test"), compiled.Campaign("test")
 	setup.Paused = true
 	controller := campaign.NewController(st, worker.Worker{Bench: rig, Settings: setup.Hash()}, zap.NewNop(), meters)
 	handler := NewHandler(Options{
@@ -142,7 +142,7 @@ func withLongCampaign(t testing.TB, tests int) func(*config.Config) {
 		search.Strategy = strategies.Random
 		c, err := st.Create(store.Plan{Mode: store.ModeRig, Search: search, ResolutionMs: 1}, false)
 		check(t, err)
-		check(t, st.Bind(c.ID, trial.Bench{Bus: trial.BusSim, Simulated: true}))
+		check(t, st.Bind(c.ID, trial.Target{Bus: trial.BusSim, Simulated: true}))
 		const perCycle = 100
 		draw, seen := rand.New(rand.NewPCG(1, 2)), map[trial.Point]bool{}
 		for cycle := 1; len(seen) < tests; cycle++ {

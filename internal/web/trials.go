@@ -52,7 +52,7 @@ func queryChoice[S ~string](r *http.Request, name string, absent S, choices []S)
 
 type trialDetail struct {
 	store.Trial
-	Bench trial.Bench `json:"bench"`
+	Bench trial.Target `json:"bench"`
 	// Outcome is the archive's entry for the point, which a person may have turned into a failure.
 	Outcome  *store.Outcome `json:"outcome,omitempty"`
 	Evidence trial.Evidence `json:"evidence"`

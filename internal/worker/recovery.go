@@ -60,8 +60,8 @@ func (s *session) verify(ctx context.Context) error {
 }
 
 // probe identifies the bench and plays a control trial. The trial is nil if the bench is not the campaign's.
-func (s *session) probe(ctx context.Context) (trial.Bench, *trial.Run, error) {
-	foreign := func(bench trial.Bench) bool { return s.terms.Bench != (trial.Bench{}) && bench != s.terms.Bench }
+func (s *session) probe(ctx context.Context) (trial.Target, *trial.Run, error) {
+	foreign := func(bench trial.Target) bool { return s.terms.Bench != (trial.Target{}) && bench != s.terms.Bench }
 	s.campaign.Beat()
 	bench, unidentified := s.Identify(ctx)
 	if unidentified == nil && foreign(bench) {
@@ -116,7 +116,7 @@ func (s *session) recoverStep(ctx context.Context, o *outage, control *trial.Run
 }
 
 // awaitBench waits, and plays nothing, while the ECU that answers is not the campaign's.
-func (s *session) awaitBench(ctx context.Context, o *outage, found trial.Bench) error {
+func (s *session) awaitBench(ctx context.Context, o *outage, found trial.Target) error {
 	if err := s.voidAndDeliver(ctx, "another ECU answered after it"); err != nil {
 		return err
 	}

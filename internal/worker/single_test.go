@@ -35,8 +35,8 @@ func (s *scripted) Apply(_ context.Context, remedy trial.Remedy) error {
 	return nil
 }
 
-func (s *scripted) Identify(context.Context) (trial.Bench, error) {
-	return trial.Bench{ECU: "one"}, nil
+func (s *scripted) Identify(context.Context) (trial.Target, error) {
+	return trial.Target{ECU: "one"}, nil
 }
 func (s *scripted) Health() trial.Health { return trial.Health{} }
 

@@ -152,7 +152,7 @@ func (t *Tester) do(ctx context.Context, action trial.Action) (*trial.Recording,
 }
 
 // Identify asks the ECU who it is.
-func (t *Tester) Identify(ctx context.Context) (trial.Bench, error) { return t.Rig.Identify(ctx) }
+func (t *Tester) Identify(ctx context.Context) (trial.Target, error) { return t.Rig.Identify(ctx) }
 
 // Health is the rig's latest view of its bus. It may be called from any goroutine.
 func (t *Tester) Health() trial.Health { return t.Rig.Health() }

@@ -53,7 +53,7 @@ func (s *session) attempt(ctx context.Context, job *trial.Job) error {
 	case last.Verdict != trial.Pass && len(s.unwitnessed()) > 0:
 		return nil
 	}
-	return s.deliverHeld(ctx, trial.Bench{})
+	return s.deliverHeld(ctx, trial.Target{})
 }
 
 func (s *session) controlDue(tried trial.Attempts) bool {
@@ -166,11 +166,11 @@ func (s *session) voidHeld(because string) {
 
 func (s *session) voidAndDeliver(ctx context.Context, because string) error {
 	s.voidHeld(because)
-	return s.deliverHeld(ctx, trial.Bench{})
+	return s.deliverHeld(ctx, trial.Target{})
 }
 
 // deliverHeld hands the held runs over. The bench is zero unless the last is a control trial that passed.
-func (s *session) deliverHeld(ctx context.Context, bench trial.Bench) error {
+func (s *session) deliverHeld(ctx context.Context, bench trial.Target) error {
 	if err := s.deliver(ctx, trial.Delivery{Runs: s.held, Bench: bench}); err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ type Bench interface {
 	Run(ctx context.Context, request trial.Request) (trial.Result, error)
 	// Apply returns trial.ErrNoRemedy for a remedy that is not configured.
 	Apply(ctx context.Context, remedy trial.Remedy) error
-	Identify(ctx context.Context) (trial.Bench, error)
+	Identify(ctx context.Context) (trial.Target, error)
 	Health() trial.Health
 }
 

@@ -14,7 +14,7 @@ import (
 )
 
 // Compile builds the bench of a bench file's text. Further files go beside it, as name and content.
-func Compile(t testing.TB, benchFile string, files ...string) (*app.Bench, error) {
+func Compile(t testing.TB, benchFile string, files ...string) (*app.Setup, error) {
 	t.Helper()
 	folder := t.TempDir()
 	files = append(files, config.BenchFileName, benchFile)
@@ -31,7 +31,7 @@ func Compile(t testing.TB, benchFile string, files ...string) (*app.Bench, error
 }
 
 // MustCompile is Compile for a bench that has to be valid.
-func MustCompile(t testing.TB, benchFile string, files ...string) *app.Bench {
+func MustCompile(t testing.TB, benchFile string, files ...string) *app.Setup {
 	t.Helper()
 	compiled, err := Compile(t, benchFile, files...)
 	if err != nil {

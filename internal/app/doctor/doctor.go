@@ -44,7 +44,7 @@ type finding struct {
 }
 
 type examination struct {
-	*app.Bench
+	*app.Setup
 	out    io.Writer
 	failed bool
 }
@@ -61,8 +61,8 @@ func (e *examination) report(findings ...finding) {
 
 // Examine prints its findings as it goes, and reports whether the bench is ready. It never falls back
 // from an interface that is named.
-func Examine(ctx context.Context, b *app.Bench, log *zap.Logger, out io.Writer) bool {
-	e, bus := &examination{Bench: b, out: out}, b.Config.Bus
+func Examine(ctx context.Context, b *app.Setup, log *zap.Logger, out io.Writer) bool {
+	e, bus := &examination{Setup: b, out: out}, b.Config.Bus
 	if err := b.Config.CheckPrograms(); err != nil {
 		e.report(finding{failure, "files", err.Error(), "Mend the file or its path. A program's path starts from the working folder, so give it in full."})
 		return false

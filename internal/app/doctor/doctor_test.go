@@ -16,7 +16,7 @@ import (
 	"edrbench/internal/trial"
 )
 
-func compile(t *testing.T, benchFile string) *app.Bench {
+func compile(t *testing.T, benchFile string) *app.Setup {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "bench.yaml")
 	if err := os.WriteFile(path, []byte(benchFile), 0o666); err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"edrbench/internal/can"
 	"edrbench/internal/diag/isotp"
+	"edrbench/internal/input"
 )
 
 // Settings says how to talk to one ECU. The numbers are ints so that Validate sees a value too big for a byte.
@@ -101,35 +102,35 @@ func DefaultSettings() Settings {
 func (s Settings) Validate() error {
 	return errors.Join(
 		s.validateAddresses(),
-		within("padding", s.Padding, 0, maxByte),
-		within("block_size", s.BlockSize, 0, maxByte),
-		within("st_min", s.STmin, 0, isotp.MaxSTmin),
-		within("n_as", s.NAs, time.Millisecond, maxTime),
-		within("n_bs", s.NBs, time.Millisecond, maxTime),
-		within("n_cr", s.NCr, time.Millisecond, maxTime),
-		rule(s.NCr <= 0 || s.STmin < s.NCr, "st_min must be shorter than n_cr"),
-		within("max_waits", s.MaxWaits, 0, maxByte),
-		within("max_length", s.MaxLength, can.MaxFDLen, isotp.MaxLength),
-		within("p2", s.P2, time.Millisecond, maxTime),
-		within("p2_star", s.P2Star, time.Millisecond, maxTime),
-		within("margin", s.Margin, 0, maxTime),
-		within("timeout", s.Timeout, time.Millisecond, maxTime),
-		rule(s.Timeout >= max(s.P2, s.P2Star), "timeout must not be shorter than p2 or p2_star"),
-		within("late_reply", s.LateReply, 0, maxTime),
-		within("busy_retries", s.BusyRetries, 0, maxRetries),
-		within("busy_pause", s.BusyPause, 0, maxTime),
-		within("rereads", s.Rereads, 0, maxRetries),
-		within("session", s.Session, 0, maxSubFunction),
-		within("tester_present", s.TesterPresent, 0, maxTime),
-		within("s3", s.S3, time.Millisecond, maxTime),
-		rule(s.TesterPresent < s.S3, "tester_present must be shorter than s3"),
+		input.InRange("padding", s.Padding, 0, maxByte),
+		input.InRange("block_size", s.BlockSize, 0, maxByte),
+		input.InRange("st_min", s.STmin, 0, isotp.MaxSTmin),
+		input.InRange("n_as", s.NAs, time.Millisecond, maxTime),
+		input.InRange("n_bs", s.NBs, time.Millisecond, maxTime),
+		input.InRange("n_cr", s.NCr, time.Millisecond, maxTime),
+		input.Require(s.NCr <= 0 || s.STmin < s.NCr, "st_min must be shorter than n_cr"),
+		input.InRange("max_waits", s.MaxWaits, 0, maxByte),
+		input.InRange("max_length", s.MaxLength, can.MaxFDLen, isotp.MaxLength),
+		input.InRange("p2", s.P2, time.Millisecond, maxTime),
+		input.InRange("p2_star", s.P2Star, time.Millisecond, maxTime),
+		input.InRange("margin", s.Margin, 0, maxTime),
+		input.InRange("timeout", s.Timeout, time.Millisecond, maxTime),
+		input.Require(s.Timeout >= max(s.P2, s.P2Star), "timeout must not be shorter than p2 or p2_star"),
+		input.InRange("late_reply", s.LateReply, 0, maxTime),
+		input.InRange("busy_retries", s.BusyRetries, 0, maxRetries),
+		input.InRange("busy_pause", s.BusyPause, 0, maxTime),
+		input.InRange("rereads", s.Rereads, 0, maxRetries),
+		input.InRange("session", s.Session, 0, maxSubFunction),
+		input.InRange("tester_present", s.TesterPresent, 0, maxTime),
+		input.InRange("s3", s.S3, time.Millisecond, maxTime),
+		input.Require(s.TesterPresent < s.S3, "tester_present must be shorter than s3"),
 		validateLevel("security.level", s.Security.Level),
-		rule(s.Security.Level == 0 || len(s.Security.KeyCommand) > 0, "security.level needs security.key_command"),
+		input.Require(s.Security.Level == 0 || len(s.Security.KeyCommand) > 0, "security.level needs security.key_command"),
 		validateCommand("security.key_command", s.Security.KeyCommand),
-		within("security.key_timeout", s.Security.KeyTimeout, time.Millisecond, maxTime),
-		within("security.delay", s.Security.Delay, 0, maxTime),
-		within("reset_type", s.ResetType, 1, maxSubFunction),
-		within("reset_time", s.ResetTime, 0, maxTime),
+		input.InRange("security.key_timeout", s.Security.KeyTimeout, time.Millisecond, maxTime),
+		input.InRange("security.delay", s.Security.Delay, 0, maxTime),
+		input.InRange("reset_type", s.ResetType, 1, maxSubFunction),
+		input.InRange("reset_time", s.ResetTime, 0, maxTime),
 	)
 }
 
@@ -144,12 +145,12 @@ func (s Settings) validateAddresses() error {
 		id("request_id", s.RequestCANID()),
 		id("response_id", s.ResponseCANID()),
 		id("functional_id", s.FunctionalCANID()),
-		rule(s.RequestID != s.ResponseID, "request_id and response_id must differ"),
-		rule(s.FunctionalID != s.ResponseID, "functional_id and response_id must differ"),
-		within("request_address", s.RequestAddress, 0, maxByte),
-		within("response_address", s.ResponseAddress, 0, maxByte),
-		within("functional_address", s.FunctionalAddress, 0, maxByte),
-		rule(s.ExtendedAddressing || s.RequestAddress|s.ResponseAddress|s.FunctionalAddress == 0,
+		input.Require(s.RequestID != s.ResponseID, "request_id and response_id must differ"),
+		input.Require(s.FunctionalID != s.ResponseID, "functional_id and response_id must differ"),
+		input.InRange("request_address", s.RequestAddress, 0, maxByte),
+		input.InRange("response_address", s.ResponseAddress, 0, maxByte),
+		input.InRange("functional_address", s.FunctionalAddress, 0, maxByte),
+		input.Require(s.ExtendedAddressing || s.RequestAddress|s.ResponseAddress|s.FunctionalAddress == 0,
 			"request_address, response_address and functional_address need extended_addressing: true"),
 	)
 }
@@ -162,21 +163,7 @@ func validateLevel(key string, level int) error {
 }
 
 func validateCommand(key string, command []string) error {
-	return rule(len(command) == 0 || command[0] != "", key+" must start with a program")
-}
-
-func within[T int | time.Duration](key string, value, low, high T) error {
-	if value < low || value > high {
-		return fmt.Errorf("%s must be from %v to %v, not %v", key, low, high, value)
-	}
-	return nil
-}
-
-func rule(holds bool, message string) error {
-	if holds {
-		return nil
-	}
-	return errors.New(message)
+	return input.Require(len(command) == 0 || command[0] != "", key+" must start with a program")
 }
 
 // RequestCANID is the id of physical requests and of our flow control.

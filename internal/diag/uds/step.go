@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"edrbench/internal/diag/isotp"
+	"edrbench/internal/input"
 )
 
 // Step is one action of a sequence in the bench file. Bytes are written in hex, as in "2E 41 00 01".
@@ -62,17 +63,17 @@ func (s Step) Validate() error {
 		return fmt.Errorf("a step has one action, not %s; start each with a dash", strings.Join(given, " and "))
 	}
 	return errors.Join(
-		within("session", s.Session, 0, maxSubFunction),
+		input.InRange("session", s.Session, 0, maxSubFunction),
 		validateLevel("unlock", s.Unlock),
 		s.Routine.validate(),
 		s.Write.validate(),
 		validateHex("request", s.Request),
 		validateHex("expect", s.Expect),
-		rule(s.Expect == "" || s.Request != "", "expect goes with request"),
-		within("wait", s.Wait, 0, maxTime),
+		input.Require(s.Expect == "" || s.Request != "", "expect goes with request"),
+		input.InRange("wait", s.Wait, 0, maxTime),
 		validateCommand("command", s.Command),
-		within("timeout", s.Timeout, 0, maxTime),
-		rule(s.Timeout == 0 || len(s.Command) > 0, "timeout goes with command, or inside routine"),
+		input.InRange("timeout", s.Timeout, 0, maxTime),
+		input.Require(s.Timeout == 0 || len(s.Command) > 0, "timeout goes with command, or inside routine"),
 	)
 }
 
@@ -94,7 +95,7 @@ func (s Settings) ValidateSteps(steps []Step) error {
 	var problems []error
 	for i, step := range steps {
 		err := errors.Join(step.Validate(),
-			rule(step.Unlock == 0 || len(s.Security.KeyCommand) > 0, "unlock needs security.key_command"))
+			input.Require(step.Unlock == 0 || len(s.Security.KeyCommand) > 0, "unlock needs security.key_command"))
 		if err != nil {
 			problems = append(problems, fmt.Errorf("step %d: %w", i+1, err))
 		}
@@ -110,11 +111,11 @@ func (r *Routine) validate() error {
 		validateIdentifier("routine.id", r.ID),
 		validateHex("routine.arguments", r.Arguments),
 		validateHex("routine.until", r.Until),
-		within("routine.timeout", r.Timeout, 0, maxTime),
-		rule(r.Until != "" || r.Timeout == 0 && len(r.Failed) == 0, "routine.timeout and routine.failed need routine.until"),
+		input.InRange("routine.timeout", r.Timeout, 0, maxTime),
+		input.Require(r.Until != "" || r.Timeout == 0 && len(r.Failed) == 0, "routine.timeout and routine.failed need routine.until"),
 	}
 	for _, status := range r.Failed {
-		problems = append(problems, validateHex("routine.failed", status), rule(status != "", "routine.failed has an empty entry"))
+		problems = append(problems, validateHex("routine.failed", status), input.Require(status != "", "routine.failed has an empty entry"))
 	}
 	return errors.Join(problems...)
 }
@@ -126,12 +127,12 @@ func (w *Write) validate() error {
 	return errors.Join(
 		validateIdentifier("write.did", w.DID),
 		validateHex("write.data", w.Data),
-		rule(w.Data != "", "write.data is missing"),
+		input.Require(w.Data != "", "write.data is missing"),
 	)
 }
 
 func validateIdentifier(key string, id int) error {
-	return rule(id > 0 && id <= maxIdentifier, key+" must be given, from 0x0001 to 0xFFFF")
+	return input.Require(id > 0 && id <= maxIdentifier, key+" must be given, from 0x0001 to 0xFFFF")
 }
 
 // validateHex accepts text that is absent or holds at least one byte.
@@ -142,7 +143,7 @@ func validateHex(key, text string) error {
 	if err != nil || text != "" && len(data) == 0 {
 		return fmt.Errorf("%s must be pairs of hex digits in quotes, such as \"2E 41 00\", not %.40q", key, text)
 	}
-	return rule(len(data) <= limit, fmt.Sprintf("%s holds more than %d bytes", key, limit))
+	return input.Require(len(data) <= limit, fmt.Sprintf("%s holds more than %d bytes", key, limit))
 }
 
 // parseHex reads groups of whole bytes, each with or without 0x, between spaces, commas or colons.

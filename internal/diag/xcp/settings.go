@@ -1,12 +1,12 @@
 package xcp
 
 import (
-	"errors"
-	"fmt"
+	"cmp"
 	"math"
 	"time"
 
 	"edrbench/internal/can"
+	"edrbench/internal/input"
 )
 
 // Settings say how to reach one ECU's XCP slave.
@@ -34,27 +34,16 @@ func DefaultSettings() Settings {
 
 // Validate reports the first bad value, by its key.
 func (s Settings) Validate() error {
-	if err := s.CommandCANID().Validate(); err != nil {
-		return fmt.Errorf("command_id: %w", err)
-	}
-	if err := s.ResponseCANID().Validate(); err != nil {
-		return fmt.Errorf("response_id: %w", err)
-	}
-	switch {
-	case s.CommandID == s.ResponseID:
-		return errors.New("command_id and response_id must differ")
-	case s.Event < 0 || s.Event > math.MaxUint16:
-		return errors.New("event must be from 0 to 65535")
-	case s.AddressExtension < 0 || s.AddressExtension > math.MaxUint8:
-		return errors.New("address_extension must be from 0 to 255")
-	case s.Timeout < time.Millisecond || s.Timeout > time.Minute:
-		return errors.New("timeout must be from 1ms to 1m")
-	case s.KeyTimeout < time.Millisecond || s.KeyTimeout > time.Minute:
-		return errors.New("key_timeout must be from 1ms to 1m")
-	case len(s.KeyCommand) > 0 && s.KeyCommand[0] == "":
-		return errors.New("key_command must start with a program")
-	}
-	return nil
+	return cmp.Or(
+		input.Under("command_id", s.CommandCANID().Validate()),
+		input.Under("response_id", s.ResponseCANID().Validate()),
+		input.Require(s.CommandID != s.ResponseID, "command_id and response_id must differ"),
+		input.InRange("event", s.Event, 0, math.MaxUint16),
+		input.InRange("address_extension", s.AddressExtension, 0, math.MaxUint8),
+		input.InRange("timeout", s.Timeout, time.Millisecond, time.Minute),
+		input.InRange("key_timeout", s.KeyTimeout, time.Millisecond, time.Minute),
+		input.Require(len(s.KeyCommand) == 0 || s.KeyCommand[0] != "", "key_command must start with a program"),
+	)
 }
 
 // CommandCANID is the id that the master sends.

@@ -46,18 +46,18 @@ func (s *Session) newRun(name string, request trial.Request, accepts func(outcom
 	return r, nil
 }
 
-type input struct {
+type timedInput struct {
 	name string
 	at   time.Duration
 }
 
 const inputCrash, inputStart, inputEnd = "crash", "event start", "event end"
 
-func inputsOf(script trial.Script) []input {
-	var inputs []input
+func inputsOf(script trial.Script) []timedInput {
+	var inputs []timedInput
 	add := func(name string, span trial.Span) {
 		if span != trial.Always() {
-			inputs = append(inputs, input{name + " start", millis(span.Start)}, input{name + " end", millis(span.End)})
+			inputs = append(inputs, timedInput{name + " start", millis(span.Start)}, timedInput{name + " end", millis(span.End)})
 		}
 	}
 	for _, event := range script.Events {
@@ -73,7 +73,7 @@ func inputsOf(script trial.Script) []input {
 	for _, silence := range script.Silences {
 		add(silence.Message+" silence", silence.Span)
 	}
-	return append(inputs, input{inputCrash, 0})
+	return append(inputs, timedInput{inputCrash, 0})
 }
 
 // singles are the runs of one function alone, spread over the phases of the task.

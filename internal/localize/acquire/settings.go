@@ -3,11 +3,12 @@
 package acquire
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"time"
 
 	"edrbench/internal/diag/xcp"
+	"edrbench/internal/input"
 )
 
 // Settings are the bench file's xcp section.
@@ -51,17 +52,12 @@ func (s Settings) Validate() error {
 			return fmt.Errorf("regions[%d] needs either a symbol, or an address and a size", i)
 		}
 	}
-	switch {
-	case s.Period < time.Millisecond || s.Period > 100*time.Millisecond:
-		return errors.New("period must be from 1ms to 100ms")
-	case s.MaxLoad <= 0 || s.MaxLoad > 1:
-		return errors.New("max_load is a share above 0 and up to 1")
-	case s.Before < 2*s.Period || s.Before > 10*time.Second:
-		return errors.New("before must be from two periods to 10s")
-	case s.After < 2*s.Period || s.After > 10*time.Second:
-		return errors.New("after must be from two periods to 10s")
-	case s.Singles < 0 || s.Singles > 50:
-		return errors.New("singles must be from 0 to 50")
-	}
-	return s.Settings.Validate()
+	return cmp.Or(
+		input.InRange("period", s.Period, time.Millisecond, 100*time.Millisecond),
+		input.Require(s.MaxLoad > 0 && s.MaxLoad <= 1, "max_load is a share above 0 and up to 1"),
+		input.InRange("before", s.Before, 2*s.Period, 10*time.Second),
+		input.InRange("after", s.After, 2*s.Period, 10*time.Second),
+		input.InRange("singles", s.Singles, 0, 50),
+		s.Settings.Validate(),
+	)
 }

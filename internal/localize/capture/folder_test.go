@@ -41,7 +41,7 @@ func TestLoadThenSaveKeepsEverything(t *testing.T) {
 	if offset, _ := set.Offset(16); set.Period != 2500*time.Microsecond || set.Frames(&set.Runs[0]) != 3 || offset != 2 {
 		t.Fatalf("got %+v", set)
 	}
-	set.Origin = Origin{Bench: trial.Bench{Bus: trial.BusSim, Simulated: true}, Campaign: 3, Finding: 2}
+	set.Origin = Origin{Bench: trial.Target{Bus: trial.BusSim, Simulated: true}, Campaign: 3, Finding: 2}
 	set.Runs[0].Tuple, set.Runs[1].File = &trial.Point{Start: -9, End: -2}, ""
 	dir := filepath.Join(t.TempDir(), "new")
 	if err := set.Save(dir); err != nil {

@@ -48,9 +48,9 @@ type Set struct {
 
 // Origin says where a set was captured. All of it is optional.
 type Origin struct {
-	Bench    trial.Bench `json:"bench,omitzero"`
-	Campaign int64       `json:"campaign,omitzero"`
-	Finding  int         `json:"finding,omitzero"`
+	Bench    trial.Target `json:"bench,omitzero"`
+	Campaign int64        `json:"campaign,omitzero"`
+	Finding  int          `json:"finding,omitzero"`
 }
 
 // Run is one test with a dump of the memory after every period of the task.

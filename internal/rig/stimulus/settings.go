@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"edrbench/internal/edr"
+	"edrbench/internal/input"
 	"edrbench/internal/input/suggest"
 )
 
@@ -57,9 +57,9 @@ func (s Settings) Validate() error {
 		return errors.New("crash.delta_v is the size of the change of speed, above 0 km/h")
 	}
 	return cmp.Or(
-		edr.Between("half_period", s.HalfPeriod, time.Millisecond, 20*time.Millisecond),
-		edr.Between("crash.duration", s.Crash.Duration, 10*time.Millisecond, longestPulse*time.Millisecond),
-		edr.Between("timing_tolerance", s.TimingTolerance, 10*time.Microsecond, 50*time.Millisecond),
-		edr.Between("max_lateness", s.MaxLateness, s.TimingTolerance, 200*time.Millisecond),
+		input.InRange("half_period", s.HalfPeriod, time.Millisecond, 20*time.Millisecond),
+		input.InRange("crash.duration", s.Crash.Duration, 10*time.Millisecond, longestPulse*time.Millisecond),
+		input.InRange("timing_tolerance", s.TimingTolerance, 10*time.Microsecond, 50*time.Millisecond),
+		input.InRange("max_lateness", s.MaxLateness, s.TimingTolerance, 200*time.Millisecond),
 	)
 }

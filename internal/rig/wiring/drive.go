@@ -12,6 +12,7 @@ import (
 	"edrbench/internal/can"
 	"edrbench/internal/can/dbc"
 	"edrbench/internal/edr"
+	"edrbench/internal/input"
 	"edrbench/internal/input/unit"
 )
 
@@ -86,7 +87,7 @@ func (d *Drive) shape(settings SignalSettings) error {
 	case constant:
 		states = append(states, settings.Value)
 	default:
-		if err := edr.Between("period", d.Period, 100*time.Millisecond, time.Hour); err != nil {
+		if err := input.InRange("period", d.Period, 100*time.Millisecond, time.Hour); err != nil {
 			return err
 		}
 	}

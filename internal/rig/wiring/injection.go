@@ -8,7 +8,7 @@ import (
 
 	"edrbench/internal/can"
 	"edrbench/internal/can/dbc"
-	"edrbench/internal/edr"
+	"edrbench/internal/input"
 	"edrbench/internal/trial"
 )
 
@@ -69,7 +69,7 @@ func (s Sources) request(settings ParameterSettings) (*Request, error) {
 	if settings.Start == "" || settings.End == "" {
 		return nil, errors.New("t_start and t_end must each name a signal")
 	}
-	if err := edr.Between("delay", settings.Delay, time.Millisecond, 2*trial.MaxSpan*time.Millisecond); err != nil {
+	if err := input.InRange("delay", settings.Delay, time.Millisecond, 2*trial.MaxSpan*time.Millisecond); err != nil {
 		return nil, err
 	}
 	names := []string{settings.Start, settings.End, settings.TrivialLevel, settings.CrashDeltaV, settings.CrashDuration}

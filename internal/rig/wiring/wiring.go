@@ -11,6 +11,7 @@ import (
 	"edrbench/internal/can/dbc"
 	"edrbench/internal/can/e2e"
 	"edrbench/internal/edr"
+	"edrbench/internal/input"
 	"edrbench/internal/input/suggest"
 	"edrbench/internal/trial"
 )
@@ -85,7 +86,7 @@ func New(sources Sources, injection InjectionSettings, restbus []CyclicSettings)
 			err = fmt.Errorf("the DBC gives %s no cycle time; set cycle", message.Name)
 		}
 		if err == nil {
-			err = edr.Between("cycle", message.Cycle, time.Millisecond, LongestCycle)
+			err = input.InRange("cycle", message.Cycle, time.Millisecond, LongestCycle)
 		}
 		if err == nil && slices.Contains(w.IDs(), message.ID) {
 			err = fmt.Errorf("the bench already sends id %v; list all signals of %s in one place", message.ID, message.Name)

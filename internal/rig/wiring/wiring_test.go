@@ -24,7 +24,7 @@ BO_ 32 Motion: 2 N
 }
 
 // compile puts more keys after those of the acceleration and of the speed, and more lines at the end.
-func compile(t *testing.T, dbc, acceleration, speed, more string) (*app.Bench, error) {
+func compile(t *testing.T, dbc, acceleration, speed, more string) (*app.Setup, error) {
 	t.Helper()
 	return apptest.Compile(t, fmt.Sprintf(`dbc: car.dbc
 injection:

@@ -1,10 +1,12 @@
 package benchmark
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 
+	"edrbench/internal/input"
 	"edrbench/internal/input/suggest"
 	"edrbench/internal/search/strategies"
 )
@@ -49,16 +51,12 @@ func (o Options) Validate() error {
 			return fmt.Errorf("strategy %q is named twice", name)
 		}
 	}
-	if err := o.settings(strategies.EA).Validate(); err != nil {
+	if err := cmp.Or(o.settings(strategies.EA).Validate(), input.InRange("seeds", o.Seeds, 1, MaxSeeds), input.InRange("cycles", o.Cycles, 1, MaxCycles)); err != nil {
 		return err
 	}
 	cycles := int64(o.Seeds) * int64(o.Cycles)
 	tests, candidates := cycles*int64(o.Search.EA.PopSize), cycles*int64(o.Search.EA.LambdaNew+o.Search.EA.ExplorePool)
 	switch {
-	case o.Seeds < 1 || o.Seeds > MaxSeeds:
-		return fmt.Errorf("seeds (%d) must be from 1 to %d", o.Seeds, MaxSeeds)
-	case o.Cycles < 1 || o.Cycles > MaxCycles:
-		return fmt.Errorf("cycles (%d) must be from 1 to %d", o.Cycles, MaxCycles)
 	case o.Workers < 0:
 		return errors.New("workers must not be negative")
 	case tests > MaxTests:

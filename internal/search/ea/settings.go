@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"edrbench/internal/input"
 	"edrbench/internal/trial"
 )
 
@@ -132,7 +133,8 @@ type checker struct {
 }
 
 func (c *checker) within(key string, value float64, low, high int) {
-	c.require(value >= float64(low) && value <= float64(high), key, "%s (%.10g) must be from %d to %d", key, value, low, high)
+	err := input.InRange(key, value, float64(low), float64(high))
+	c.require(err == nil, key, "%v", err)
 }
 
 func (c *checker) positive(key string, value float64, high int) {

@@ -3,15 +3,13 @@ package pathga
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
-	"edrbench/internal/input/suggest"
+	"edrbench/internal/input"
 	"edrbench/internal/search"
 	"edrbench/internal/search/predict"
 	"edrbench/internal/search/sample"
@@ -53,19 +51,14 @@ func DefaultSettings() Settings {
 
 // Validate reports a setting that is out of range.
 func (s Settings) Validate() error {
-	switch all := []Fitness{IPP, LBTPB}; {
-	case !slices.Contains(all, s.Fitness):
-		return suggest.Unknown("fitness", s.Fitness, all)
-	case s.Population < 2 || s.Population > 1000:
-		return errors.New("population must be from 2 to 1000")
-	case !(s.Crossover >= 0 && s.Crossover <= 1 && s.Mutation > 0 && s.Mutation <= 1 && s.Bonus >= 0):
-		return errors.New("crossover and mutation are shares, mutation above 0, and bonus must not be negative")
-	case s.Fitness == LBTPB && len(s.Graph) == 0:
-		return errors.New("the fitness lbtpb needs the graph declared")
-	case len(s.Graph) > maxNodes:
-		return fmt.Errorf("graph has more than the limit of %d states", maxNodes)
-	}
-	return nil
+	return cmp.Or(
+		input.OneOf("fitness", s.Fitness, IPP, LBTPB),
+		input.InRange("population", s.Population, 2, 1000),
+		input.InRange("crossover", s.Crossover, 0, 1),
+		input.Require(s.Mutation > 0 && s.Mutation <= 1 && s.Bonus >= 0, "mutation is a share above 0, and bonus must not be negative"),
+		input.Require(s.Fitness != LBTPB || len(s.Graph) > 0, "the fitness lbtpb needs the graph declared"),
+		input.InRange("the number of states in graph", len(s.Graph), 0, maxNodes),
+	)
 }
 
 // Strategy breeds each cycle from the last one, and from the first trial that took each path.

@@ -2,10 +2,9 @@
 package stress
 
 import (
-	"errors"
-	"slices"
+	"cmp"
 
-	"edrbench/internal/input/suggest"
+	"edrbench/internal/input"
 )
 
 // Form says when the reward is paid.
@@ -49,17 +48,15 @@ func DefaultSettings() Settings {
 
 // Validate reports a setting that is out of range.
 func (s Settings) Validate() error {
-	switch forms := []Form{StepForm, EpisodicForm}; {
-	case !slices.Contains(forms, s.Reward):
-		return suggest.Unknown("reward", s.Reward, forms)
-	case !(s.EventBonus >= 0 && s.EventFactor >= 0 && s.MissWeight >= 0 && s.C >= 0 && s.K > 0):
-		return errors.New("event_bonus, event_factor, miss_weight and c must not be negative, and k must be above 0")
-	case !(s.Alpha > 0 && s.Alpha <= 1 && s.Feed >= 0 && s.Feed < 1 && s.Elite > 0 && s.Elite <= 1):
-		return errors.New("alpha and elite are above 0 and up to 1, and feed is from 0 to below 1")
-	case s.Samples < 4 || s.Samples > 10_000 || s.TopK < 1 || s.TopK > 1000:
-		return errors.New("samples must be from 4 to 10000, and top_k from 1 to 1000")
-	}
-	return nil
+	return cmp.Or(
+		input.OneOf("reward", s.Reward, StepForm, EpisodicForm),
+		input.Require(s.EventBonus >= 0 && s.EventFactor >= 0 && s.MissWeight >= 0 && s.C >= 0 && s.K > 0,
+			"event_bonus, event_factor, miss_weight and c must not be negative, and k must be above 0"),
+		input.Require(s.Alpha > 0 && s.Alpha <= 1 && s.Feed >= 0 && s.Feed < 1 && s.Elite > 0 && s.Elite <= 1,
+			"alpha and elite are above 0 and up to 1, and feed is from 0 to below 1"),
+		input.InRange("samples", s.Samples, 4, 10_000),
+		input.InRange("top_k", s.TopK, 1, 1000),
+	)
 }
 
 // Return is the sum of an episode's rewards.

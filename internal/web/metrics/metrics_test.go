@@ -51,8 +51,8 @@ func (r *sleepyRig) Apply(_ context.Context, remedy trial.Remedy) error {
 	return nil
 }
 
-func (*sleepyRig) Identify(context.Context) (trial.Bench, error) {
-	return trial.Bench{Bus: trial.BusSim, Simulated: true}, nil
+func (*sleepyRig) Identify(context.Context) (trial.Target, error) {
+	return trial.Target{Bus: trial.BusSim, Simulated: true}, nil
 }
 
 func (*sleepyRig) Health() trial.Health { return trial.Health{State: trial.BusWarning, ErrorFrames: 3} }

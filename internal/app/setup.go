@@ -22,8 +22,8 @@ import (
 	"edrbench/internal/trial"
 )
 
-// Bench is a description of a bench that has passed every check that needs no hardware.
-type Bench struct {
+// Setup is a description of a bench that has passed every check that needs no hardware.
+type Setup struct {
 	Config   *config.Config
 	Files    []config.File
 	Database *dbc.Database
@@ -34,7 +34,7 @@ type Bench struct {
 }
 
 // Compile reads the files, and checks that they fit together and that the layout meets the profile.
-func Compile(c *config.Config) (*Bench, error) {
+func Compile(c *config.Config) (*Setup, error) {
 	b, err := CompileUnjudged(c)
 	if err != nil {
 		return nil, err
@@ -43,16 +43,16 @@ func Compile(c *config.Config) (*Bench, error) {
 }
 
 // CompileForReading takes only the layout, unless a simulated ECU must be built. Open the bench with Use.ReadOnly.
-func CompileForReading(c *config.Config) (*Bench, error) {
+func CompileForReading(c *config.Config) (*Setup, error) {
 	if c.Bus.Kind == config.BusSim || c.Bus.Interface == "" {
 		return CompileUnjudged(c)
 	}
 	layout, _, err := c.ReadLayout()
-	return &Bench{Config: c, Judge: &judge.Judge{Layout: layout}, Scenario: &scenario.Scenario{}}, err
+	return &Setup{Config: c, Judge: &judge.Judge{Layout: layout}, Scenario: &scenario.Scenario{}}, err
 }
 
 // CompileUnjudged takes any layout, and so must give no verdict.
-func CompileUnjudged(c *config.Config) (*Bench, error) {
+func CompileUnjudged(c *config.Config) (*Setup, error) {
 	profile, profileFile, err := c.ReadProfile()
 	if err != nil {
 		return nil, err
@@ -69,7 +69,7 @@ func CompileUnjudged(c *config.Config) (*Bench, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Bench{Config: c, Files: []config.File{c.Source, profileFile, layoutFile, dbcFile}, Database: database}
+	b := &Setup{Config: c, Files: []config.File{c.Source, profileFile, layoutFile, dbcFile}, Database: database}
 	if pulseFile != nil {
 		b.Files = append(b.Files, *pulseFile)
 	}
@@ -85,7 +85,7 @@ func CompileUnjudged(c *config.Config) (*Bench, error) {
 	return b, c.Blame(b.wire(pulse, log))
 }
 
-func (b *Bench) wire(pulse stimulus.Pulse, log *edr.LogLayout) error {
+func (b *Setup) wire(pulse stimulus.Pulse, log *edr.LogLayout) error {
 	c := b.Config
 	sources := wiring.Sources{Database: b.Database, Layout: b.Judge.Layout, Profile: b.Judge.Rules.Profile}
 	wires, err := wiring.New(sources, c.Injection, c.Restbus)
@@ -120,7 +120,7 @@ func (b *Bench) wire(pulse stimulus.Pulse, log *edr.LogLayout) error {
 }
 
 // CheckLoad refuses cyclic frames that leave too little of a bus at these bitrates.
-func (b *Bench) CheckLoad(bitrate, dataBitrate int) error {
+func (b *Setup) CheckLoad(bitrate, dataBitrate int) error {
 	if load, limit := b.Stimulus.Load(bitrate, dataBitrate), b.Config.Bus.MaxLoad; load > limit {
 		return b.Config.Blame(fmt.Errorf("the cyclic frames need %.0f %% of a bus at %d kbit/s, and bus.max_load allows %.0f %%; "+
 			"send fewer restbus messages, give them longer cycles, or raise the bitrate", 100*load, bitrate/1000, 100*limit))
@@ -129,7 +129,7 @@ func (b *Bench) CheckLoad(bitrate, dataBitrate int) error {
 }
 
 // NewECU builds the simulated ECU for this bench.
-func (b *Bench) NewECU() (*sim.ECU, error) {
+func (b *Setup) NewECU() (*sim.ECU, error) {
 	shaker := sim.Shaker{Crash: b.Stimulus.Pulse, Level: b.Stimulus.Level}
 	if b.Stimulus.Waveform == stimulus.Alternating {
 		shaker.HalfPeriod = edr.Millis(b.Stimulus.HalfPeriod)
@@ -154,8 +154,8 @@ func (b *Bench) NewECU() (*sim.ECU, error) {
 	return sim.New(build)
 }
 
-// Setup is the configured campaign with the provenance of its results.
-func (b *Bench) Setup(version string) campaign.Setup {
+// Campaign is the configured campaign with the provenance of its results.
+func (b *Setup) Campaign(version string) campaign.Setup {
 	provenance := store.Provenance{Version: version}
 	for _, file := range b.Files {
 		provenance.Files = append(provenance.Files, store.File{Role: file.Role, Path: file.Path(), SHA256: fmt.Sprintf("%x", sha256.Sum256(file.Data))})

@@ -59,7 +59,7 @@ func TestAPlanThatCannotFitOnTheBusIsRefused(t *testing.T) {
 
 func TestProvenanceHoldsWhatBearsOnAVerdict(t *testing.T) {
 	settings := func(text string) []store.Setting {
-		return apptest.MustCompile(t, text).Setup("v").Provenance.Settings
+		return apptest.MustCompile(t, text).Campaign("v").Provenance.Settings
 	}
 	reference := settings("")
 	if !slices.Equal(reference, settings("campaign: {trials: 5}\necu: {power_cycle: {command: [relay]}}")) {

@@ -10,8 +10,8 @@ const (
 	BusManual    BusKind = "manual"
 )
 
-// Bench names what a result was measured on. A campaign never changes it.
-type Bench struct {
+// Target names what a result was measured on. A campaign never changes it.
+type Target struct {
 	Bus       BusKind `json:"bus"`
 	Interface string  `json:"interface,omitempty"`
 	// ECU is the ECU's own identification, as read over UDS.
