@@ -16,7 +16,7 @@ import (
 	"edrbench/internal/app/apptest"
 	"edrbench/internal/can"
 	"edrbench/internal/diag/xcp"
-	"edrbench/internal/explain"
+	"edrbench/internal/finding"
 	"edrbench/internal/localize"
 	"edrbench/internal/localize/acquire"
 	"edrbench/internal/localize/capture"
@@ -59,8 +59,8 @@ func search(t testing.TB, fault string, seed uint64) (example trial.Point, archi
 		}
 		archive = append(archive, trial.Outcome{Point: point, Verdict: result.Verdict, Reason: result.Reason})
 	}
-	found := explain.Explain(space, archive, nil).Findings
-	return slices.MaxFunc(found, func(a, b explain.Finding) int { return a.Failures - b.Failures }).Example, archive
+	found := finding.Explain(space, archive, nil).Findings
+	return slices.MaxFunc(found, func(a, b finding.Finding) int { return a.Failures - b.Failures }).Example, archive
 }
 
 func newSession(t testing.TB, benchFile string, failing trial.Point, archive []trial.Outcome) *acquire.Session {

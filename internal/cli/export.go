@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"edrbench/internal/export"
+	"edrbench/internal/report/export"
 	"edrbench/internal/store"
 )
 

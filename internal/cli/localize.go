@@ -12,9 +12,9 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
-	"edrbench/internal/findings"
 	"edrbench/internal/localize"
 	"edrbench/internal/localize/capture"
+	"edrbench/internal/report"
 	"edrbench/internal/store"
 )
 
@@ -83,18 +83,18 @@ func (o *localizeOptions) load(cmd *cobra.Command) (set *capture.Set, keep bool,
 		if err != nil {
 			return err
 		}
-		report, err := findings.Of(st, chosen)
+		found, err := report.FindingsOf(st, chosen)
 		if err != nil {
 			return err
 		}
-		if o.finding < 1 || o.finding > len(report.Findings) {
-			return fmt.Errorf("there is no finding %d: campaign %d has %d", o.finding, chosen.ID, len(report.Findings))
+		if o.finding < 1 || o.finding > len(found.Findings) {
+			return fmt.Errorf("there is no finding %d: campaign %d has %d", o.finding, chosen.ID, len(found.Findings))
 		}
 		set.Origin.Campaign, set.Origin.Finding = chosen.ID, o.finding
-		switch tuple, finding := set.WithRole(capture.Failing)[0].Tuple, report.Findings[o.finding-1]; {
+		switch tuple, finding := set.WithRole(capture.Failing)[0].Tuple, found.Findings[o.finding-1]; {
 		case tuple == nil:
 			return errors.New(`to keep the result with a finding, the failing run needs its "tuple" in the manifest`)
-		case !findings.Encloses(chosen.Search.Ranges(), finding, *tuple):
+		case !report.Encloses(chosen.Search.Ranges(), finding, *tuple):
 			return fmt.Errorf("the failing run's tuple %v is outside finding %d: %s", tuple, o.finding, finding.Rule)
 		}
 		return nil

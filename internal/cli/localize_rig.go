@@ -14,9 +14,9 @@ import (
 
 	"edrbench/internal/app"
 	"edrbench/internal/config"
-	"edrbench/internal/findings"
 	"edrbench/internal/localize/acquire"
 	"edrbench/internal/localize/capture"
+	"edrbench/internal/report"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
 )
@@ -74,15 +74,15 @@ func readFailure(cmd *cobra.Command, finding int) (storedFailure, error) {
 		if failure.campaign, err = chosenCampaign(cmd, st); err != nil {
 			return err
 		}
-		report, err := findings.Of(st, failure.campaign)
+		found, err := report.FindingsOf(st, failure.campaign)
 		if err != nil {
 			return err
 		}
-		if finding < 1 || finding > len(report.Findings) {
-			return fmt.Errorf("there is no finding %d: campaign %d has %d", finding, failure.campaign.ID, len(report.Findings))
+		if finding < 1 || finding > len(found.Findings) {
+			return fmt.Errorf("there is no finding %d: campaign %d has %d", finding, failure.campaign.ID, len(found.Findings))
 		}
 		archive, err := st.Archive(failure.campaign.ID)
-		failure.point, failure.archive = report.Findings[finding-1].Example, store.Plain(archive)
+		failure.point, failure.archive = found.Findings[finding-1].Example, store.Plain(archive)
 		return err
 	})
 	return failure, err

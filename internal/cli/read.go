@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"edrbench/internal/app"
-	"edrbench/internal/readout"
+	"edrbench/internal/report"
 )
 
 func newReadCommand() *cobra.Command {
@@ -34,7 +34,7 @@ func newReadCommand() *cobra.Command {
 			if err != nil {
 				return rigFault("%w", err)
 			}
-			records := readout.Decode(identity, w.Judge.Layout, slots)
+			records := report.DecodeRecords(identity, w.Judge.Layout, slots)
 			if asJSON {
 				return json.NewEncoder(cmd.OutOrStdout()).Encode(records)
 			}

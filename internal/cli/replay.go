@@ -16,7 +16,7 @@ import (
 
 	"edrbench/internal/app"
 	"edrbench/internal/config"
-	"edrbench/internal/readout"
+	"edrbench/internal/report"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
 	"edrbench/internal/worker"
@@ -72,7 +72,7 @@ func (o *replayOptions) run(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, opened.Close()) }()
-	shown := readout.Replay{Stored: stored}
+	shown := report.Replay{Stored: stored}
 	if !o.request.Control {
 		shown.Point = &o.request.Point
 	}

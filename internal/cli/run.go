@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"edrbench/internal/readout"
+	"edrbench/internal/report"
 	"edrbench/internal/store"
 	"edrbench/internal/worker"
 )
@@ -47,7 +47,7 @@ func runCampaign(cmd *cobra.Command, _ []string) (err error) {
 	d.stderr.finish()
 	if fault, ok := errors.AsType[*worker.RigError](err); ok {
 		if fault.Opening && len(fault.Result.Evidence.Checks) > 0 {
-			readout.WriteChecks(cmd.ErrOrStderr(), fault.Result.Evidence.Checks, false)
+			report.WriteChecks(cmd.ErrOrStderr(), fault.Result.Evidence.Checks, false)
 		}
 		return rigFault("%w\n`edrbench doctor`, with the same bench flags, checks the bench step by step", err)
 	}

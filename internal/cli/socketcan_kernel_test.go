@@ -17,7 +17,7 @@ import (
 
 	"edrbench/internal/can"
 	"edrbench/internal/can/bustest"
-	"edrbench/internal/readout"
+	"edrbench/internal/report"
 	"edrbench/internal/trial"
 )
 
@@ -29,7 +29,7 @@ const (
 func expectSameReplay(t *testing.T, bench string, point trial.Point, want trial.Reason) {
 	t.Helper()
 	line := fmt.Sprintf("replay --json --t-start %d --t-end %d", point.Start, point.End) + bench
-	inProcess, got := decodeLine[readout.Replay](t, line+" --bus sim"), decodeLine[readout.Replay](t, line+onVcan0)
+	inProcess, got := decodeLine[report.Replay](t, line+" --bus sim"), decodeLine[report.Replay](t, line+onVcan0)
 	if got.Verdict != inProcess.Verdict || got.Reason != want || inProcess.Reason != want {
 		t.Errorf("%v: %s (%s) on SocketCAN and %s in process, want %s", point, got.Reason, got.Detail, inProcess.Reason, want)
 	}
@@ -72,7 +72,7 @@ func TestKernelReferenceBenchRecordsAndIsRead(t *testing.T) {
 	launchSim(t, "--interface vcan0")
 	expectSameReplay(t, "", trial.Point{Start: -3213, End: -1232}, trial.ReasonOK)
 
-	shown := decodeLine[readout.Records](t, "read --json"+onVcan0).Records[0]
+	shown := decodeLine[report.Records](t, "read --json"+onVcan0).Records[0]
 	launchLine(t, "read"+onVcan0).expectEnd(t, exitOK, "FA13: complete", "max_delta_v", "-9 km/h")
 	physical, functional := isotpSocket(t, 0x7F1, 0x7F9), isotpSocket(t, 0x7DF, 0x7E8)
 	for name, ask := range map[string]int{"0x7F1": physical, "0x7DF": functional} {

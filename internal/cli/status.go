@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"edrbench/internal/campaign"
-	"edrbench/internal/readout"
+	"edrbench/internal/report"
 	"edrbench/internal/web"
 )
 
@@ -65,7 +65,7 @@ func writeStatus(out io.Writer, s campaign.Status) {
 		fmt.Fprintf(out, "INCOMPLETE: %s.\n", s.Shortfall)
 	}
 	if s.Bench.Bus != "" {
-		fmt.Fprintf(out, "Bench: %s\n", readout.Bench(s.Bench))
+		fmt.Fprintf(out, "Bench: %s\n", report.BenchText(s.Bench))
 	}
 	fmt.Fprintf(out, "Bus: %s, %d error frames\n", s.Health.State, s.Health.ErrorFrames)
 	if p := s.Problem; p != nil {

@@ -75,10 +75,10 @@ func mapChart(r record, plot store.Plot) *chart {
 }
 
 // Bounds is the table's "Failed from / to". It hides the rule's bounds, whose open sides no test need have reached.
-func (f finding) Bounds() map[string][2]float64 { return f.Failed }
+func (f shownFinding) Bounds() map[string][2]float64 { return f.Failed }
 
 // Uncertainty is how much further down and up than the failures the region may reach.
-func (f finding) Uncertainty() map[string][2]float64 {
+func (f shownFinding) Uncertainty() map[string][2]float64 {
 	// This drops the digits that arithmetic adds.
 	tidy := func(value float64) float64 { return math.Round(value*1e9) / 1e9 }
 	margins := map[string][2]float64{}
@@ -90,7 +90,7 @@ func (f finding) Uncertainty() map[string][2]float64 {
 }
 
 // Charts draws the stimulus of the finding's example, and the first series that was not recorded correctly.
-func (f finding) Charts() []*chart {
+func (f shownFinding) Charts() []*chart {
 	var charts []*chart
 	if len(f.Evidence.Stimulus) > 0 {
 		charts = append(charts, stimulusChart(f.Evidence.Stimulus))

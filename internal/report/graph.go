@@ -7,8 +7,6 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/spatial/r2"
-
-	"edrbench/internal/findings"
 )
 
 // The measures of the state graph, in SVG units.
@@ -30,14 +28,14 @@ type graph struct {
 }
 
 type stateBox struct {
-	findings.State
+	State
 	Label string
 	// X and Y are the top left corner.
 	X, Y int
 }
 
 type edgeArrow struct {
-	findings.Edge
+	Edge
 	Data  string
 	Width string
 }
@@ -46,7 +44,7 @@ type edgeArrow struct {
 func (graph) BoxMiddle() int { return boxWidth / 2 }
 
 // WriteGraph draws a campaign's coverage of the ECU's states as an SVG file.
-func WriteGraph(w io.Writer, paths *findings.Paths) error {
+func WriteGraph(w io.Writer, paths *Paths) error {
 	parsed, err := template.ParseFS(templates, "graph.html")
 	if err != nil {
 		return err
@@ -54,7 +52,7 @@ func WriteGraph(w io.Writer, paths *findings.Paths) error {
 	return parsed.ExecuteTemplate(w, "graph", newGraph(paths))
 }
 
-func newGraph(paths *findings.Paths) graph {
+func newGraph(paths *Paths) graph {
 	radius := max(leastRing, ringPerState*float64(len(paths.States)))
 	g := graph{Width: int(2*ringStretch*radius) + boxWidth + 8, Height: int(2*radius) + boxHeight + 8, BoxWidth: boxWidth, BoxHeight: boxHeight}
 	centres, mostTrials := map[string]r2.Vec{}, 1

@@ -9,7 +9,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"edrbench/internal/findings"
 	"edrbench/internal/input/strictyaml"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
@@ -27,7 +26,7 @@ type page struct {
 }
 
 // DataFlag lets a printed command find the campaign.
-func (p page) DataFlag() string { return findings.DataFlag(p.Campaign) }
+func (p page) DataFlag() string { return DataFlag(p.Campaign) }
 
 func writeHTML(w io.Writer, r record, plot store.Plot) error {
 	parsed, err := template.New("report.html").Funcs(template.FuncMap{

@@ -6,8 +6,6 @@ import (
 	"io"
 	"strconv"
 	"strings"
-
-	"edrbench/internal/readout"
 )
 
 type junitCounts struct {
@@ -118,7 +116,7 @@ func (r record) cases() []junitCase {
 		fmt.Fprintf(&text, "%s\n%s\nReproduce: %s\n", f.Rule, f.Support(), f.Replay)
 		if f.Witness != nil {
 			fmt.Fprintf(&text, "Trial %d at %v: %s: %s\n", f.Witness.ID, f.Witness.Point, f.Witness.Verdict, f.Witness.Detail)
-			readout.WriteChecks(&text, f.Evidence.Checks, false)
+			WriteChecks(&text, f.Evidence.Checks, false)
 		}
 		cases = append(cases, junitCase{
 			Name:    fmt.Sprintf("finding %d: %s", f.ID, f.Reason),

@@ -6,7 +6,7 @@ import (
 )
 
 // Updates is the picture of the finding's localisation.
-func (f finding) Updates() (template.HTML, error) {
+func (f shownFinding) Updates() (template.HTML, error) {
 	var picture strings.Builder
 	err := f.Localization.WriteSVG(&picture)
 	// WriteSVG escapes every name.

@@ -7,8 +7,7 @@ import (
 	"io"
 	"slices"
 
-	"edrbench/internal/explain"
-	"edrbench/internal/findings"
+	"edrbench/internal/finding"
 	"edrbench/internal/input/suggest"
 	"edrbench/internal/localize"
 	"edrbench/internal/store"
@@ -60,13 +59,13 @@ func Write(w io.Writer, from *store.Store, c store.Campaign, format Format) erro
 // record is a summary with the evidence that HTML and JUnit show for each finding.
 type record struct {
 	Summary
-	Findings []finding
+	Findings []shownFinding
 	// Unreadable tells of results of localisation that are left out.
 	Unreadable error
 }
 
-type finding struct {
-	explain.Finding
+type shownFinding struct {
+	finding.Finding
 	// Witness is the trial of the finding's example. It is nil if the example was never run.
 	Witness  *store.Trial
 	Evidence trial.Evidence
@@ -79,10 +78,10 @@ func gather(from *store.Store, c store.Campaign) (record, error) {
 	if err != nil {
 		return record{}, err
 	}
-	localized, localizedErr := findings.Localized(from, c, summary.Report)
+	localized, localizedErr := Localized(from, c, summary.Report)
 	r := record{Summary: summary, Unreadable: localizedErr}
 	for i, found := range summary.Findings {
-		f := finding{Finding: found}
+		f := shownFinding{Finding: found}
 		if result, found := localized[f.ID]; found {
 			f.Localization = &result
 		}
@@ -108,7 +107,7 @@ func (r record) Title() string {
 }
 
 // Support sums up what a finding rests on.
-func (f finding) Support() string {
+func (f shownFinding) Support() string {
 	text := fmt.Sprintf("Failures: %d. Passes inside: %d.", f.Failures, f.PassesInside)
 	if again := f.Reproduction; again.Runs > 0 {
 		text += fmt.Sprintf(" Failed again in %d of %d reruns.", again.Failures, again.Runs)

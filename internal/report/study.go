@@ -1,44 +1,75 @@
 package report
 
-import "edrbench/internal/findings"
+import (
+	"strings"
 
-// Graph is the picture of the states that the campaign covered, or nil.
-func (p page) Graph() *graph {
-	if p.Study.Paths == nil || len(p.Study.Paths.States) == 0 {
-		return nil
-	}
-	return new(newGraph(p.Study.Paths))
+	"edrbench/internal/search/strategies"
+	"edrbench/internal/store"
+)
+
+// StateSignalKey is the setting without which trials have no paths.
+const StateSignalKey = "scenario.state_signal"
+
+// Study is what a campaign has shown besides its findings. A part is nil unless the scenario gives it.
+type Study struct {
+	Stress     *Stress     `json:"stress,omitempty"`
+	Paths      *Paths      `json:"paths,omitempty"`
+	Regression *Regression `json:"regression,omitempty"`
 }
 
-// StressCharts draws how a stress test went, episode by episode.
-func (p page) StressCharts() []*chart {
-	if p.Study.Stress == nil {
-		return nil
+// Fact is one figure of a study, in words.
+type Fact struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// StudyOf works out a campaign's stress-test figures, its coverage of the ECU's states, and what its suite showed.
+func StudyOf(from *store.Store, campaign store.Campaign) (Study, error) {
+	var study Study
+	hasEpisodes, hasStates := campaign.Search.Episode.Steps > 0, campaign.Provenance.Setting(StateSignalKey) != ""
+	hasSuite := campaign.Search.Strategy == strategies.Listed
+	if !hasEpisodes && !hasStates && !hasSuite {
+		return study, nil
 	}
-	var charts []*chart
-	add := func(title, label string, value func(findings.StressPoint) *float64) {
-		var (
-			points [][2]float64
-			y      span
-		)
-		for _, at := range p.Study.Stress.Series {
-			if v := value(at); v != nil {
-				if points = append(points, [2]float64{float64(at.Episodes), *v}); len(points) == 1 {
-					y = span{*v, *v}
-				}
-				y = y.with(*v)
-			}
-		}
-		if len(points) > 0 {
-			c := newChart(title, 360, 200, "episode", span{0, float64(p.Study.Stress.Episodes)}.padded(0.02), label, y.padded(0.06))
-			c.line("expected", points)
-			c.marks("pass shade3", dot, 1, points[len(points)-1:], map[[2]int]bool{})
-			charts = append(charts, c)
-		}
+	archive, err := from.Archive(campaign.ID)
+	if hasEpisodes {
+		study.Stress = stressOf(archive, campaign.Search.Episode)
 	}
-	add("Failures so far", "failures", func(at findings.StressPoint) *float64 { return new(float64(at.Failures)) })
-	add("Failure rate so far", "%", func(at findings.StressPoint) *float64 { return new(100 * float64(at.Failures) / float64(at.Episodes)) })
-	add("The likeliest failure so far", "log-likelihood", func(at findings.StressPoint) *float64 { return at.BestLogLikelihood })
-	add("Mean miss distance so far", "miss distance", func(at findings.StressPoint) *float64 { return &at.MeanMiss })
-	return charts
+	if hasStates {
+		study.Paths = pathsOf(archive, campaign.Search.Path.Graph)
+	}
+	if hasSuite {
+		study.Regression = regressionOf(archive, campaign.Search.Suite.Tests)
+	}
+	return study, err
+}
+
+// Title names the parts that the study has.
+func (s Study) Title() string {
+	var parts []string
+	if s.Stress != nil {
+		parts = append(parts, "Stress test")
+	}
+	if s.Paths != nil {
+		parts = append(parts, "State coverage")
+	}
+	if s.Regression != nil {
+		parts = append(parts, "Regression suite")
+	}
+	return strings.Join(parts, " · ")
+}
+
+// Facts lists the figures of every part.
+func (s Study) Facts() []Fact {
+	var facts []Fact
+	if s.Stress != nil {
+		facts = append(facts, s.Stress.facts()...)
+	}
+	if s.Paths != nil {
+		facts = append(facts, s.Paths.facts()...)
+	}
+	if s.Regression != nil {
+		facts = append(facts, s.Regression.facts()...)
+	}
+	return facts
 }

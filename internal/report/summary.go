@@ -5,8 +5,7 @@ import (
 	"errors"
 	"io"
 
-	"edrbench/internal/explain"
-	"edrbench/internal/findings"
+	"edrbench/internal/finding"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
 )
@@ -32,8 +31,8 @@ func OverviewOf(from *store.Store, c store.Campaign) (Overview, error) {
 // Summary is what a campaign ran and found. Text, JSON, HTML, JUnit and the API are all made from it.
 type Summary struct {
 	Overview
-	explain.Report
-	Study findings.Study
+	finding.Report
+	Study Study
 	// ExampleTrials has the trial that played each finding's example, or 0 for one that a person entered.
 	ExampleTrials []int64
 }
@@ -41,8 +40,8 @@ type Summary struct {
 // Summarize works out a campaign's summary. The store may be read-only, and the campaign still running.
 func Summarize(from *store.Store, c store.Campaign) (Summary, error) {
 	overview, overviewErr := OverviewOf(from, c)
-	explained, findingsErr := findings.Of(from, c)
-	study, studyErr := findings.StudyOf(from, c)
+	explained, findingsErr := FindingsOf(from, c)
+	study, studyErr := StudyOf(from, c)
 	if err := errors.Join(overviewErr, findingsErr, studyErr); err != nil {
 		return Summary{}, err
 	}
@@ -57,8 +56,8 @@ func Summarize(from *store.Store, c store.Campaign) (Summary, error) {
 // WriteJSON writes the findings, the study and the completeness as one object.
 func (s Summary) WriteJSON(out io.Writer) error {
 	return json.NewEncoder(out).Encode(struct {
-		explain.Report
-		findings.Study
+		finding.Report
+		Study
 		store.Completeness
 		Campaign int64        `json:"campaign"`
 		Bench    trial.Target `json:"bench"`

@@ -7,7 +7,6 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"edrbench/internal/readout"
 	"edrbench/internal/store"
 )
 
@@ -32,7 +31,7 @@ func (o Overview) BenchText() string {
 	if !o.Started() {
 		return "unknown, as no control trial has passed"
 	}
-	return readout.Bench(o.Bench)
+	return BenchText(o.Bench)
 }
 
 func (o Overview) writeHeading(out io.Writer) {

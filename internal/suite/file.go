@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"edrbench/internal/export"
+	"edrbench/internal/report/export"
 	"edrbench/internal/search/listed"
 	"edrbench/internal/trial"
 )

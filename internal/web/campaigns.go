@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"edrbench/internal/campaign"
-	"edrbench/internal/findings"
 	"edrbench/internal/input/suggest"
 	"edrbench/internal/report"
 	"edrbench/internal/search/ea"
@@ -83,7 +82,7 @@ func (h *Handler) readProposal(r *http.Request) (p proposal, err error) {
 	p.search.Parameters, p.search.Episode, p.search.Path.Graph = bound.Parameters, bound.Episode, bound.Path.Graph
 	p.problems = p.search.Problems()
 	if p.search.Strategy == strategies.PathGA && bound.Episode.Steps == 0 && !slices.Contains(h.strategies(), strategies.PathGA) {
-		p.problems = append(p.problems, strategies.Problem{Key: "strategy", Message: "path-ga needs " + findings.StateSignalKey + " in the bench file"})
+		p.problems = append(p.problems, strategies.Problem{Key: "strategy", Message: "path-ga needs " + report.StateSignalKey + " in the bench file"})
 	}
 	for i := range p.problems {
 		p.problems[i].Key = "search." + p.problems[i].Key

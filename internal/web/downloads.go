@@ -8,8 +8,8 @@ import (
 	"net/http"
 
 	"edrbench/internal/can/canlog"
-	"edrbench/internal/export"
 	"edrbench/internal/report"
+	"edrbench/internal/report/export"
 )
 
 // reportPolicy allows the report its own style sheet, and nothing else.

@@ -4,9 +4,9 @@ import (
 	"net/http"
 	"strconv"
 
-	"edrbench/internal/explain"
-	"edrbench/internal/findings"
+	"edrbench/internal/finding"
 	"edrbench/internal/localize"
+	"edrbench/internal/report"
 	"edrbench/internal/store"
 )
 
@@ -19,13 +19,13 @@ type lead struct {
 	Symbols []string `json:"symbols"`
 }
 
-func (h *Handler) leads(c store.Campaign, report explain.Report) []lead {
+func (h *Handler) leads(c store.Campaign, found finding.Report) []lead {
 	// A damaged result must not hide the findings. Its own route reports it.
-	results, _ := findings.Localized(h.options.Store, c, report)
+	results, _ := report.Localized(h.options.Store, c, found)
 	leads := []lead{}
-	for _, finding := range report.Findings {
-		if result, found := results[finding.ID]; found {
-			gist := lead{finding.ID, []string{}}
+	for _, f := range found.Findings {
+		if result, found := results[f.ID]; found {
+			gist := lead{f.ID, []string{}}
 			for _, candidate := range result.Candidates[:min(len(result.Candidates), leadingSymbols)] {
 				gist.Symbols = append(gist.Symbols, candidate.Symbol)
 			}
@@ -47,10 +47,10 @@ func (h *Handler) showLocalization(r *http.Request) (localizationView, error) {
 		return localizationView{}, err
 	}
 	explained := entry.value
-	results, err := findings.Localized(h.options.Store, explained.Campaign, explained.Report)
-	for _, finding := range explained.Findings {
-		if result, found := results[finding.ID]; found && strconv.Itoa(finding.ID) == r.PathValue("finding") {
-			return localizationView{result, finding.Rule, append([]string{}, result.Remarks()...)}, nil
+	results, err := report.Localized(h.options.Store, explained.Campaign, explained.Report)
+	for _, f := range explained.Findings {
+		if result, found := results[f.ID]; found && strconv.Itoa(f.ID) == r.PathValue("finding") {
+			return localizationView{result, f.Rule, append([]string{}, result.Remarks()...)}, nil
 		}
 	}
 	if err != nil {

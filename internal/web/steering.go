@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"edrbench/internal/campaign"
-	"edrbench/internal/findings"
+	"edrbench/internal/report"
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/store"
 	"edrbench/internal/suite/failurelist"
@@ -38,7 +38,7 @@ func (h *Handler) describeDaemon(*http.Request) (Daemon, error) {
 func (h *Handler) strategies() []string {
 	setup := h.options.Setup
 	return slices.DeleteFunc(setup.Search.Suitable(), func(name string) bool {
-		return name == strategies.PathGA && setup.Provenance.Setting(findings.StateSignalKey) == ""
+		return name == strategies.PathGA && setup.Provenance.Setting(report.StateSignalKey) == ""
 	})
 }
 

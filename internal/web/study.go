@@ -3,21 +3,20 @@ package web
 import (
 	"net/http"
 
-	"edrbench/internal/findings"
 	"edrbench/internal/report"
 )
 
 type studyView struct {
-	Revision int             `json:"revision"`
-	Title    string          `json:"title"`
-	Facts    []findings.Fact `json:"facts"`
-	findings.Study
+	Revision int           `json:"revision"`
+	Title    string        `json:"title"`
+	Facts    []report.Fact `json:"facts"`
+	report.Study
 }
 
 func (h *Handler) showStudy(r *http.Request) (studyView, error) {
 	entry, err := h.summary(r)
 	study := entry.value.Study
-	return studyView{entry.revision, study.Title(), append([]findings.Fact{}, study.Facts()...), study}, err
+	return studyView{entry.revision, study.Title(), append([]report.Fact{}, study.Facts()...), study}, err
 }
 
 func (h *Handler) drawGraph(w http.ResponseWriter, r *http.Request) error {

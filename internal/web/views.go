@@ -6,7 +6,7 @@ import (
 	"net/http"
 
 	"edrbench/internal/campaign"
-	"edrbench/internal/explain"
+	"edrbench/internal/finding"
 	"edrbench/internal/report"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
@@ -53,7 +53,7 @@ func (h *Handler) summary(r *http.Request) (cached[report.Summary], error) {
 
 type findingsView struct {
 	Revision int `json:"revision"`
-	explain.Report
+	finding.Report
 	ExampleTrials []int64 `json:"example_trials"`
 	Localized     []lead  `json:"localized"`
 }

@@ -16,7 +16,7 @@ import (
 
 	"edrbench/internal/app"
 	"edrbench/internal/config"
-	"edrbench/internal/readout"
+	"edrbench/internal/report"
 	"edrbench/internal/rig"
 	"edrbench/internal/trial"
 	"edrbench/internal/worker"
@@ -117,7 +117,7 @@ func (e *examination) timing(ctx context.Context, r *worker.Tester) {
 }
 
 func gradeJitter(spread trial.Spread, tolerance time.Duration, spoiled float64) finding {
-	f := finding{good, "jitter", fmt.Sprintf("%s, against a tolerance of %v", readout.Spread(spread), tolerance),
+	f := finding{good, "jitter", fmt.Sprintf("%s, against a tolerance of %v", report.SpreadText(spread), tolerance),
 		"Take other load off this machine and the bus, use a PCI or SPI controller instead of USB, or raise stimulus.timing_tolerance."}
 	if spoiled > 0 {
 		f.grade, f.fact = warning, fmt.Sprintf("%s; late frames would spoil about %.0f %% of the trials", f.fact, math.Ceil(100*spoiled))
@@ -132,7 +132,7 @@ func (e *examination) answer(ctx context.Context, r *worker.Tester) {
 	identity, err := r.Identify(ctx)
 	var slots []trial.Slot
 	if err == nil {
-		e.report(finding{grade: good, subject: "ECU", fact: readout.Bench(identity)})
+		e.report(finding{grade: good, subject: "ECU", fact: report.BenchText(identity)})
 		slots, err = r.Slots(ctx)
 	}
 	if err != nil {
@@ -163,6 +163,6 @@ func (e *examination) controlTrial(ctx context.Context, r *worker.Tester) {
 		e.report(finding{grade: good, subject: "control trial", fact: result.Detail})
 	default:
 		e.report(finding{failure, "control trial", fmt.Sprintf("%s: %s", result.Reason, result.Detail), e.remedy(result.Reason)})
-		readout.WriteChecks(e.out, result.Evidence.Checks, false)
+		report.WriteChecks(e.out, result.Evidence.Checks, false)
 	}
 }

@@ -1,5 +1,5 @@
-// Package explain turns a campaign's verdicts into findings, each with a rule in an engineer's terms.
-package explain
+// Package finding turns a campaign's verdicts into findings, each with a rule in an engineer's terms.
+package finding
 
 import (
 	"fmt"

@@ -1,4 +1,4 @@
-package findings
+package report
 
 import (
 	"cmp"
@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"edrbench/internal/explain"
+	"edrbench/internal/finding"
 	"edrbench/internal/store"
 	"edrbench/internal/trial/episode"
 )
@@ -77,7 +77,7 @@ func (s *Stress) facts() []Fact {
 }
 
 // likeliestFailures makes a finding of each of the top k failing episodes, which fill no region.
-func likeliestFailures(archive []store.Outcome, campaign store.Campaign, flags string) explain.Report {
+func likeliestFailures(archive []store.Outcome, campaign store.Campaign, flags string) finding.Report {
 	type ranked struct {
 		store.Outcome
 		logLikelihood float64
@@ -89,12 +89,12 @@ func likeliestFailures(archive []store.Outcome, campaign store.Campaign, flags s
 		}
 	}
 	slices.SortStableFunc(failures, func(a, b ranked) int { return cmp.Compare(b.logLikelihood, a.logLikelihood) })
-	report := explain.Report{Findings: []explain.Finding{}, Coverage: explain.Coverage{Trials: len(archive)}}
+	report := finding.Report{Findings: []finding.Finding{}, Coverage: finding.Coverage{Trials: len(archive)}}
 	for i, failure := range failures[:min(len(failures), campaign.Search.AST.TopK)] {
-		report.Findings = append(report.Findings, explain.Finding{
-			ID: i + 1, Reason: failure.Reason, Shape: explain.ShapePoint, Failures: 1, Example: failure.Point, Outline: [][2]int{},
+		report.Findings = append(report.Findings, finding.Finding{
+			ID: i + 1, Reason: failure.Reason, Shape: finding.ShapePoint, Failures: 1, Example: failure.Point, Outline: [][2]int{},
 			Rule:         fmt.Sprintf("fails in the drive of trial %d, whose log-likelihood is %.2f", failure.Trial, failure.logLikelihood),
-			Reproduction: explain.Reproduction{Runs: failure.Reruns, Failures: failure.Reproduced},
+			Reproduction: finding.Reproduction{Runs: failure.Reruns, Failures: failure.Reproduced},
 			Replay:       strings.TrimSpace(fmt.Sprintf("edrbench replay %d %s", failure.Trial, flags)),
 		})
 	}

@@ -1,4 +1,4 @@
-package readout
+package report
 
 import (
 	"fmt"
@@ -37,8 +37,8 @@ type Field struct {
 	Values []*float64 `json:"values,omitempty"`
 }
 
-// Decode reads the slots by the layout.
-func Decode(bench trial.Target, layout *edr.Layout, slots []trial.Slot) Records {
+// DecodeRecords reads the slots by the layout.
+func DecodeRecords(bench trial.Target, layout *edr.Layout, slots []trial.Slot) Records {
 	all := Records{Bench: bench}
 	for _, slot := range slots {
 		record := Record{DID: fmt.Sprintf("%04X", slot.DID), Empty: slot.Empty}
@@ -68,7 +68,7 @@ func decodeField(field *edr.Field, data []byte) Field {
 
 // WriteText lists the fields that hold something, and counts the others.
 func (r Records) WriteText(out io.Writer) {
-	fmt.Fprintf(out, "Bench: %s\n", Bench(r.Bench))
+	fmt.Fprintf(out, "Bench: %s\n", BenchText(r.Bench))
 	for _, record := range r.Records {
 		switch {
 		case record.Empty != "":

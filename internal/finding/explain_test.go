@@ -1,4 +1,4 @@
-package explain
+package finding
 
 import (
 	"encoding/json"

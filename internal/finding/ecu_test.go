@@ -1,4 +1,4 @@
-package explain
+package finding
 
 import (
 	"math/rand/v2"

@@ -1,5 +1,4 @@
-// Package readout shows trials and records on a terminal.
-package readout
+package report
 
 import (
 	"fmt"
@@ -34,9 +33,9 @@ func (r Replay) WriteText(out io.Writer, all bool) {
 			fmt.Fprintf(out, "Parameters: %s\n", strings.Join(more, ", "))
 		}
 	}
-	fmt.Fprintf(out, "Bench: %s\n", Bench(r.Bench))
+	fmt.Fprintf(out, "Bench: %s\n", BenchText(r.Bench))
 	if r.Bench.Bus == trial.BusSocketCAN {
-		fmt.Fprintf(out, "Send-time error: %s\n", Spread(r.SendError))
+		fmt.Fprintf(out, "Send-time error: %s\n", SpreadText(r.SendError))
 	}
 	WriteChecks(out, r.Evidence.Checks, all)
 	fmt.Fprintf(out, "\nVerdict: %s (%s): %s\n", r.Verdict, r.Reason, r.Detail)
@@ -48,8 +47,8 @@ func (r Replay) WriteText(out io.Writer, all bool) {
 	}
 }
 
-// Bench names a bus and an ECU in one line.
-func Bench(bench trial.Target) string {
+// BenchText names a bus and an ECU in one line.
+func BenchText(bench trial.Target) string {
 	text := map[trial.BusKind]string{
 		trial.BusSocketCAN: "SocketCAN on " + bench.Interface, trial.BusSim: "in-process bus", trial.BusManual: "verdicts entered by hand",
 	}[bench.Bus]
@@ -62,8 +61,8 @@ func Bench(bench trial.Target) string {
 	return text
 }
 
-// Spread words a send-time error.
-func Spread(s trial.Spread) string {
+// SpreadText words a send-time error.
+func SpreadText(s trial.Spread) string {
 	const step = time.Microsecond
 	return fmt.Sprintf("median %v, p99 %v, worst %v", s.Median.Round(step), s.P99.Round(step), s.Max.Round(step))
 }
@@ -89,8 +88,8 @@ func WriteChecks(out io.Writer, checks []trial.Check, all bool) {
 			samples, rest = samples[len(samples)-1:], fmt.Sprintf(", as are the other %d", len(samples)-1)
 		}
 		for _, sample := range samples {
-			fmt.Fprintf(w, "%s\t%g\t%s\t%s to %s\t%s\t%s%s\n", name, sample.Time, number(&sample.Expected),
-				number(&sample.Low), number(&sample.High), number(sample.Recorded), mark(sample.Passed), rest)
+			fmt.Fprintf(w, "%s\t%g\t%s\t%s to %s\t%s\t%s%s\n", name, sample.Time, tenths(&sample.Expected),
+				tenths(&sample.Low), tenths(&sample.High), tenths(sample.Recorded), mark(sample.Passed), rest)
 			name = ""
 		}
 	}
@@ -104,7 +103,7 @@ func mark(passed bool) string {
 	return "WRONG"
 }
 
-func number(value *float64) string {
+func tenths(value *float64) string {
 	if value == nil {
 		return "-"
 	}

@@ -1,4 +1,4 @@
-package explain_test
+package finding_test
 
 import (
 	"encoding/json"
@@ -11,7 +11,7 @@ import (
 	"slices"
 	"testing"
 
-	"edrbench/internal/explain"
+	"edrbench/internal/finding"
 	"edrbench/internal/region/boxes"
 	"edrbench/internal/trial"
 )
@@ -31,7 +31,7 @@ type score struct {
 }
 
 // stated returns the test for a point being within a finding's bounds, plus so many times its uncertainty.
-func stated(domain trial.Domain, f explain.Finding, uncertainties float64) func(*trial.Vector) bool {
+func stated(domain trial.Domain, f finding.Finding, uncertainties float64) func(*trial.Vector) bool {
 	var box boxes.Box
 	axes := boxes.NewAxes(domain)
 	for i := range axes {
@@ -56,11 +56,11 @@ func stated(domain trial.Domain, f explain.Finding, uncertainties float64) func(
 }
 
 // claimed returns the test for a point that a rule says fails. It is nil if the rule only says where failures lie.
-func claimed(domain trial.Domain, f explain.Finding) func(*trial.Vector) bool {
+func claimed(domain trial.Domain, f finding.Finding) func(*trial.Vector) bool {
 	switch f.Shape {
-	case explain.ShapeEverywhere, explain.ShapeBand, explain.ShapeBox:
+	case finding.ShapeEverywhere, finding.ShapeBand, finding.ShapeBox:
 		return stated(domain, f, 0)
-	case explain.ShapeIrregular:
+	case finding.ShapeIrregular:
 		return nil
 	}
 	return func(v *trial.Vector) (inside bool) {
@@ -89,7 +89,7 @@ func mostly(points []trial.Vector, holds func(*trial.Vector) bool) bool {
 }
 
 // add judges one campaign. A defect counts as held if one single finding of its failures holds it.
-func (s *score) add(seed uint64, l landscape, failures []trial.Vector, report explain.Report) {
+func (s *score) add(seed uint64, l landscape, failures []trial.Vector, report finding.Report) {
 	for rng := rand.New(rand.NewPCG(1, 1)); len(s.probes) < 300_000; {
 		s.probes = append(s.probes, l.domain.Place(func(int) float64 { return rng.Float64() }))
 	}
@@ -203,7 +203,7 @@ func BenchmarkDefaultCampaign(b *testing.B) {
 	for seed := *firstSeed; b.Loop(); seed++ {
 		data := b.TempDir()
 		output(program, "run", "--bus", "sim", "--data", data, "--seed", fmt.Sprint(seed))
-		var report explain.Report
+		var report finding.Report
 		if err := json.Unmarshal(output(program, "explain", "--json", "--data", data), &report); err != nil {
 			b.Fatal(err)
 		}

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"edrbench/internal/explain"
+	"edrbench/internal/finding"
 	"edrbench/internal/region/boxes"
 	"edrbench/internal/region/coverage"
 	"edrbench/internal/region/shape"
@@ -18,20 +18,20 @@ type verdicts struct {
 	domain trial.Domain
 	axes   boxes.Axes
 	tests  []boxes.Test
-	reruns map[trial.Vector]explain.Reproduction
+	reruns map[trial.Vector]finding.Reproduction
 }
 
 // draft is a finding with the failures that it stands for.
 type draft struct {
-	explain.Finding
+	finding.Finding
 	members []int
 	box     boxes.Box
 }
 
 // Explain groups the failures of any strategy's archive into findings whose rules name only the
 // parameters that the verdicts call for. The same arguments always give the same report.
-func Explain(domain trial.Domain, outcomes []trial.Outcome, reruns map[trial.Point]explain.Reproduction) explain.Report {
-	v := &verdicts{domain: domain, axes: boxes.NewAxes(domain), reruns: map[trial.Vector]explain.Reproduction{}}
+func Explain(domain trial.Domain, outcomes []trial.Outcome, reruns map[trial.Point]finding.Reproduction) finding.Report {
+	v := &verdicts{domain: domain, axes: boxes.NewAxes(domain), reruns: map[trial.Vector]finding.Reproduction{}}
 	for outcome := range trial.NewArchive(domain.Contains, outcomes...).Outcomes {
 		v.tests = append(v.tests, boxes.Test{At: domain.Vector(outcome.Point), Failed: outcome.Failed(), Reason: outcome.Reason})
 	}
@@ -50,7 +50,7 @@ func Explain(domain trial.Domain, outcomes []trial.Outcome, reruns map[trial.Poi
 		}
 	}
 	slices.SortFunc(drafts, func(a, b *draft) int { return cmp.Compare(slices.Min(a.members), slices.Min(b.members)) })
-	report := explain.Report{Findings: []explain.Finding{}, Coverage: v.coverage(drafts)}
+	report := finding.Report{Findings: []finding.Finding{}, Coverage: v.coverage(drafts)}
 	for i, d := range drafts {
 		d.ID, d.Failures, d.Example = i+1, len(d.members), domain.At(v.example(d))
 		for _, member := range d.members {
@@ -96,9 +96,9 @@ func touching(found []*boxes.Rule) [][]*boxes.Rule {
 }
 
 // newDraft gives the failures a box as their bounds. Without alternatives, the box must be empty.
-func (v *verdicts) newDraft(reason trial.Reason, form explain.Shape, members []int, box boxes.Box, others *boxes.Alternatives) *draft {
+func (v *verdicts) newDraft(reason trial.Reason, form finding.Shape, members []int, box boxes.Box, others *boxes.Alternatives) *draft {
 	d := &draft{members: members, box: box}
-	d.Finding = explain.Finding{
+	d.Finding = finding.Finding{
 		Reason: reason, Shape: form, Outline: v.outline(box, members),
 		Bounds: map[string][2]float64{}, Uncertainty: map[string][2]float64{},
 	}
@@ -121,7 +121,7 @@ func (v *verdicts) boxed(r *boxes.Rule) *draft {
 	if firm {
 		box, firm = others.Confirm(box)
 	}
-	form := [...]explain.Shape{explain.ShapeEverywhere, explain.ShapeBand, explain.ShapeBox}[min(len(box), 2)]
+	form := [...]finding.Shape{finding.ShapeEverywhere, finding.ShapeBand, finding.ShapeBox}[min(len(box), 2)]
 	d := v.newDraft(r.Reason, form, r.Members, box, others)
 	d.Tentative = !firm
 	var conditions []string
@@ -148,7 +148,7 @@ func (v *verdicts) irregular(group []*boxes.Rule) *draft {
 	}
 	box := v.hull(members, func(axis *boxes.Axis) bool { return 2*named[axis] >= len(members) })
 	others := boxes.NewAlternatives(v.axes, v.tests, members, box, float64(passes)/float64(passes+len(members)))
-	d := v.newDraft(group[0].Reason, explain.ShapeIrregular, members, box, others)
+	d := v.newDraft(group[0].Reason, finding.ShapeIrregular, members, box, others)
 	d.PassesInside, d.Rule = passes, "fails in an irregular region, within "+wordExtent(box)
 	return d
 }
@@ -161,11 +161,11 @@ func (v *verdicts) isolated(loose []int) []*draft {
 		reason := v.tests[loose[0]].Reason
 		members := slices.DeleteFunc(slices.Clone(loose), func(i int) bool { return v.tests[i].Reason != reason })
 		loose = slices.DeleteFunc(loose, func(i int) bool { return v.tests[i].Reason == reason })
-		d := v.newDraft(reason, explain.ShapeScattered, members, nil, nil)
+		d := v.newDraft(reason, finding.ShapeScattered, members, nil, nil)
 		d.Tentative, d.PassesInside, d.Rule = true, 0, wordScattered(len(members))
 		d.Outline = v.hullOfTimes(members)
 		if len(members) == 1 {
-			d.Shape = explain.ShapePoint
+			d.Shape = finding.ShapePoint
 		}
 		drafts = append(drafts, d)
 	}
@@ -250,12 +250,12 @@ func (v *verdicts) example(d *draft) trial.Vector {
 	return best
 }
 
-func (v *verdicts) coverage(drafts []*draft) explain.Coverage {
+func (v *verdicts) coverage(drafts []*draft) finding.Coverage {
 	times := make([]trial.Point, len(v.tests))
 	for i, test := range v.tests {
 		times[i] = trial.Point{Start: int(test.At[0]), End: int(test.At[1])}
 	}
-	c := explain.Coverage{Trials: len(times), LargestGap: coverage.LargestGap(v.domain.Space, times), WidestBand: map[string]explain.Band{}}
+	c := finding.Coverage{Trials: len(times), LargestGap: coverage.LargestGap(v.domain.Space, times), WidestBand: map[string]finding.Band{}}
 	for a := range v.axes.Plain() {
 		c.WidestBand[v.axes[a].Name] = v.widestBand(&v.axes[a], drafts)
 	}
@@ -263,20 +263,20 @@ func (v *verdicts) coverage(drafts []*draft) explain.Coverage {
 }
 
 // widestBand is the longest run of untested values. A band that has been found is not hiding.
-func (v *verdicts) widestBand(axis *boxes.Axis, drafts []*draft) explain.Band {
+func (v *verdicts) widestBand(axis *boxes.Axis, drafts []*draft) finding.Band {
 	tested := []float64{axis.Min - axis.Step, axis.Max + axis.Step}
 	for i := range v.tests {
 		tested = append(tested, axis.Of(&v.tests[i].At))
 	}
 	slices.Sort(tested)
-	var widest explain.Band
+	var widest finding.Band
 	for i, after := range tested[1:] {
 		from, to := axis.Rounded(tested[i]+axis.Step), axis.Rounded(after-axis.Step)
 		found := func(d *draft) bool {
-			return d.Shape == explain.ShapeBand && !d.Tentative && !axis.Nominal && d.box[0].Axis == axis && d.box[0].Lo <= from && to <= d.box[0].Hi
+			return d.Shape == finding.ShapeBand && !d.Tentative && !axis.Nominal && d.box[0].Axis == axis && d.box[0].Lo <= from && to <= d.box[0].Hi
 		}
 		if width := axis.Rounded(after - tested[i] - axis.Step); width > widest.Width && !slices.ContainsFunc(drafts, found) {
-			widest = explain.Band{Width: width, From: from, To: to}
+			widest = finding.Band{Width: width, From: from, To: to}
 		}
 	}
 	return widest

@@ -1,4 +1,4 @@
-package explain_test
+package finding_test
 
 import (
 	"math"
@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
-	"edrbench/internal/explain"
-	"edrbench/internal/explain/boxed"
+	"edrbench/internal/finding"
+	"edrbench/internal/finding/boxed"
 	"edrbench/internal/region/boxes"
 	"edrbench/internal/search"
 	"edrbench/internal/search/strategies"
@@ -88,7 +88,7 @@ func sixDimensions(seed uint64) landscape {
 }
 
 // campaign searches the landscape, and returns the failures with what is said of them.
-func (l landscape) campaign(tb testing.TB, strategy string, seed uint64, trials int) (failures []trial.Vector, _ explain.Report) {
+func (l landscape) campaign(tb testing.TB, strategy string, seed uint64, trials int) (failures []trial.Vector, _ finding.Report) {
 	settings := strategies.DefaultSettings()
 	settings.Strategy, settings.Parameters = strategy, l.domain.Parameters
 	s, err := strategies.New(settings, seed, 1)
@@ -112,5 +112,5 @@ func (l landscape) campaign(tb testing.TB, strategy string, seed uint64, trials 
 	if len(l.domain.Parameters) > 0 {
 		return failures, boxed.Explain(l.domain, outcomes, nil)
 	}
-	return failures, explain.Explain(l.domain.Space, outcomes, nil)
+	return failures, finding.Explain(l.domain.Space, outcomes, nil)
 }

@@ -1,4 +1,4 @@
-package findings
+package report
 
 import (
 	"maps"
@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"edrbench/internal/explain"
+	"edrbench/internal/finding"
 	"edrbench/internal/localize"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
@@ -15,15 +15,15 @@ import (
 // Localized gives the stored results of fault localisation by the ID of their finding. Findings merge and
 // get other numbers as a campaign goes on, so a result belongs to the one that holds its failing tuple.
 // With an error it still returns the results that can be read.
-func Localized(from *store.Store, campaign store.Campaign, report explain.Report) (map[int]localize.Result, error) {
+func Localized(from *store.Store, campaign store.Campaign, report finding.Report) (map[int]localize.Result, error) {
 	results, err := localize.Results(from.Dir(), campaign.ID)
 	byFinding, ranges := map[int]localize.Result{}, campaign.Search.Ranges()
 	for _, result := range results {
-		holders := slices.DeleteFunc(slices.Clone(report.Findings), func(f explain.Finding) bool { return !Encloses(ranges, f, *result.Failing) })
-		if i := slices.IndexFunc(holders, func(f explain.Finding) bool { return f.Example == *result.Failing }); i >= 0 {
+		holders := slices.DeleteFunc(slices.Clone(report.Findings), func(f finding.Finding) bool { return !Encloses(ranges, f, *result.Failing) })
+		if i := slices.IndexFunc(holders, func(f finding.Finding) bool { return f.Example == *result.Failing }); i >= 0 {
 			holders = holders[i : i+1]
 		} else if len(holders) > 1 {
-			holders = slices.DeleteFunc(holders, func(f explain.Finding) bool { return f.ID != result.Origin.Finding })
+			holders = slices.DeleteFunc(holders, func(f finding.Finding) bool { return f.ID != result.Origin.Finding })
 		}
 		if len(holders) == 1 {
 			byFinding[holders[0].ID] = result
@@ -34,8 +34,8 @@ func Localized(from *store.Store, campaign store.Campaign, report explain.Report
 
 // Encloses reports whether a point is within a finding's bounds, or as far past them as the region may reach.
 // A finding that has no bounds, such as one failing drive, encloses the points near its example.
-func Encloses(ranges trial.Domain, f explain.Finding, p trial.Point) bool {
-	if len(f.Bounds) == 0 && f.Shape != explain.ShapeEverywhere {
+func Encloses(ranges trial.Domain, f finding.Finding, p trial.Point) bool {
+	if len(f.Bounds) == 0 && f.Shape != finding.ShapeEverywhere {
 		return ranges.Near(f.Example, p)
 	}
 	values := map[string]float64{"t_start": float64(p.Start), "t_end": float64(p.End), "duration": float64(p.Duration()), "sum": float64(p.Start + p.End)}
