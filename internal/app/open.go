@@ -15,7 +15,6 @@ import (
 	"edrbench/internal/can"
 	"edrbench/internal/can/canlog"
 	"edrbench/internal/can/socketcan"
-	"edrbench/internal/config"
 	"edrbench/internal/rig"
 	"edrbench/internal/sim"
 	"edrbench/internal/trial"
@@ -55,11 +54,11 @@ func (o *Opened) Close() error {
 func (b *Setup) Open(use Use) (*Opened, error) {
 	bus := b.Config.Bus
 	switch {
-	case bus.Kind == config.BusSim:
+	case bus.Kind == BusSim:
 		return b.openInProcess(use)
 	case bus.Interface != "":
 		return b.openNamed(use)
-	case bus.Kind == config.BusSocketCAN:
+	case bus.Kind == BusSocketCAN:
 		return nil, errors.New("the bus socketcan needs an interface: give --interface, or bus.interface in the bench file")
 	case bus.DiagnosticsInterface != "":
 		return nil, errors.New("only the interface for diagnostics is named: give --interface too, or bus.interface in the bench file")

@@ -2,7 +2,6 @@
 package app
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,7 +23,7 @@ import (
 
 // Setup is a description of a bench that has passed every check that needs no hardware.
 type Setup struct {
-	Config   *config.Config
+	Config   *Config
 	Files    []config.File
 	Database *dbc.Database
 	Judge    *judge.Judge
@@ -34,7 +33,7 @@ type Setup struct {
 }
 
 // Compile reads the files, and checks that they fit together and that the layout meets the profile.
-func Compile(c *config.Config) (*Setup, error) {
+func Compile(c *Config) (*Setup, error) {
 	b, err := CompileUnjudged(c)
 	if err != nil {
 		return nil, err
@@ -43,29 +42,29 @@ func Compile(c *config.Config) (*Setup, error) {
 }
 
 // CompileForReading takes only the layout, unless a simulated ECU must be built. Open the bench with Use.ReadOnly.
-func CompileForReading(c *config.Config) (*Setup, error) {
-	if c.Bus.Kind == config.BusSim || c.Bus.Interface == "" {
+func CompileForReading(c *Config) (*Setup, error) {
+	if c.Bus.Kind == BusSim || c.Bus.Interface == "" {
 		return CompileUnjudged(c)
 	}
-	layout, _, err := c.ReadLayout()
+	layout, _, err := readYAML(c, config.RoleLayout, c.Layout, edr.ParseLayout)
 	return &Setup{Config: c, Judge: &judge.Judge{Layout: layout}, Scenario: &scenario.Scenario{}}, err
 }
 
 // CompileUnjudged takes any layout, and so must give no verdict.
-func CompileUnjudged(c *config.Config) (*Setup, error) {
-	profile, profileFile, err := c.ReadProfile()
+func CompileUnjudged(c *Config) (*Setup, error) {
+	profile, profileFile, err := readYAML(c, config.RoleProfile, c.Profile, edr.ParseProfile)
 	if err != nil {
 		return nil, err
 	}
-	layout, layoutFile, err := c.ReadLayout()
+	layout, layoutFile, err := readYAML(c, config.RoleLayout, c.Layout, edr.ParseLayout)
 	if err != nil {
 		return nil, err
 	}
-	database, dbcFile, err := c.ReadDBC()
+	database, dbcFile, err := c.readDBC()
 	if err != nil {
 		return nil, err
 	}
-	pulse, pulseFile, err := c.ReadPulse()
+	pulse, pulseFile, err := c.readPulse()
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +75,7 @@ func CompileUnjudged(c *config.Config) (*Setup, error) {
 	var log *edr.LogLayout
 	if len(c.Scenario.DSSAD.Occurrences) > 0 {
 		var logFile config.File
-		if log, logFile, err = c.ReadLogLayout(); err != nil {
+		if log, logFile, err = readYAML(c, config.RoleLayout, c.Scenario.DSSAD.Layout, edr.ParseLogLayout); err != nil {
 			return nil, err
 		}
 		b.Files = append(b.Files, logFile)
@@ -158,7 +157,7 @@ func (b *Setup) NewECU() (*sim.ECU, error) {
 func (b *Setup) Campaign(version string) campaign.Setup {
 	provenance := store.Provenance{Version: version}
 	for _, file := range b.Files {
-		provenance.Files = append(provenance.Files, store.File{Role: file.Role, Path: file.Path(), SHA256: fmt.Sprintf("%x", sha256.Sum256(file.Data))})
+		provenance.Files = append(provenance.Files, store.File{Role: file.Role, Path: file.Path(), SHA256: file.SHA256()})
 	}
 	// The plan holds the search and the budget, and Files the names of the files.
 	elsewhere := []string{
@@ -178,7 +177,7 @@ func (b *Setup) Campaign(version string) campaign.Setup {
 		}
 	}
 	return campaign.Setup{
-		Settings: b.Config.Campaign, Search: b.Config.Search, Defaulted: b.Config.Defaulted(),
+		Settings: b.Config.Campaign, Search: b.Config.Search, Defaulted: b.Config.defaulted(),
 		ResolutionMs: edr.Millis(b.Config.Stimulus.TimingTolerance), Provenance: provenance.Sealed(),
 	}
 }

@@ -1,10 +1,121 @@
 package app
 
 import (
+	"encoding/json"
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
 
+	"edrbench/internal/config"
+	"edrbench/internal/input/strictyaml"
+	"edrbench/internal/sim"
 	"edrbench/internal/store"
+	"edrbench/internal/trial"
 )
+
+// Purpose says why a stored campaign's settings are wanted.
+type Purpose int
+
+// The purposes.
+const (
+	// ForRun resumes the campaign with its bench, search and budget.
+	ForRun Purpose = iota
+	// ForServe is ForRun, but leaves out the search and budget of a campaign that was started on request.
+	ForServe
+	// ForReplay plays some of its tests again. Any simulated ECU is put on the in-process bus.
+	ForReplay
+)
+
+// Stored is what a campaign was run with. The zero value holds nothing.
+type Stored struct {
+	config.Stored
+	// data is the folder that holds the campaign, whatever its bench file says.
+	data string
+	// limitsTrialsToo is set if the campaign had a number of trials beside another budget.
+	limitsTrialsToo bool
+}
+
+// StoredIn returns the settings of a campaign in a data folder.
+func StoredIn(data string, c store.Campaign, purpose Purpose) Stored {
+	s := Stored{data: data, limitsTrialsToo: c.Budget.Trials > 0 && (c.Budget.Cycles > 0 || c.Budget.Duration > 0)}
+	for _, setting := range c.Provenance.Adjustable {
+		if !setting.Hidden() {
+			s.Add(config.AnyFile, setting.Key, setting.Value)
+		}
+	}
+	for _, setting := range c.Provenance.Settings {
+		if setting.Hidden() {
+			s.Hidden = append(s.Hidden, strictyaml.Entry(setting))
+		} else {
+			s.Add(config.NewFile, setting.Key, setting.Value)
+		}
+	}
+	s.addFiles(c.Provenance.Files)
+	s.addBus(c.Bench, purpose)
+	if purpose != ForServe || c.Origin == store.OriginConfig {
+		s.addSearch(c)
+	}
+	return s
+}
+
+func (s *Stored) addFiles(files []store.File) {
+	// The parameters of a features file are stored as scenario.parameters.
+	s.Add(config.NewFile, "scenario.features", "")
+	s.Add(config.NewFile, "stimulus.crash.file", "")
+	keys := map[string]string{config.RoleProfile: "profile", config.RoleLayout: "layout", config.RoleDBC: "dbc", config.RolePulse: "stimulus.crash.file"}
+	for _, file := range files {
+		name, shipped := file.Shipped()
+		switch {
+		case file.Role == config.RoleBench && !shipped:
+			s.BenchPath, s.BenchSHA256 = file.Path, file.SHA256
+		case file.Role == config.RoleDBC && shipped:
+			s.Add(config.NewFile, "dbc", "")
+		case keys[file.Role] != "":
+			s.Add(config.NewFile, keys[file.Role], name)
+		}
+		if file.Role == config.RoleLayout {
+			keys[config.RoleLayout] = "scenario.dssad.layout"
+		}
+	}
+}
+
+func (s *Stored) addBus(bench trial.Target, purpose Purpose) {
+	for i, setting := range s.Settings {
+		if slices.Contains([]string{"bus.kind", "bus.interface", "sim.faults"}, setting.Key) {
+			s.Settings[i].YieldsTo = config.NewFile
+		}
+	}
+	switch {
+	case bench.Bus == trial.BusSim, bench.Simulated && purpose == ForReplay:
+		s.Add(config.NewFile, "bus.kind", string(BusSim))
+	case bench.Bus == trial.BusSocketCAN && !bench.Simulated:
+		s.Add(config.NewFile, "bus.kind", string(BusSocketCAN))
+		s.Add(config.NewFile, "bus.interface", bench.Interface)
+	}
+	// The simulated ECU may have been another process, with faults of its own. A very long list is cut short.
+	if bench.Simulated && strings.HasSuffix(bench.ECU, ")") {
+		faults, _ := json.Marshal(sim.FaultsOf(bench.ECU)) // strings always encode
+		s.Add(config.NewFile, "sim.faults", string(faults))
+	}
+}
+
+func (s *Stored) addSearch(c store.Campaign) {
+	// These two are copies of the scenario's.
+	c.Search.Parameters, c.Search.Episode.Steps = nil, 0
+	for _, entry := range strictyaml.Flatten(c.Search) {
+		s.Add(config.NewFile, "search."+entry.Key, entry.Value)
+	}
+	trials := config.NamedFile
+	if len(c.Search.Suite.Tests) > 0 {
+		// A bench file's number of trials is meant for a search.
+		trials = config.NoFile
+	}
+	s.Add(trials, "campaign.trials", fmt.Sprint(c.Budget.Trials))
+	s.Add(config.NamedFile, "campaign.cycles", fmt.Sprint(c.Budget.Cycles))
+	s.Add(config.NamedFile, "campaign.duration", c.Budget.Duration.String())
+	s.Add(config.NamedFile, "campaign.name", c.Name)
+}
 
 // Resumable returns the campaign of a data folder that a resume takes its settings from. One whose
 // first control trial never passed has none worth keeping.

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"edrbench/internal/app"
 	"edrbench/internal/campaign"
 	"edrbench/internal/config"
 	"edrbench/internal/search/strategies"
@@ -29,15 +30,15 @@ func addECUFlags(cmd *cobra.Command) {
 	flags.StringArray("fault", nil, "a defect of the simulated ECU, by `name`; repeatable; none for a conforming one")
 	flags.String("log-level", "info", "debug, info, warn or error")
 	flags.String("log-format", "text", "text or json")
-	complete(cmd, "profile", config.Shipped("profiles")...)
-	complete(cmd, "scenario", config.Shipped("scenarios")...)
+	complete(cmd, "profile", config.Shipped(config.RoleProfile)...)
+	complete(cmd, "scenario", config.Shipped(config.RoleScenario)...)
 	complete(cmd, "fault", sim.DefectNames()...)
 }
 
 func addBenchFlags(cmd *cobra.Command) {
 	addECUFlags(cmd)
-	cmd.Flags().String("bus", string(config.BusAuto), "auto (the named interface, or else the simulated ECU), socketcan or sim (the in-process bus)")
-	complete(cmd, "bus", string(config.BusAuto), string(config.BusSocketCAN), string(config.BusSim))
+	cmd.Flags().String("bus", string(app.BusAuto), "auto (the named interface, or else the simulated ECU), socketcan or sim (the in-process bus)")
+	complete(cmd, "bus", string(app.BusAuto), string(app.BusSocketCAN), string(app.BusSim))
 }
 
 // addRunFlags adds the flags that run and serve share.
@@ -66,12 +67,12 @@ func complete(cmd *cobra.Command, flag string, choices ...string) {
 
 // loadConfig merges the bench file, the environment and the command's flags. The flags named in
 // own mean something else in this command.
-func loadConfig(cmd *cobra.Command, own ...string) (*config.Config, error) {
-	return loadConfigOver(cmd, config.Stored{}, own...)
+func loadConfig(cmd *cobra.Command, own ...string) (*app.Config, error) {
+	return loadConfigOver(cmd, app.Stored{}, own...)
 }
 
 // loadConfigOver is loadConfig with a stored campaign's settings for those that are not given.
-func loadConfigOver(cmd *cobra.Command, stored config.Stored, own ...string) (*config.Config, error) {
+func loadConfigOver(cmd *cobra.Command, stored app.Stored, own ...string) (*app.Config, error) {
 	var flags []*pflag.Flag
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
 		if !slices.Contains(own, flag.Name) {

@@ -5,12 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"edrbench/internal/config"
+	"edrbench/internal/app"
 	"edrbench/internal/store"
 )
 
 func addDataFlag(cmd *cobra.Command) {
-	cmd.Flags().String("data", config.DefaultData, "the data `folder` that holds the campaigns")
+	cmd.Flags().String("data", app.DefaultData, "the data `folder` that holds the campaigns")
 	cobra.CheckErr(cmd.MarkFlagDirname("data"))
 	if cmd.Flags().Lookup("config") == nil {
 		addConfigFlag(cmd)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"edrbench/internal/app"
 	"edrbench/internal/config"
 )
 
@@ -19,7 +20,7 @@ func newInitCommand() *cobra.Command {
 			if len(args) > 0 {
 				folder = args[0]
 			}
-			paths, err := config.Scaffold(folder, profile)
+			paths, err := app.Scaffold(folder, profile)
 			if err != nil {
 				return err
 			}
@@ -30,7 +31,7 @@ func newInitCommand() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().StringVar(&profile, "profile", config.DefaultProfile, "the regulation's `name`")
-	complete(cmd, "profile", config.Shipped("profiles")...)
+	cmd.Flags().StringVar(&profile, "profile", app.DefaultProfile, "the regulation's `name`")
+	complete(cmd, "profile", config.Shipped(config.RoleProfile)...)
 	return cmd
 }

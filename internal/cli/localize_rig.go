@@ -13,7 +13,6 @@ import (
 	"go.uber.org/zap"
 
 	"edrbench/internal/app"
-	"edrbench/internal/config"
 	"edrbench/internal/localize/acquire"
 	"edrbench/internal/localize/capture"
 	"edrbench/internal/report"
@@ -35,7 +34,7 @@ func captureOnRig(cmd *cobra.Command, finding int) (set *capture.Set, err error)
 	if err != nil {
 		return nil, err
 	}
-	w, err := storedWorkbench(cmd, failure.campaign, config.ForReplay)
+	w, err := storedWorkbench(cmd, failure.campaign, app.ForReplay)
 	if err != nil {
 		return nil, err
 	}

@@ -15,7 +15,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"edrbench/internal/app"
-	"edrbench/internal/config"
 	"edrbench/internal/report"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
@@ -127,7 +126,7 @@ func (o *replayOptions) choose(cmd *cobra.Command, args []string) (w *workbench,
 		return cmp.Or(err, o.applySet())
 	})
 	if err == nil {
-		w, err = storedWorkbench(cmd, campaign, config.ForReplay)
+		w, err = storedWorkbench(cmd, campaign, app.ForReplay)
 	}
 	return w, stored, err
 }

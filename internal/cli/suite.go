@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"edrbench/internal/app"
 	"edrbench/internal/campaign"
-	"edrbench/internal/config"
 	"edrbench/internal/input/suggest"
 	"edrbench/internal/input/table"
 	"edrbench/internal/input/userfile"
@@ -122,7 +122,7 @@ func (o *suiteOptions) fitDataset(cmd *cobra.Command) (*suite.Tree, error) {
 		return nil, err
 	}
 	if o.source.Domain = settings.Search.Domain(); o.features != "" {
-		if o.source.Features, err = config.ReadFeatures(o.features); err != nil {
+		if o.source.Features, err = app.ReadFeatures(o.features); err != nil {
 			return nil, err
 		}
 	}

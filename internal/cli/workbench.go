@@ -2,13 +2,11 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
-	"go.uber.org/zap/zapcore"
 
 	"edrbench/internal/app"
 	"edrbench/internal/config"
@@ -28,7 +26,7 @@ func loadWorkbench(cmd *cobra.Command) (*workbench, error) {
 	if err != nil {
 		return nil, err
 	}
-	purpose, resumes := map[string]config.Purpose{"run": config.ForRun, "serve": config.ForServe}[cmd.Name()]
+	purpose, resumes := map[string]app.Purpose{"run": app.ForRun, "serve": app.ForServe}[cmd.Name()]
 	if fresh, _ := cmd.Flags().GetBool("new"); resumes && !fresh {
 		unfinished, found, err := app.Resumable(settings.Data)
 		if err != nil {
@@ -46,27 +44,27 @@ func loadWorkbench(cmd *cobra.Command) (*workbench, error) {
 }
 
 // storedWorkbench compiles a campaign's bench, with the settings that are given in place of its own.
-func storedWorkbench(cmd *cobra.Command, stored store.Campaign, purpose config.Purpose) (w *workbench, err error) {
+func storedWorkbench(cmd *cobra.Command, stored store.Campaign, purpose app.Purpose) (w *workbench, err error) {
 	data, err := dataDir(cmd)
 	if err != nil {
 		return nil, err
 	}
-	from := config.StoredIn(data, stored, purpose)
+	from := app.StoredIn(data, stored, purpose)
 	settings, err := loadConfigOver(cmd, from)
 	if err == nil {
 		w, err = newWorkbench(cmd, settings)
 	}
 	switch {
-	case err != nil && purpose == config.ForReplay:
+	case err != nil && purpose == app.ForReplay:
 		return nil, fmt.Errorf("with the settings of campaign %d: %w", stored.ID, err)
 	case err != nil:
 		return nil, fmt.Errorf("campaign %d in %s is unfinished, and cannot be resumed: %w\n"+
 			"Add --new to stop it and start another, or choose another folder with --data", stored.ID, data, err)
-	case settings.Source.Shipped && from.BenchFile() != "":
-		w.log.Warn("the campaign's bench file is gone, and with it any commands with arguments; name it with --config", zap.String("file", from.BenchFile()))
+	case settings.Source.Shipped && from.BenchPath != "":
+		w.log.Warn("the campaign's bench file is gone, and with it any commands with arguments; name it with --config", zap.String("file", from.BenchPath))
 	}
 	// A resume refuses these differences.
-	if purpose == config.ForReplay {
+	if purpose == app.ForReplay {
 		for _, difference := range w.Campaign("").Differences(stored.Plan) {
 			w.log.Warn("the bench is not the campaign's, so the verdict may differ", zap.Stringer("difference", difference))
 		}
@@ -74,7 +72,7 @@ func storedWorkbench(cmd *cobra.Command, stored store.Campaign, purpose config.P
 	return w, nil
 }
 
-func newWorkbench(cmd *cobra.Command, settings *config.Config) (*workbench, error) {
+func newWorkbench(cmd *cobra.Command, settings *app.Config) (*workbench, error) {
 	compile := app.Compile
 	switch cmd.Name() {
 	case "read":
@@ -87,7 +85,7 @@ func newWorkbench(cmd *cobra.Command, settings *config.Config) (*workbench, erro
 		return nil, err
 	}
 	stderr := newProgressLine(cmd.ErrOrStderr())
-	return &workbench{Setup: compiled, log: newLogger(settings.Log, stderr), stderr: stderr}, nil
+	return &workbench{Setup: compiled, log: settings.Log.Logger(stderr), stderr: stderr}, nil
 }
 
 // open picks the bus, and says which it took and why.
@@ -108,19 +106,6 @@ func (w *workbench) open(cmd *cobra.Command, use app.Use) (*app.Opened, error) {
 	}
 	w.log.Log(level, message)
 	return opened, nil
-}
-
-func newLogger(settings config.Log, out io.Writer) *zap.Logger {
-	encoding := zap.NewProductionEncoderConfig()
-	encoding.EncodeTime, encoding.EncodeDuration = zapcore.RFC3339TimeEncoder, zapcore.StringDurationEncoder
-	encoder := zapcore.NewJSONEncoder(encoding)
-	if settings.Format == "text" {
-		encoding.EncodeLevel, encoding.ConsoleSeparator = zapcore.CapitalLevelEncoder, " "
-		encoder = zapcore.NewConsoleEncoder(encoding)
-	}
-	// The settings have been validated.
-	level, _ := zapcore.ParseLevel(settings.Level)
-	return zap.New(zapcore.NewCore(encoder, zapcore.AddSync(out), level))
 }
 
 func rigFault(format string, arguments ...any) error {

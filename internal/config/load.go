@@ -1,3 +1,5 @@
+// Package config merges the defaults, the bench file, EDRBENCH_* variables, flags and a campaign's
+// stored settings into a struct. The caller defines that struct and validates it.
 package config
 
 import (
@@ -14,7 +16,6 @@ import (
 	"github.com/spf13/viper"
 
 	"edrbench/configs"
-	"edrbench/internal/edr"
 	"edrbench/internal/input/strictyaml"
 	"edrbench/internal/input/suggest"
 	"edrbench/internal/input/userfile"
@@ -38,92 +39,76 @@ func flagKeys() map[string]string {
 	}
 }
 
-// Load reads the settings. The path may be empty. Of the flags, only those that were given count.
-func Load(path string, flags []*pflag.Flag) (*Config, error) { return Stored{}.Load(path, flags) }
+// Given is what the user gave: the bench file, and the overrides, which are variables and flags.
+type Given struct {
+	File File
+	// all holds the bench file and the overrides.
+	all, overrides *viper.Viper
+	// stored holds the stored settings that nothing replaces.
+	stored []StoredSetting
+}
 
-// Load reads the settings, and takes each one that is not given from the stored campaign.
-func (s Stored) Load(path string, flags []*pflag.Flag) (*Config, error) {
-	c := base()
-	c.Source = File{Role: RoleBench, Name: "bench.yaml", Data: configs.Bench, Shipped: true}
-	defaults, err := strictyaml.Parse[Config](c.Source.Name, c.Source.Data)
-	if err != nil {
-		return nil, err
-	}
-	given, overrides, fileRank := viper.New(), viper.New(), anyFile
+// Nothing stands for a user who gave nothing, and so gets the reference bench.
+func Nothing() *Given {
+	return &Given{File: File{Role: RoleBench, Name: BenchFileName, Data: configs.Bench, Shipped: true}, all: viper.New(), overrides: viper.New()}
+}
+
+// Read checks a bench file and the overrides against the keys of T. The path may be empty. Of the
+// flags, only those that were given count.
+func Read[T any](path string, flags []*pflag.Flag, stored Stored) (*Given, error) {
+	g, rank := Nothing(), AnyFile
 	named := cmp.Or(path, os.Getenv(EnvFile))
-	if path = cmp.Or(named, s.ownFile()); path != "" {
-		if c.Source, err = readBenchFile(path, given); err != nil {
+	if path = cmp.Or(named, stored.ownFile()); path != "" {
+		if err := readBenchFile[T](path, g); err != nil {
 			return nil, err
 		}
 	}
 	if named != "" {
-		fileRank = s.rankOf(c.Source)
+		rank = stored.rankOf(g.File)
 	}
-	if err := cmp.Or(bindOverrides(given, flags), bindOverrides(overrides, flags)); err != nil {
+	if err := cmp.Or(bindOverrides[T](g.all, flags), bindOverrides[T](g.overrides, flags)); err != nil {
 		return nil, err
 	}
-	keepTrials := overrides.IsSet("campaign.trials") || s.limitsTrialsToo() ||
-		given.InConfig("campaign.trials") && (given.InConfig("campaign.cycles") || given.InConfig("campaign.duration"))
-	if err := c.merge(defaults, given, s.notGiven(given, overrides, fileRank)); err != nil {
-		return nil, err
-	}
-	// A duration or cycle budget turns the default trial limit off, also where a bench file only repeats it.
-	if budget := &c.Campaign; !keepTrials && budget.Trials == base().Campaign.Trials && (budget.Cycles > 0 || budget.Duration > 0) {
-		budget.Trials = 0
-	}
-	c.Data = cmp.Or(s.data, c.Data)
-	if err := cmp.Or(s.checkHidden(given), c.validate()); err != nil {
-		return nil, c.Blame(err)
-	}
-	return &c, nil
+	g.stored = stored.notGiven(g, rank)
+	return g, g.File.Blame(stored.checkHidden(g))
 }
 
-// Defaulted lists the keys that have the value of the reference bench.
-func (c *Config) Defaulted() []string {
-	reference := base()
-	defaults, err := strictyaml.Parse[Config](BenchFileName, configs.Bench)
-	if err != nil || reference.merge(defaults, viper.New(), nil) != nil {
-		return nil
-	}
-	var keys []string
-	entries := strictyaml.Flatten(*c)
-	for _, entry := range strictyaml.Flatten(reference) {
-		if slices.Contains(entries, entry) {
-			keys = append(keys, entry.Key)
-		}
-	}
-	return keys
-}
+// InFile reports whether the bench file has a key.
+func (g *Given) InFile(key string) bool { return g.all.InConfig(key) }
 
-// Blame names the bench file in an error about the settings.
-func (c *Config) Blame(err error) error {
-	if err == nil || c.Source.Shipped {
-		return err
-	}
-	return fmt.Errorf("%s: %w", c.Source.Name, err)
-}
+// Overrides reports whether a flag or a variable sets a key.
+func (g *Given) Overrides(key string) bool { return g.overrides.IsSet(key) }
 
-func readBenchFile(path string, into *viper.Viper) (File, error) {
+func readBenchFile[T any](path string, g *Given) error {
 	data, err := userfile.Read(path, strictyaml.MaxFileSize)
 	if err != nil {
-		return File{}, err
+		return err
 	}
-	tree, err := strictyaml.Parse[Config](path, data)
-	if err != nil {
-		return File{}, err
+	g.File = File{Role: RoleBench, Name: path, Data: data}
+	if err := mergeFile[T](g.all, g.File); err != nil {
+		return err
 	}
-	if err := into.MergeConfigMap(tree); err != nil {
-		return File{}, err
-	}
-	for key, shippedIn := range map[string]string{"data": "", "dbc": "", "stimulus.crash.file": "", "scenario.features": "", "xcp.symbols": "", "profile": profiles, "layout": layouts, "scenario.dssad.layout": layouts} {
-		if name := into.GetString(key); name != "" && !filepath.IsAbs(name) && !slices.Contains(Shipped(shippedIn), strings.ToLower(name)) {
+	// A path in the file is relative to the file. The name of a shipped profile or layout is no path.
+	for key, role := range map[string]string{
+		"data": "", "dbc": "", "stimulus.crash.file": "", "scenario.features": "", "xcp.symbols": "",
+		"profile": RoleProfile, "layout": RoleLayout, "scenario.dssad.layout": RoleLayout,
+	} {
+		if name := g.all.GetString(key); name != "" && !filepath.IsAbs(name) && !slices.Contains(Shipped(role), strings.ToLower(name)) {
 			// Set would outrank the variables and flags.
-			if err := into.MergeConfigMap(nest(key, filepath.Join(filepath.Dir(path), name))); err != nil {
-				return File{}, err
+			if err := g.all.MergeConfigMap(nest(key, filepath.Join(filepath.Dir(path), name))); err != nil {
+				return err
 			}
 		}
 	}
-	return File{Role: RoleBench, Name: path, Data: data}, nil
+	return nil
+}
+
+func mergeFile[T any](into *viper.Viper, file File) error {
+	tree, err := strictyaml.Parse[T](file.Name, file.Data)
+	if err != nil {
+		return err
+	}
+	return into.MergeConfigMap(tree)
 }
 
 func nest(key, value string) strictyaml.Tree {
@@ -133,10 +118,10 @@ func nest(key, value string) strictyaml.Tree {
 	return strictyaml.Tree{key: value}
 }
 
-func bindOverrides(v *viper.Viper, flags []*pflag.Flag) error {
+func bindOverrides[T any](v *viper.Viper, flags []*pflag.Flag) error {
 	variable := strings.NewReplacer(".", "_", "-", "_")
 	keys := map[string]string{EnvFile: "", EnvToken: ""}
-	for _, entry := range strictyaml.Flatten(Config{}) {
+	for _, entry := range strictyaml.Flatten(*new(T)) {
 		keys[envPrefix+strings.ToUpper(variable.Replace(entry.Key))] = entry.Key
 	}
 	for flag, key := range flagKeys() {
@@ -163,46 +148,61 @@ func bindOverrides(v *viper.Viper, flags []*pflag.Flag) error {
 	return nil
 }
 
-// merge lays what is given and what is stored over the defaults, and fills in the defaults that depend on other settings.
-func (c *Config) merge(defaults strictyaml.Tree, given *viper.Viper, stored []storedSetting) error {
-	merged := viper.New()
+// Fill sets a struct from the reference bench, then the shipped scenario, then what is given, and then
+// what is stored. It returns a function that tells whether any of them had a key.
+func Fill[T any](settings *T, g *Given) (isSet func(key string) bool, err error) {
+	defaults, err := strictyaml.Parse[T](BenchFileName, configs.Bench)
+	if err != nil {
+		return nil, err
+	}
 	// The reference bench's counter and checksum must not end up in a message of the user's own.
 	injection, _ := defaults["injection"].(strictyaml.Tree)
 	for _, section := range []string{"acceleration", "parameters"} {
-		if given.InConfig("injection." + section + ".message") {
+		if g.InFile("injection." + section + ".message") {
 			delete(injection, section)
 		}
 	}
 	for _, key := range []string{"search.strategy", "scenario.name", "log.level", "log.format"} {
-		if given.IsSet(key) {
-			given.Set(key, strings.ToLower(given.GetString(key)))
+		if g.all.IsSet(key) {
+			g.all.Set(key, strings.ToLower(g.all.GetString(key)))
 		}
 	}
-	given.Set("scenario.name", scenarioName(given))
-	shipped, err := shippedScenario(given.GetString("scenario.name"))
-	if err != nil {
-		return err
+	g.all.Set("scenario.name", g.scenarioName())
+	merged := viper.New()
+	if err := cmp.Or(merged.MergeConfigMap(defaults), mergeScenario[T](merged, g.scenarioName()), merged.MergeConfigMap(g.all.AllSettings())); err != nil {
+		return nil, err
 	}
-	if err := cmp.Or(merged.MergeConfigMap(defaults), merged.MergeConfigMap(shipped), merged.MergeConfigMap(given.AllSettings())); err != nil {
-		return err
+	if err := merged.Unmarshal(settings, strictyaml.Configure); err != nil {
+		return nil, fmt.Errorf("a flag or an %s* variable: %w", envPrefix, err)
 	}
-	if err := merged.Unmarshal(c, strictyaml.Configure); err != nil {
-		return fmt.Errorf("a flag or an %s* variable: %w", envPrefix, err)
-	}
-	windowIsSet := merged.IsSet("search.T_Start")
-	for _, setting := range stored {
-		if err := restore(reflect.ValueOf(c).Elem(), setting.key, setting.value); err != nil {
-			return fmt.Errorf("the stored setting %s: %w", setting.key, err)
+	for _, setting := range g.stored {
+		if err := restore(reflect.ValueOf(settings).Elem(), setting.Key, setting.Value); err != nil {
+			return nil, fmt.Errorf("the stored setting %s: %w", setting.Key, err)
 		}
-		windowIsSet = windowIsSet || setting.key == "search.T_Start"
+		merged.Set(setting.Key, setting.Value)
 	}
-	profile, _, err := c.ReadProfile()
+	return merged.IsSet, nil
+}
+
+// scenarioName is the one that was given or, for a strategy that cannot work without one, the shipped one for it.
+func (g *Given) scenarioName() string {
+	switch name, strategy := g.all.GetString("scenario.name"), g.all.GetString("search.strategy"); {
+	case name == "" && strings.HasPrefix(strategy, "ast-") && !g.all.IsSet("scenario.episode"):
+		return "rough-road"
+	case name == "" && strategy == "path-ga" && !g.all.IsSet("scenario.state_signal"):
+		return "states"
+	default:
+		return name
+	}
+}
+
+func mergeScenario[T any](into *viper.Viper, name string) error {
+	if name == "" {
+		return nil
+	}
+	data, err := configs.Shipped.ReadFile("scenarios/" + name + ".yaml")
 	if err != nil {
-		return err
+		return suggest.Unknown(RoleScenario, name, Shipped(RoleScenario))
 	}
-	if !windowIsSet {
-		c.Search.From = c.Search.To - edr.Millis(profile.PreCrash.Window)
-	}
-	c.Layout = cmp.Or(c.Layout, profile.Layout)
-	return c.Blame(c.takeParameters())
+	return mergeFile[T](into, File{Name: name, Data: data})
 }

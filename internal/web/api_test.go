@@ -10,15 +10,15 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"edrbench/internal/app"
 	"edrbench/internal/campaign"
-	"edrbench/internal/config"
 	"edrbench/internal/report"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
 )
 
 func TestBadRequestsAreExplainedAndChangeNothing(t *testing.T) {
-	d := startDaemon(t, Guard{}, func(c *config.Config) { c.Search.KnownFailures = []trial.Point{{Start: -900, End: -800}} })
+	d := startDaemon(t, Guard{}, func(c *app.Config) { c.Search.KnownFailures = []trial.Point{{Start: -900, End: -800}} })
 	for _, test := range []struct {
 		route, body string
 		status      int

@@ -16,7 +16,6 @@ import (
 
 	"edrbench/internal/app"
 	"edrbench/internal/campaign"
-	"edrbench/internal/config"
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
@@ -43,11 +42,11 @@ func check(t testing.TB, err error) {
 }
 
 // startDaemon returns once the configured campaign is paused before its first test.
-func startDaemon(t testing.TB, guard Guard, adjust ...func(*config.Config)) *testDaemon {
+func startDaemon(t testing.TB, guard Guard, adjust ...func(*app.Config)) *testDaemon {
 	t.Helper()
-	settings, err := config.Load("", nil)
+	settings, err := app.Load("", nil)
 	check(t, err)
-	settings.Bus.Kind, settings.Search.Seed, settings.Data = config.BusSim, new(uint64(7)), t.TempDir()
+	settings.Bus.Kind, settings.Search.Seed, settings.Data = app.BusSim, new(uint64(7)), t.TempDir()
 	for _, change := range adjust {
 		change(settings)
 	}
@@ -133,8 +132,8 @@ func fetch[T any](d *testDaemon, path string) (view T) {
 }
 
 // withLongCampaign stores campaign 1, with that many tests spread over the space, before the daemon starts.
-func withLongCampaign(t testing.TB, tests int) func(*config.Config) {
-	return func(settings *config.Config) {
+func withLongCampaign(t testing.TB, tests int) func(*app.Config) {
+	return func(settings *app.Config) {
 		st, err := store.Open(settings.Data)
 		check(t, err)
 		check(t, st.SetDurable(false))

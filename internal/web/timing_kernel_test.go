@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"edrbench/internal/app"
 	"edrbench/internal/campaign"
-	"edrbench/internal/config"
 	"edrbench/internal/store"
 )
 
@@ -22,8 +22,8 @@ func BenchmarkKernelSendTimeWithConsoles(b *testing.B) {
 	}{{0, false}, {3, false}, {3, true}} {
 		b.Run(fmt.Sprintf("consoles=%d/reload=%t", load.consoles, load.reload), func(b *testing.B) {
 			// Each case starts its own player, since the testing package takes back the processors that one asks for.
-			d := startDaemon(b, Guard{}, withLongCampaign(b, 10_000), func(c *config.Config) {
-				c.Bus.Kind, c.Search.EA.PopSize, c.Campaign.Reruns = config.BusAuto, 6, 0
+			d := startDaemon(b, Guard{}, withLongCampaign(b, 10_000), func(c *app.Config) {
+				c.Bus.Kind, c.Search.EA.PopSize, c.Campaign.Reruns = app.BusAuto, 6, 0
 			})
 			if status := d.controller.Status(); status.Bench.Interface == "" {
 				b.Fatalf("the bench is not on a vcan: %+v", status.Bench)

@@ -23,7 +23,7 @@ func Compile(t testing.TB, benchFile string, files ...string) (*app.Setup, error
 			t.Fatal(err)
 		}
 	}
-	settings, err := config.Load(filepath.Join(folder, config.BenchFileName), nil)
+	settings, err := app.Load(filepath.Join(folder, config.BenchFileName), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ type Rig struct {
 func Open(t testing.TB, benchFile string, files ...string) *Rig {
 	t.Helper()
 	compiled := MustCompile(t, benchFile, files...)
-	compiled.Config.Bus.Kind = config.BusSim
+	compiled.Config.Bus.Kind = app.BusSim
 	opened, err := compiled.Open(app.Use{Log: zap.NewNop()})
 	if err != nil {
 		t.Fatal(err)

@@ -15,7 +15,6 @@ import (
 	"go.uber.org/zap"
 
 	"edrbench/internal/app"
-	"edrbench/internal/config"
 	"edrbench/internal/report"
 	"edrbench/internal/rig"
 	"edrbench/internal/trial"
@@ -67,7 +66,7 @@ func Examine(ctx context.Context, b *app.Setup, log *zap.Logger, out io.Writer) 
 		e.report(finding{failure, "files", err.Error(), "Mend the file or its path. A program's path starts from the working folder, so give it in full."})
 		return false
 	}
-	if bus.Kind != config.BusSim && bus.Interface != "" {
+	if bus.Kind != app.BusSim && bus.Interface != "" {
 		for _, name := range slices.Compact([]string{bus.Interface, cmp.Or(bus.DiagnosticsInterface, bus.Interface)}) {
 			e.report(e.link(name)...)
 		}

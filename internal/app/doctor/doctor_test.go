@@ -12,7 +12,6 @@ import (
 	"edrbench/internal/app"
 	"edrbench/internal/can"
 	"edrbench/internal/can/socketcan"
-	"edrbench/internal/config"
 	"edrbench/internal/trial"
 )
 
@@ -22,7 +21,7 @@ func compile(t *testing.T, benchFile string) *app.Setup {
 	if err := os.WriteFile(path, []byte(benchFile), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	settings, err := config.Load(path, nil)
+	settings, err := app.Load(path, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,45 +1,42 @@
-package config
+package app
 
 import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"edrbench/configs"
 	shipped "edrbench/dbc"
-	"edrbench/internal/input/suggest"
+	"edrbench/internal/config"
+	"edrbench/internal/edr"
+	"edrbench/internal/input"
 )
-
-// BenchFileName is the name that Scaffold gives the bench file.
-const BenchFileName = "bench.yaml"
 
 // Scaffold writes a bench file, a DBC and a layout into a folder, and returns their paths. It
 // overwrites nothing.
 func Scaffold(folder, profileName string) ([]string, error) {
-	if !slices.Contains(Shipped(profiles), profileName) {
-		return nil, suggest.Unknown("profile", profileName, Shipped(profiles))
+	profiles, c := config.Shipped(config.RoleProfile), &Config{Source: config.Nothing().File}
+	if err := input.OneOf("profile", profileName, profiles...); err != nil {
+		return nil, err
 	}
-	c := Config{Bench: Bench{Profile: profileName}}
-	profile, _, err := c.ReadProfile()
+	profile, _, err := readYAML(c, config.RoleProfile, profileName, edr.ParseProfile)
 	if err != nil {
 		return nil, err
 	}
-	c.Layout = profile.Layout
-	_, layout, err := c.ReadLayout()
+	layout, err := config.ShippedOrOwn(config.RoleLayout, profile.Layout)
 	if err != nil {
 		return nil, err
 	}
 	bench := strings.NewReplacer(
-		"\nprofile: gb39732 # or cfr563, cfr563-20s, r160,", fmt.Sprintf("\nprofile: %s # %s,", profileName, strings.Join(Shipped(profiles), ", ")),
+		"\nprofile: gb39732 # or cfr563, cfr563-20s, r160,", fmt.Sprintf("\nprofile: %s # %s,", profileName, strings.Join(profiles, ", ")),
 		"\nlayout: \"\"", "\nlayout: layout.yaml",
 		"\ndbc: \"\"", "\ndbc: bench.dbc",
 		"delay: 5100ms", fmt.Sprintf("delay: %dms", (profile.PreCrash.Window+100*time.Millisecond).Milliseconds()),
 	).Replace(string(configs.Bench))
 
-	files := []File{{Name: BenchFileName, Data: []byte(bench)}, {Name: "bench.dbc", Data: shipped.Reference}, {Name: "layout.yaml", Data: layout.Data}}
+	files := []config.File{{Name: config.BenchFileName, Data: []byte(bench)}, {Name: "bench.dbc", Data: shipped.Reference}, {Name: "layout.yaml", Data: layout.Data}}
 	var paths []string
 	for _, file := range files {
 		path := filepath.Join(folder, file.Name)

@@ -1,4 +1,4 @@
-package config
+package app
 
 import (
 	"os"
@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"edrbench/internal/config"
 	"edrbench/internal/trial"
 )
 
@@ -127,7 +128,7 @@ func TestAFeaturesFileGivesTheParametersAndTheSpace(t *testing.T) {
 }
 
 func TestScaffoldWritesABenchThatLoadsAndOverwritesNothing(t *testing.T) {
-	for _, profile := range Shipped(profiles) {
+	for _, profile := range config.Shipped(config.RoleProfile) {
 		folder := filepath.Join(t.TempDir(), "new")
 		paths, err := Scaffold(folder, profile)
 		if err != nil {

@@ -1,4 +1,4 @@
-package config
+package app
 
 import (
 	"errors"
@@ -6,38 +6,56 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/viper"
-
-	"edrbench/configs"
+	shipped "edrbench/dbc"
+	"edrbench/internal/can/dbc"
+	"edrbench/internal/config"
 	"edrbench/internal/input/strictyaml"
-	"edrbench/internal/input/suggest"
+	"edrbench/internal/input/table"
 	"edrbench/internal/input/userfile"
+	"edrbench/internal/rig/stimulus"
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/trial"
 )
 
-// scenarioName is the one that was given or, for a strategy that cannot work without one, the shipped one for it.
-func scenarioName(given *viper.Viper) string {
-	switch name, strategy := given.GetString("scenario.name"), given.GetString("search.strategy"); {
-	case name == "" && (strategy == strategies.MCTS || strategy == strategies.CEM) && !given.IsSet("scenario.episode"):
-		return "rough-road"
-	case name == "" && strategy == strategies.PathGA && !given.IsSet("scenario.state_signal"):
-		return "states"
-	default:
-		return name
+// readYAML loads a profile or a layout, by a shipped name or a path.
+func readYAML[T any](c *Config, role, name string, parse func(name string, data []byte) (*T, error)) (*T, config.File, error) {
+	file, err := config.ShippedOrOwn(role, name)
+	if err != nil {
+		return nil, file, c.Blame(err)
 	}
+	parsed, err := parse(file.Name, file.Data)
+	return parsed, file, err
 }
 
-// shippedScenario is a partial bench file that lies between the defaults and the user's own.
-func shippedScenario(name string) (strictyaml.Tree, error) {
-	if name == "" {
-		return strictyaml.Tree{}, nil
+func (c *Config) readDBC() (*dbc.Database, config.File, error) {
+	file := config.File{Role: config.RoleDBC, Name: "reference.dbc", Data: shipped.Reference, Shipped: true}
+	var encoding userfile.Encoding
+	if c.DBC != "" {
+		data, err := userfile.Read(c.DBC, dbc.MaxFileSize)
+		if err != nil {
+			return nil, config.File{}, c.Blame(fmt.Errorf("dbc: %w", err))
+		}
+		file, encoding = config.File{Role: config.RoleDBC, Name: c.DBC, Data: data}, c.Encoding
 	}
-	data, err := configs.Shipped.ReadFile(scenarios + "/" + name + ".yaml")
+	database, err := dbc.Parse(file.Name, file.Data, encoding)
+	return database, file, err
+}
+
+// readPulse loads the crash pulse. The half-sine has no file.
+func (c *Config) readPulse() (stimulus.Pulse, *config.File, error) {
+	crash := c.Stimulus.Crash
+	if crash.File == "" {
+		return stimulus.HalfSine(crash.DeltaV, crash.Duration), nil, nil
+	}
+	data, err := userfile.Read(crash.File, table.MaxFileSize)
 	if err != nil {
-		return nil, suggest.Unknown("scenario", name, Shipped(scenarios))
+		return nil, nil, c.Blame(fmt.Errorf("stimulus.crash.file: %w", err))
 	}
-	return strictyaml.Parse[Config](name, data)
+	pulse, err := userfile.Parse(data, c.Encoding, stimulus.ParsePulse)
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", crash.File, err)
+	}
+	return pulse, &config.File{Role: config.RolePulse, Name: crash.File, Data: data}, nil
 }
 
 // ReadFeatures reads parameters from a JSON file of the form {"features": [...]}.

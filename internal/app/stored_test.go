@@ -1,4 +1,4 @@
-package config_test
+package app_test
 
 import (
 	"os"
@@ -41,9 +41,9 @@ func write(t *testing.T, path, text string) string {
 }
 
 // begin returns the settings of a bench file and flags, and the campaign that they start.
-func begin(t *testing.T, text, words string) (*config.Config, store.Campaign) {
+func begin(t *testing.T, text, words string) (*app.Config, store.Campaign) {
 	t.Helper()
-	c, err := config.Load(write(t, filepath.Join(t.TempDir(), "bench.yaml"), text), flags(t, words))
+	c, err := app.Load(write(t, filepath.Join(t.TempDir(), "bench.yaml"), text), flags(t, words))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -56,9 +56,9 @@ func begin(t *testing.T, text, words string) (*config.Config, store.Campaign) {
 	}}
 }
 
-func resume(t *testing.T, stored store.Campaign, path, words string) *config.Config {
+func resume(t *testing.T, stored store.Campaign, path, words string) *app.Config {
 	t.Helper()
-	c, err := config.StoredIn(config.DefaultData, stored, config.ForRun).Load(path, flags(t, words))
+	c, err := app.StoredIn(app.DefaultData, stored, app.ForRun).Load(path, flags(t, words))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -69,7 +69,7 @@ func TestEverySettingComesBackWithoutTheBenchFile(t *testing.T) {
 	const text = "bus: {kind: socketcan, interface: can7, max_load: 0.9}\necu: {empty_slot_nrcs: [0x31, 0x22]}\n" +
 		"stimulus: {margin: 0.16}\nsteps: {before_trial: [{session: 3}, {wait: 5ms}]}\nsim: {write_time: 90ms}\n" +
 		"campaign: {reruns: 5}\nxcp: {singles: 0}\nsearch: {ea: {popsize: 5}}"
-	for _, scenario := range config.Shipped("scenarios") {
+	for _, scenario := range config.Shipped(config.RoleScenario) {
 		first, stored := begin(t, text, "seed=18446744073709551615 duration=60h name=weekend profile=r160 scenario="+scenario)
 		if err := os.Remove(first.Source.Name); err != nil {
 			t.Fatal(err)
@@ -112,14 +112,14 @@ func TestWhichBenchFileReplacesAStoredSetting(t *testing.T) {
 		t.Errorf("the same file must not undo the flags: %s on %+v", c.Search.Strategy, c.Bus)
 	}
 	write(t, path, "bus: {interface: ''}\nstimulus: {margin: 0.2}\nxcp: {singles: 1}\ncampaign: {trials: 7}\ndata: other")
-	if c := resume(t, stored, "", ""); c.Stimulus.Margin != 0.15 || c.Campaign.Trials != 240 || c.XCP.Singles != 1 || c.Data != config.DefaultData {
+	if c := resume(t, stored, "", ""); c.Stimulus.Margin != 0.15 || c.Campaign.Trials != 240 || c.XCP.Singles != 1 || c.Data != app.DefaultData {
 		t.Errorf("a file that is not named gives only what may change: %+v", c)
 	}
 	if c := resume(t, stored, path, ""); c.Stimulus.Margin != 0.2 || c.Campaign.Trials != 7 || c.Bus.Interface != "can7" {
 		t.Errorf("a changed file that is named counts: %+v", c)
 	}
 	stored.Bench = trial.Target{Bus: trial.BusSim, Simulated: true}
-	if c := resume(t, stored, "", "interface=can8"); c.Bus.Kind == config.BusSim {
+	if c := resume(t, stored, "", "interface=can8"); c.Bus.Kind == app.BusSim {
 		t.Error("an interface that is named must not give way to the stored simulator")
 	}
 }
@@ -132,7 +132,7 @@ func TestAHiddenCommandComesOnlyFromTheBenchFile(t *testing.T) {
 	if err := os.Remove(first.Source.Name); err != nil {
 		t.Fatal(err)
 	}
-	_, err := config.StoredIn("data", stored, config.ForReplay).Load("", nil)
+	_, err := app.StoredIn("data", stored, app.ForReplay).Load("", nil)
 	if err == nil || !strings.Contains(err.Error(), "steps.before_trial") || strings.Contains(err.Error(), "password") {
 		t.Errorf("got %v", err)
 	}
