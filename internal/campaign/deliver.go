@@ -208,12 +208,11 @@ func (l *loop) endOutage(ctx context.Context) error {
 	if l.outage.ID != 0 {
 		l.log.Info("the rig works again", zap.Duration("after", time.Since(l.outage.Began)))
 	}
-	// An earlier process may have left an incident open.
-	troubled := l.outage.ID != 0 || !l.verified
-	l.outage, l.waiting, l.verified = trial.Incident{}, false, true
+	wasOpen := l.incidentOpen
+	l.outage, l.waiting, l.incidentOpen = trial.Incident{}, false, false
 	return l.write(ctx, func() error {
 		l.course.needsControl, l.course.problem, l.course.activity = false, nil, StateRunning
-		if troubled {
+		if wasOpen {
 			return l.store.EndIncidents(l.id, time.Now())
 		}
 		return nil
@@ -222,6 +221,7 @@ func (l *loop) endOutage(ctx context.Context) error {
 
 func (l *loop) saveIncident(ctx context.Context, incident *trial.Incident) error {
 	incident.Campaign = l.id
+	l.incidentOpen = l.incidentOpen || incident.Ended.IsZero()
 	return l.write(ctx, func() error {
 		if l.course.Finished() {
 			return nil

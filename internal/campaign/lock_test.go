@@ -34,3 +34,19 @@ func TestServePausesForALockUntilAPersonResumes(t *testing.T) {
 		equal(t, "archive", store.Plain(b.archive()), store.Plain(undisturbed(t, 20)))
 	}
 }
+
+func TestALockIncidentEndsWhenAControlTrialPassesAgain(t *testing.T) {
+	for _, moment := range []int{1, 5} {
+		b := newBench(t, 0)
+		b.rig.breakAt(moment, resultOf(trial.Error, trial.ReasonLocked), "")
+		d := b.serve()
+		d.await(StatePaused)
+		equal(t, "open while paused", must(b.store.Incidents(1))[0].Ended.IsZero(), true)
+		b.rig.repair()
+		b.ok(d.Resume())
+		d.until(func(s Status) bool { return s.Tested >= 10 })
+		equal(t, "open after the resume", must(b.store.Incidents(1))[0].Ended.IsZero(), false)
+		b.ok(d.Stop())
+		equal(t, "shortfall", d.await(StateFinished).Shortfall, "")
+	}
+}

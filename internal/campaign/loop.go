@@ -47,8 +47,8 @@ type loop struct {
 	// outage is the incident of the current outage. waiting is set once retries and remedies have not ended it.
 	outage  trial.Incident
 	waiting bool
-	// verified is set once a control trial has passed.
-	verified bool
+	// incidentOpen is set while the store may hold an incident that has not ended.
+	incidentOpen bool
 
 	coverage *coverage.Tracker
 	// covered is how many outcomes of the current cycle coverage holds.

@@ -68,6 +68,8 @@ func (c *Controller) restore(ctx context.Context, course *course, campaign store
 			course.activity = StateRunning
 		}
 	})
+	// An earlier process may have left an incident open.
+	l.incidentOpen = true
 	l.clocked = time.Now()
 	return l, nil
 }
