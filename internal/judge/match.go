@@ -57,8 +57,12 @@ func (s *scene) match(crashes []crash) []*crashCase {
 		if size < len(crashes) {
 			after = takenBefore(crashes[size])
 		}
-		group := s.assign(crashes[:size], s.newRecords(snapshots[:before], snapshots[before:after]))
+		fresh := s.newRecords(snapshots[:before], snapshots[before:after])
+		group := s.assign(crashes[:size], fresh)
 		for i, c := range group {
+			if c.record == nil && 0 < before && before < after && s.mayHideTwin(crashes[i], &snapshots[before-1], &snapshots[after-1], len(fresh)) {
+				c.findings[0].doubt = &trial.Fault{Reason: trial.ReasonLookAlike, Detail: "the record cannot be told from one that the ECU held already"}
+			}
 			c.doubtFailure(snapshots[before:after], group[size-1].event, size-i)
 		}
 		cases, crashes = append(cases, group...), crashes[size:]
@@ -83,6 +87,19 @@ func (s *scene) newRecords(earlier, later []trial.Snapshot) []sighting {
 		fresh = append(fresh, sighting{slot.Data, int(later[first].Ended) + 1})
 	}
 	return fresh
+}
+
+// mayHideTwin reports whether a crash that seems to have no record may have one with the same bytes as
+// an old record. That happens by chance, mostly to the records of an earlier process.
+func (s *scene) mayHideTwin(c crash, before, after *trial.Snapshot, fresh int) bool {
+	held := after.Records()
+	if before.Whole && len(held) > len(before.Records())+fresh {
+		return true
+	}
+	// In a full store, the new record may have taken the place of its twin.
+	return len(held) == len(s.Layout.DIDs) && slices.ContainsFunc(held, func(slot trial.Slot) bool {
+		return s.Layout.Holds(before, slot.Data) && s.compare(c, sighting{slot.Data, int(after.Ended) + 1}).reason() == trial.ReasonOK
+	})
 }
 
 // assign lets as many crashes pass as can, each with a record of its own. Each of the others gets the most

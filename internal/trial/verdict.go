@@ -51,6 +51,8 @@ const (
 	ReasonStimulusLevel Reason = "stimulus_level"
 	// ReasonNotRead marks a crash after which the store was not read, or was read too early.
 	ReasonNotRead Reason = "not_read"
+	// ReasonLookAlike marks a record that cannot be told from an old one.
+	ReasonLookAlike Reason = "look_alike"
 )
 
 // Reasons for Error.
@@ -82,7 +84,7 @@ func (v Verdict) Reasons() []Reason {
 			ReasonCondition, ReasonLogMissing, ReasonLogExtra, ReasonLogReason, ReasonLogOrder, ReasonLogTime,
 		}
 	case Inconclusive:
-		return []Reason{ReasonLateFrames, ReasonStimulusLevel, ReasonNotRead}
+		return []Reason{ReasonLateFrames, ReasonStimulusLevel, ReasonNotRead, ReasonLookAlike}
 	case Error:
 		return []Reason{
 			ReasonBusOff, ReasonErrorPassive, ReasonNoAck, ReasonQueueFull, ReasonLinkDown, ReasonOverflow,

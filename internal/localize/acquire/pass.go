@@ -72,6 +72,10 @@ func (p *pass) perform(ctx context.Context) (outcome, error) {
 	request.Variation = p.variation
 	result, err := p.RunScript(ctx, request, p.run.script, p)
 	got := outcome{result.Verdict, result.Reason}
+	if result.Reason == trial.ReasonLookAlike && !p.varied {
+		// Every pass has the same drive on purpose. checkBench finds out whether that hides records.
+		got = outcome{trial.Fail, trial.ReasonNoRecord}
+	}
 	if p.hung = result.Reason == trial.ReasonSilent && result.Stimulated; p.hung {
 		got = outcome{trial.Fail, trial.ReasonHang}
 	}
