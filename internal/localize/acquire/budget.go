@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"edrbench/internal/can"
-	"edrbench/internal/can/busload"
 	"edrbench/internal/diag/xcp"
 )
 
@@ -31,7 +30,7 @@ func (o Options) fullPacket() can.Frame {
 // budget is how many DAQ packets in each period leave the stimulus on time.
 func (o Options) budget() (int, error) {
 	packet, stimulus := o.fullPacket(), o.Rig.Stimulus
-	each, taken := busload.FrameTime(&packet, o.Link.Bitrate, o.Link.DataBitrate), 0.0
+	each, taken := can.FrameTime(&packet, o.Link.Bitrate, o.Link.DataBitrate), 0.0
 	ids := []can.ID{o.Rig.Diagnostics.RequestCANID(), o.Rig.Diagnostics.ResponseCANID()}
 	if o.Link.Shared {
 		taken, ids = stimulus.Load(o.Link.Bitrate, o.Link.DataBitrate), append(ids, stimulus.Wiring.IDs()...)

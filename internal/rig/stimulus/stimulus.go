@@ -7,7 +7,7 @@ import (
 	"math"
 	"time"
 
-	"edrbench/internal/can/busload"
+	"edrbench/internal/can"
 	"edrbench/internal/edr"
 	"edrbench/internal/rig/wiring"
 	"edrbench/internal/trial"
@@ -186,7 +186,7 @@ func (s *Stimulus) CrashLength() int { return len(s.Pulse) }
 func (s *Stimulus) Load(bitrate, dataBitrate int) float64 {
 	load := 0.0
 	for _, message := range s.Wiring.Cyclic {
-		load += float64(busload.FrameTime(&message.Template, bitrate, dataBitrate)) / float64(message.Cycle)
+		load += float64(can.FrameTime(&message.Template, bitrate, dataBitrate)) / float64(message.Cycle)
 	}
 	return load
 }

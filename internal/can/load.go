@@ -1,11 +1,6 @@
-// Package busload works out how long frames occupy a bus.
-package busload
+package can
 
-import (
-	"time"
-
-	"edrbench/internal/can"
-)
+import "time"
 
 // Lengths of a frame's fields, in bits.
 const (
@@ -26,7 +21,7 @@ const (
 
 // FrameTime is the longest that the frame can take, with stuff bits and interframe space. The bitrate
 // must be positive; a dataBitrate of 0 means that the bus does not switch.
-func FrameTime(frame *can.Frame, bitrate, dataBitrate int) time.Duration {
+func FrameTime(frame *Frame, bitrate, dataBitrate int) time.Duration {
 	nominal, data := worstBits(frame)
 	if !frame.BitRateSwitch || dataBitrate <= 0 {
 		return bitTime(nominal+data, bitrate)
@@ -35,7 +30,7 @@ func FrameTime(frame *can.Frame, bitrate, dataBitrate int) time.Duration {
 }
 
 // worstBits counts the bits outside and inside an FD frame's data phase.
-func worstBits(frame *can.Frame) (nominal, data int) {
+func worstBits(frame *Frame) (nominal, data int) {
 	payload := 8 * int(frame.Len)
 	if !frame.FD {
 		header := classicHeader
