@@ -1,16 +1,16 @@
 package store
 
 import (
+	"bytes"
 	"crypto/pbkdf2"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
-
-	"edrbench/internal/diag/uds"
 )
 
 // hidden stands in a setting's value for what may be a password or a key.
@@ -56,51 +56,28 @@ func (p *Provenance) hideSecrets() {
 	}
 }
 
+// jsonText matches a JSON string that is not empty, and jsonArguments the strings that follow a list's first.
+const (
+	jsonText      = `"(?:[^"\\]|\\.)+"`
+	jsonArguments = `(?:,(?:""|` + jsonText + `))+`
+)
+
+// These match what may be secret in a setting, whose value is compact JSON.
+var (
+	commandArguments = regexp.MustCompile(`((?:^|"command":)\[` + jsonText + `)` + jsonArguments)
+	stepBytes        = regexp.MustCompile(`("(?:request|data|arguments)":)` + jsonText)
+)
+
 // public is the value without the arguments of commands and steps.
 func (s Setting) public() string {
-	switch {
-	case s.Value == "":
-		return ""
-	case strings.HasSuffix(s.Key, "command"):
-		return rewriteList(s.Value, hideArguments)
-	case strings.HasPrefix(s.Key, "steps."):
-		return rewriteList(s.Value, hideStepArguments)
+	if s.Value == "" || !strings.HasSuffix(s.Key, "command") && !strings.HasPrefix(s.Key, "steps.") {
+		return s.Value
 	}
-	return s.Value
-}
-
-// rewriteList changes a list in JSON. Text that is no such list is hidden whole.
-func rewriteList[T string | uds.Step](text string, change func([]T) []T) string {
-	var list []T
-	if json.Unmarshal([]byte(text), &list) != nil {
+	var compact bytes.Buffer
+	if json.Compact(&compact, []byte(s.Value)) != nil {
 		return hidden
 	}
-	changed, _ := json.Marshal(change(list)) // it was JSON a moment ago
-	return string(changed)
-}
-
-func hideArguments(command []string) []string {
-	if len(command) > 1 {
-		return []string{command[0], hidden}
-	}
-	return command
-}
-
-func hideStepArguments(steps []uds.Step) []uds.Step {
-	for i := range steps {
-		step := &steps[i]
-		step.Command = hideArguments(step.Command)
-		if step.Request != "" {
-			step.Request = hidden
-		}
-		if step.Write != nil {
-			step.Write.Data = hidden
-		}
-		if step.Routine != nil && step.Routine.Arguments != "" {
-			step.Routine.Arguments = hidden
-		}
-	}
-	return steps
+	return stepBytes.ReplaceAllString(commandArguments.ReplaceAllString(compact.String(), `$1,"`+hidden+`"`), `$1"`+hidden+`"`)
 }
 
 // planColumn reads a plan so that it can be shown. A file that no writer has opened since an older version still holds secrets.

@@ -45,3 +45,17 @@ func TestSecretsAreNeverReadBackButAChangeIsNoticed(t *testing.T) {
 		})
 	}
 }
+
+func TestOnlyArgumentsAreHidden(t *testing.T) {
+	for setting, want := range map[Setting]string{
+		{"xcp.key_command", `["key\"gen"]`}:              `["key\"gen"]`,
+		{"xcp.key_command", `["keygen","","a\",\"b\\"]`}: `["keygen","(hidden)"]`,
+		{"xcp.key_command", `["keygen","cut`}:            `(hidden)`,
+		{"sim.faults", `["hang","window"]`}:              `["hang","window"]`,
+		{"steps.erase", `[{"routine":{"id":2,"arguments":"01","failed":["02","03"]}},{"command":["a","b"],"timeout":5}]`}: `[{"routine":{"id":2,"arguments":"(hidden)","failed":["02","03"]}},{"command":["a","(hidden)"],"timeout":5}]`,
+	} {
+		if got := setting.public(); got != want {
+			t.Errorf("%v: got %s, want %s", setting, got, want)
+		}
+	}
+}
