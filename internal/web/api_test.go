@@ -159,7 +159,7 @@ func TestCacheRestsOnlyWhileRunning(t *testing.T) {
 		})
 		check(t, err)
 		entry.restUntil = entry.restUntil.Add(time.Hour) // however slow the machine
-		views.entries[1] = entry
+		views.entries.Add(1, entry)
 		return entry.value
 	}
 	if got := []int{get(1, true), get(2, true), get(2, false), get(2, false)}; !slices.Equal(got, []int{1, 1, 2, 2}) {

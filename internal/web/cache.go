@@ -2,8 +2,9 @@ package web
 
 import (
 	"context"
-	"sync"
 	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 )
 
 const (
@@ -29,8 +30,7 @@ func (t turnstile) do(ctx context.Context, body func() error) error {
 // cache keeps views of campaigns that are costly to compute.
 type cache[K comparable, V any] struct {
 	heavy   turnstile
-	mu      sync.Mutex
-	entries map[K]cached[V]
+	entries *lru.Cache[K, cached[V]]
 }
 
 type cached[V any] struct {
@@ -40,17 +40,16 @@ type cached[V any] struct {
 }
 
 func newCache[K comparable, V any](heavy turnstile) *cache[K, V] {
-	return &cache[K, V]{heavy: heavy, entries: map[K]cached[V]{}}
+	entries, _ := lru.New[K, cached[V]](cacheEntries) // it fails only for a size below 1
+	return &cache[K, V]{heavy: heavy, entries: entries}
 }
 
 // get returns the view as of the revision or, if the campaign is running, perhaps a recent one.
 func (c *cache[K, V]) get(ctx context.Context, key K, revision int, running bool, compute func() (V, error)) (cached[V], error) {
 	var entry cached[V]
 	found := func() bool {
-		c.mu.Lock()
-		defer c.mu.Unlock()
 		var ok bool
-		entry, ok = c.entries[key]
+		entry, ok = c.entries.Get(key)
 		return ok && (entry.revision >= revision || running && time.Now().Before(entry.restUntil))
 	}
 	if found() {
@@ -66,12 +65,7 @@ func (c *cache[K, V]) get(ctx context.Context, key K, revision int, running bool
 			return err
 		}
 		entry = cached[V]{value, revision, time.Now().Add(max(minRest, restFactor*time.Since(began)))}
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		if len(c.entries) >= cacheEntries {
-			clear(c.entries)
-		}
-		c.entries[key] = entry
+		c.entries.Add(key, entry)
 		return nil
 	})
 	return entry, err
