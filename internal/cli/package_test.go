@@ -52,7 +52,7 @@ func TestPackagesRunACampaign(t *testing.T) {
 			t.Errorf("the version in %s is %s", prefix, said)
 		}
 		for _, file := range []string{
-			"bash-completion/completions/edrbench", "edrbench/grafana/edrbench.json", "doc/edrbench/install.md",
+			"bash-completion/completions/edrbench", "edrbench/grafana/edrbench.json", "doc/edrbench/operations.md",
 			"doc/edrbench/third-party/go/LICENSE", "doc/edrbench/third-party/uplot/LICENSE", "doc/edrbench/third-party/modernc.org/sqlite/LICENSE",
 		} {
 			if fileText(t, root, prefix, "share", file) == "" {

@@ -114,7 +114,7 @@ func noRoute(mux *http.ServeMux, w http.ResponseWriter, r *http.Request) error {
 		}
 	}
 	if allowed == nil {
-		return refuse(http.StatusNotFound, "the API has no route %.100q; see docs/api.md", r.URL.Path)
+		return refuse(http.StatusNotFound, "the API has no route %.100q; see docs/operations.md", r.URL.Path)
 	}
 	w.Header().Set("Allow", strings.Join(allowed, ", "))
 	return refuse(http.StatusMethodNotAllowed, "this route takes %s", strings.Join(allowed, " or "))

@@ -114,7 +114,7 @@ func TestDumpsPastTheLimitAreRefusedUnread(t *testing.T) {
 }
 
 func TestTheDocumentedManifestIsValid(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/captures.md")
+	page, err := os.ReadFile("../../../docs/localisation.md")
 	if err != nil {
 		t.Fatal(err)
 	}
