@@ -40,7 +40,7 @@ func (v *verdicts) bound(d *draft, rule boxes.Box, others *boxes.Alternatives, f
 
 // borneOut reports whether nearly all the shapes that were fitted to a region hold nearly all of a claim.
 func (v *verdicts) borneOut(claim shape.Shape, r *region.Region) bool {
-	const tries, enough, heldShare, agreeingShare = 200_000, 400, 0.97, 0.95
+	const tries, enough, heldShare, agreeingShare = 200_000, 1000, 0.985, 0.95
 	outline := claim.Outline(v.bounds)
 	if len(r.Failures) <= fewFailures || len(outline) == 0 {
 		return false

@@ -166,7 +166,8 @@ func TestFindingsHoldTheTruthAndFirmRulesAreTrue(t *testing.T) {
 			for seed := range uint64(5) {
 				s.search(t, kind.landscape(seed+1), "ea", seed+1)
 			}
-			if len(s.misses) > 0 || 3*s.firm < s.findings || s.size(0.25) > 2 {
+			// Findings that were all tentative, or all as wide as the space, would never be wrong.
+			if len(s.misses) > 0 || 5*s.firm < s.findings || s.size(0.25) > 2 {
 				t.Errorf("%g of %g findings are firm, with the sizes %.1f; wrong: %q", s.firm, s.findings, s.sizes, s.misses)
 			}
 		})

@@ -115,9 +115,9 @@ func (v *verdicts) newDraft(reason trial.Reason, form finding.Shape, members []i
 
 // boxed describes one rule. It is tentative while other axes could well fit the same verdicts.
 func (v *verdicts) boxed(r *boxes.Rule) *draft {
-	const failuresPerAxis, leastSupport = 4, 10
+	const leastSupport = 10
 	others := boxes.NewAlternatives(v.axes, v.tests, r.Members, r.Box, float64(r.Passes+r.Blurred)/float64(r.Passes+r.Blurred+len(r.Members)))
-	box, firm := r.Box, len(r.Members) > failuresPerAxis*max(len(r.Box), 1) && r.Support >= leastSupport
+	box, firm := r.Box, r.Support >= leastSupport
 	if firm {
 		box, firm = others.Confirm(box)
 	}

@@ -12,8 +12,8 @@ type Alternatives struct {
 	// Failed is the narrowest box around the failures, with one condition for each axis.
 	Failed Box
 	// plain counts the axes that are no sum.
-	plain int
-	boxes []alternative
+	plain, failures int
+	boxes           []alternative
 }
 
 // alternative has one condition for each axis in both of its boxes.
@@ -27,7 +27,7 @@ type alternative struct {
 // NewAlternatives draws boxes around the members. The rule that was fitted to them only guides the
 // draws. flaky is the share of the region's tests that pass. The same arguments give the same result.
 func NewAlternatives(axes Axes, tests []Test, members []int, rule Box, flaky float64) *Alternatives {
-	a := &Alternatives{plain: len(axes.Plain())}
+	a := &Alternatives{plain: len(axes.Plain()), failures: len(members)}
 	for i := range axes {
 		a.Failed = append(a.Failed, Hull(&axes[i], tests, members))
 	}
@@ -62,10 +62,11 @@ func (a *Alternatives) Reach(axis *Axis) Condition {
 // acceptedDoubt is the probability with which a confirmed rule may still claim too much.
 const acceptedDoubt = 0.05
 
-// Confirm reports whether nearly all alternatives hold the whole rule. If they do so only once some
-// of its open sides end at the outermost failure, it returns that narrower rule.
+// Confirm reports whether nearly all alternatives hold the whole rule, and it has enough failures for its
+// axes. If that is so only once some of its open sides end at the outermost failure, it returns that
+// narrower rule.
 func (a *Alternatives) Confirm(rule Box) (Box, bool) {
-	const mostAddedAxes = 2
+	const mostAddedAxes, failuresPerAxis = 2, 4
 	claim := make(Box, len(a.Failed))
 	for i, c := range a.Failed {
 		if claim[i] = unbounded(c.Axis); rule.Index(c.Axis) >= 0 {
@@ -89,11 +90,12 @@ func (a *Alternatives) Confirm(rule Box) (Box, bool) {
 				next, highest = side, own
 			}
 		}
-		if next < 0 && doubt > acceptedDoubt {
-			return rule, false
-		}
 		if next < 0 {
-			return slices.DeleteFunc(claim, func(c Condition) bool { return !c.binds() }), true
+			claim = slices.DeleteFunc(claim, func(c Condition) bool { return !c.binds() })
+			if doubt > acceptedDoubt || a.failures <= failuresPerAxis*max(len(claim), 1) {
+				return rule, false
+			}
+			return claim, true
 		}
 		c, failed := &claim[next/2], a.Failed[next/2]
 		if !c.binds() {
