@@ -3,6 +3,7 @@ package campaign
 import (
 	"context"
 	"os"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -187,4 +188,22 @@ func firstWith(archive []store.Outcome, verdict trial.Verdict) store.Outcome {
 		}
 	}
 	panic("no " + verdict + " in the archive")
+}
+
+// trialsWhere lists the latest campaign's trials that match.
+func (b *testBench) trialsWhere(filter store.Filter, matches func(store.Trial) bool) []store.Trial {
+	return slices.DeleteFunc(b.trials(filter), func(t store.Trial) bool { return !matches(t) })
+}
+
+func atPoint(point trial.Point) func(store.Trial) bool {
+	return func(t store.Trial) bool { return t.Point == point }
+}
+
+func withReason(reason trial.Reason) func(store.Trial) bool {
+	return func(t store.Trial) bool { return t.Reason == reason }
+}
+
+// rerunFailures lists the failures that were run again.
+func (b *testBench) rerunFailures() []store.Outcome {
+	return slices.DeleteFunc(must(b.store.Archive(1)), func(o store.Outcome) bool { return o.Reruns == 0 })
 }

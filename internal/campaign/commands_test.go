@@ -72,7 +72,7 @@ func TestCommandsAnswerInMidTrial(t *testing.T) {
 
 	status := d.await(StatePaused)
 	equal(t, "tested, added, pending", []int{status.Tested, status.Added, len(status.Pending)}, []int{0, 1, 3})
-	equal(t, "the rig's verdict is on record", len(b.trials(store.Filter{Point: &running, Kind: store.KindSearch})), 1)
+	equal(t, "the rig's verdict is on record", len(b.trialsWhere(store.Filter{Kind: store.KindSearch}, atPoint(running))), 1)
 	equal(t, "a step ends the cycle", d.step(1).Cycle, 1)
 	b.ok(d.Resume())
 	d.await(StateFinished)

@@ -70,8 +70,8 @@ func TestADeliveryThatComesAgainChangesNothing(t *testing.T) {
 	equal(t, "requests", got.rig.requests, want.rig.requests)
 	equal(t, "tallies", must(got.store.Tallies(1)), must(want.store.Tallies(1)))
 	equal(t, "incidents", len(got.incidents()), len(want.incidents()))
-	traced := store.Filter{WithTrace: true}
-	equal(t, "traces", len(got.trials(traced)), len(want.trials(traced)))
+	traced := func(t store.Trial) bool { return t.HasTrace }
+	equal(t, "traces", len(got.trialsWhere(store.Filter{}, traced)), len(want.trialsWhere(store.Filter{}, traced)))
 }
 
 func TestASecondResultForAJobGivesNoSecondOutcome(t *testing.T) {

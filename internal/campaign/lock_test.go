@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"slices"
 	"testing"
 
 	"edrbench/internal/store"
@@ -17,7 +18,9 @@ func TestNothingIsPlayedAfterARecordIsLocked(t *testing.T) {
 		equal(t, "reason", rigError(t, err).Result.Reason, trial.ReasonLocked)
 		equal(t, "trials", b.rig.runs(), moment)
 		equal(t, "remedies", len(b.rig.applied), 0)
-		equal(t, "on record", len(must(b.store.Trials(store.Filter{Campaign: 1, Reason: trial.ReasonLocked}))), 1)
+		equal(t, "on record", len(slices.DeleteFunc(must(b.store.Trials(store.Filter{Campaign: 1})), func(run store.Trial) bool {
+			return run.Reason != trial.ReasonLocked
+		})), 1)
 	}
 }
 

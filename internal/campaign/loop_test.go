@@ -93,7 +93,7 @@ func TestOnlyNewFailuresAreRerun(t *testing.T) {
 		}
 		equal(t, outcome.Point.String(), outcome.Reproduction, want)
 	}
-	equal(t, "reproductions", must(b.store.Reproductions(1)), rerun)
+	equal(t, "reproductions", b.rerunFailures(), rerun)
 	reruns := b.trials(store.Filter{Kind: store.KindRerun})
 	equal(t, "reruns", len(reruns), 2*len(rerun))
 	equal(t, "rerun of", reruns[len(reruns)-1].RerunOf, rerun[len(rerun)-1].Trial)
@@ -112,7 +112,7 @@ func TestFailingDrivesThatDifferAreEachRerun(t *testing.T) {
 		return passed(), true
 	}
 	failures := b.run().Failures
-	if rerun := len(must(b.store.Reproductions(1))); failures < 2 || rerun != failures {
+	if rerun := len(b.rerunFailures()); failures < 2 || rerun != failures {
 		t.Errorf("%d of %d failing drives were rerun", rerun, failures)
 	}
 }

@@ -40,8 +40,8 @@ func TestEveryRigFaultIsWaitedOutAndNeverReachesTheArchive(t *testing.T) {
 				equal(t, "ready", d.await(StateFinished).Ready(), true)
 				equal(t, "archive", b.archive(), want)
 
-				equal(t, "stored probes", len(b.trials(store.Filter{Kind: store.KindControl, Reason: reason})), storedProbes)
-				if len(b.trials(store.Filter{Reason: reason})) == storedProbes {
+				equal(t, "stored probes", len(b.trialsWhere(store.Filter{Kind: store.KindControl}, withReason(reason))), storedProbes)
+				if len(b.trialsWhere(store.Filter{}, withReason(reason))) == storedProbes {
 					t.Error("the undecided trials are not on record")
 				}
 				if incidents := b.incidents(); len(incidents) != 1 || incidents[0].Ended.IsZero() {
@@ -79,7 +79,7 @@ func TestTheLadderStopsAtTheRemedyThatWorks(t *testing.T) {
 				b.run()
 				equal(t, "archive", b.archive(), want)
 				equal(t, "remedies", b.rig.applied, test.want)
-				if !b.rig.requests[moment-1].Control && len(b.trials(store.Filter{Verdict: trial.Error, Reason: test.voided})) == 0 {
+				if !b.rig.requests[moment-1].Control && len(b.trialsWhere(store.Filter{Verdict: trial.Error}, withReason(test.voided))) == 0 {
 					t.Fatalf("trial %d is not on record as %s", moment, test.voided)
 				}
 			}
@@ -113,7 +113,7 @@ func TestAnECUThatHangsOnOnePointIsAFinding(t *testing.T) {
 			return result, true
 		}
 		b.run()
-		runs := b.trials(store.Filter{Point: &point})
+		runs := b.trialsWhere(store.Filter{}, atPoint(point))
 		equal(t, "attempts", len(runs), 3)
 		equal(t, "the last attempt", runs[2].Reason, want)
 		outcome, _ := must(b.store.Cycle(1, runs[2].Cycle)).Outcome(point)
@@ -174,7 +174,7 @@ func TestAPointThatStaysUndecidedIsLeftOut(t *testing.T) {
 			}
 			status := b.run()
 			equal(t, "tested, left out, archived", []int{status.Tested, status.LeftOut, len(b.archive())}, []int{12, 1, 12})
-			equal(t, "attempts", len(b.trials(store.Filter{Kind: store.KindSearch, Point: &point})), maxAttempts)
+			equal(t, "attempts", len(b.trialsWhere(store.Filter{Kind: store.KindSearch}, atPoint(point))), maxAttempts)
 			for _, outcome := range b.archive() {
 				if outcome.Point == point || outcome.Failed() != inBand(outcome.Point) {
 					t.Errorf("the archive holds %+v", outcome)

@@ -41,7 +41,7 @@ func troubled(_ context.Context, request trial.Request) (trial.Result, bool) {
 func troubledArchive(t *testing.T, trials int) (archive []store.Outcome, runs int) {
 	b := newBench(t, trials)
 	b.rig.script = troubled
-	if status := b.run(); status.LeftOut == 0 || len(b.trials(store.Filter{Reason: trial.ReasonHang})) == 0 {
+	if status := b.run(); status.LeftOut == 0 || len(b.trialsWhere(store.Filter{}, withReason(trial.ReasonHang))) == 0 {
 		t.Fatalf("the campaign is too short to meet every kind of trouble: %+v", status.Progress)
 	}
 	return b.archive(), b.rig.runs()

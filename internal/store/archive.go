@@ -23,31 +23,27 @@ func outcomeColumns(o *Outcome) []any {
 }
 
 // Archive returns a campaign's passes and failures, each point once, in the order of entry.
-func (s *Store) Archive(campaign int64) ([]Outcome, error) { return s.ArchiveSince(campaign, 0) }
-
-// ArchiveSince returns the archive's entries from a cycle on. Earlier cycles never change, except
-// that a pass leaves its cycle when a later entry overrides it.
-func (s *Store) ArchiveSince(campaign int64, cycle int) ([]Outcome, error) {
-	return collect(s.readers, outcomeColumns,
-		selectOutcomes+`AND cycle >= ? AND archived ORDER BY cycle, sequence`, campaign, cycle)
+func (s *Store) Archive(campaign int64) ([]Outcome, error) {
+	return collect(s.readers, outcomeColumns, selectOutcomes+`AND archived ORDER BY cycle, sequence`, campaign)
 }
 
-// Reproductions returns the failures that were rerun.
-func (s *Store) Reproductions(campaign int64) ([]Outcome, error) {
-	return collect(s.readers, outcomeColumns, selectOutcomes+`AND reruns > 0 ORDER BY cycle, sequence`, campaign)
+// archivedAt returns the archive's entries for those of the points that have one.
+func archivedAt(from querier, campaign int64, points []trial.Point) (map[trial.Point]Outcome, error) {
+	outcomes, err := collect(from, outcomeColumns,
+		selectOutcomes+`AND archived AND point IN (SELECT value FROM json_each(?))`, campaign, asJSON(&points))
+	byPoint := make(map[trial.Point]Outcome, len(points))
+	for _, outcome := range outcomes {
+		byPoint[outcome.Point] = outcome
+	}
+	return byPoint, err
 }
 
 // TrialsAt returns the trial that tested each of the points, or 0 where none did.
 func (s *Store) TrialsAt(campaign int64, points []trial.Point) ([]int64, error) {
-	outcomes, err := collect(s.readers, outcomeColumns,
-		selectOutcomes+`AND archived AND point IN (SELECT value FROM json_each(?))`, campaign, asJSON(&points))
-	tested := make(map[trial.Point]int64, len(outcomes))
-	for _, outcome := range outcomes {
-		tested[outcome.Point] = outcome.Trial
-	}
+	archived, err := archivedAt(s.readers, campaign, points)
 	trials := make([]int64, len(points))
 	for i, point := range points {
-		trials[i] = tested[point]
+		trials[i] = archived[point].Trial
 	}
 	return trials, err
 }

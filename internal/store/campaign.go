@@ -182,20 +182,12 @@ func (s *Store) Latest() (Campaign, error) {
 func (s *Store) Unfinished() (Campaign, bool, error) { return unfinished(s.readers) }
 
 func unfinished(from querier) (Campaign, bool, error) {
-	c, err := first(from, campaignColumns, selectCampaigns+`AND end_reason = ''`)
-	if errors.Is(err, ErrNotFound) {
-		return c, false, nil
-	}
-	return c, err == nil, err
+	return optional(first(from, campaignColumns, selectCampaigns+`AND end_reason = ''`))
 }
 
 // FinishedPlan returns the plan of the last finished campaign of OriginConfig, even a cleared one.
 func (s *Store) FinishedPlan() (Plan, bool, error) {
-	plan, err := first(s.readers, func(p *Plan) []any { return []any{planColumn{p}} }, `SELECT plan FROM finished_plan`)
-	if errors.Is(err, ErrNotFound) {
-		return plan, false, nil
-	}
-	return plan, err == nil, err
+	return optional(first(s.readers, func(p *Plan) []any { return []any{planColumn{p}} }, `SELECT plan FROM finished_plan`))
 }
 
 // Readjust records where a campaign's files are now, and the settings that may change on a resume.

@@ -130,13 +130,8 @@ func (t *tx) addFailures(c Campaign, points []trial.Point) []Addition {
 	if len(points) == 0 {
 		return []Addition{}
 	}
-	archived, err := collect(t, outcomeColumns,
-		selectOutcomes+`AND archived AND point IN (SELECT value FROM json_each(?))`, c.ID, asJSON(&points))
+	known, err := archivedAt(t, c.ID, points)
 	t.fail(err)
-	known := make(map[trial.Point]Outcome, len(points))
-	for _, outcome := range archived {
-		known[outcome.Point] = outcome
-	}
 	awaited := t.awaitedVerdicts(c)
 
 	var gain Progress

@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 )
@@ -42,6 +43,14 @@ func first[T any](from querier, columns func(*T) []any, query string, args ...an
 		return zero, err
 	}
 	return all[0], nil
+}
+
+// optional takes the results of first, for a row that need not exist.
+func optional[T any](row T, err error) (_ T, found bool, _ error) {
+	if errors.Is(err, ErrNotFound) {
+		return row, false, nil
+	}
+	return row, err == nil, err
 }
 
 // scalar is the columns of a row with one plain value.

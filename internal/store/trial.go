@@ -79,15 +79,11 @@ type Filter struct {
 	Campaign int64
 	Kind     Kind
 	Verdict  trial.Verdict
-	Reason   trial.Reason
 	Cycle    *int
-	Point    *trial.Point
-	// WithTrace selects the trials whose trace is kept.
-	WithTrace bool
-	// After and Before bound the ids. To page on, pass the last id of a page.
-	After, Before int64
-	NewestFirst   bool
-	Limit         int
+	// Before selects the trials with a lower id. For the next page, pass the last id of this one.
+	Before      int64
+	NewestFirst bool
+	Limit       int
 }
 
 // Trials lists trials in the order in which they were run, or its reverse.
@@ -101,13 +97,10 @@ func (s *Store) Trials(f Filter) ([]Trial, error) {
 	if f.NewestFirst {
 		order = `ORDER BY cycle DESC, id DESC`
 	}
-	return collect(s.readers, trialColumns, selectTrials+`WHERE campaign = ?1 AND id > ?2 AND id < ?3
-		AND cycle >= max(?4, coalesce((SELECT cycle FROM trials WHERE id = ?2 AND campaign = ?1), ?4))
-		AND cycle <= min(?5, coalesce((SELECT cycle FROM trials WHERE id = ?3 AND campaign = ?1), ?5))
-		AND ?6 IN ('', kind) AND ?7 IN ('', verdict) AND ?8 IN ('', reason) AND (?9 IS NULL OR point = ?9)
-		AND (NOT ?10 OR length(trace) IS NOT NULL) `+order+` LIMIT ?11`,
-		f.Campaign, f.After, cmp.Or(f.Before, math.MaxInt64), low, high, f.Kind, f.Verdict, f.Reason, asJSON(f.Point),
-		f.WithTrace, cmp.Or(f.Limit, -1))
+	return collect(s.readers, trialColumns, selectTrials+`WHERE campaign = ?1 AND id < ?2 AND cycle >= ?3
+		AND cycle <= min(?4, coalesce((SELECT cycle FROM trials WHERE id = ?2 AND campaign = ?1), ?4))
+		AND ?5 IN ('', kind) AND ?6 IN ('', verdict) `+order+` LIMIT ?7`,
+		f.Campaign, cmp.Or(f.Before, math.MaxInt64), low, high, f.Kind, f.Verdict, cmp.Or(f.Limit, -1))
 }
 
 // Tally counts the trials of one kind, verdict and reason, and sums their rig time.

@@ -41,11 +41,7 @@ func TestTrialsAreFilteredAndPaged(t *testing.T) {
 		"all":           {Filter{}, []int64{1, 2, 3, 4, 5, 6, 7, 8, 9}},
 		"kind":          {Filter{Kind: KindControl}, []int64{3, 6, 9}},
 		"verdict":       {Filter{Verdict: trial.Fail}, []int64{2, 5, 8}},
-		"reason":        {Filter{Reason: trial.ReasonOK}, []int64{1, 4, 7}},
 		"cycle":         {Filter{Cycle: new(2)}, []int64{4, 5, 6}},
-		"point":         {Filter{Point: new(at(-10, -1))}, []int64{1}},
-		"trace":         {Filter{WithTrace: true, Limit: 3}, []int64{2, 3, 5}},
-		"next page":     {Filter{After: 4, Limit: 3}, []int64{5, 6, 7}},
 		"previous page": {Filter{Before: 8, NewestFirst: true, Limit: 3}, []int64{7, 6, 5}},
 		"foreign bound": {Filter{Before: 10, NewestFirst: true, Limit: 1}, []int64{9}},
 	} {

@@ -31,15 +31,7 @@ type Entry struct {
 	Sent bool
 }
 
-// ReadLog reads the data frames of a candump log, and leaves out remote and error frames.
-func ReadLog(r io.Reader) ([]Entry, error) {
-	var entries []Entry
-	if err := scanLog(r, func(entry *Entry) { entries = append(entries, *entry) }); err != nil {
-		return nil, err
-	}
-	return entries, nil
-}
-
+// scanLog visits the data frames of a candump log, and leaves out remote and error frames.
 func scanLog(r io.Reader, visit func(*Entry)) error {
 	lines := bufio.NewScanner(r)
 	lines.Buffer(nil, MaxLineLen+len("\r\n"))

@@ -191,7 +191,7 @@ func TestCounterRunsThroughItsDeclaredRange(t *testing.T) {
 }
 
 func TestZeroSettingsProtectNothing(t *testing.T) {
-	s, frame := scheme(t, 8, header8, DefaultSettings()), can.Frame{}
+	s, frame := scheme(t, 8, header8, Settings{}), can.Frame{}
 	if s.Apply(&frame, 3); frame != (can.Frame{}) || s.NewChecker().Check(&frame) != nil || len(s.Signals()) != 0 {
 		t.Error(frame)
 	}

@@ -45,9 +45,6 @@ type Settings struct {
 	DataIDMode string `json:"data_id_mode"`
 }
 
-// DefaultSettings protects nothing.
-func DefaultSettings() Settings { return Settings{} }
-
 // Validate reports a key that is missing, out of range, or of no use to the algorithm.
 func (s Settings) Validate() error {
 	s = s.lowerCase()

@@ -36,19 +36,15 @@ func FuzzSlave(f *testing.F) {
 	for _, device := range []Device{{}, {BigEndian: true}} {
 		w := newWire(DefaultSettings(), device)
 		w.mustStart(f, Block{ramStart, 16})
-		f.Add(device.BigEndian, false, slices.Concat(slices.Collect(func(yield func([]byte) bool) {
+		f.Add(device.BigEndian, slices.Concat(slices.Collect(func(yield func([]byte) bool) {
 			for _, packet := range w.commands {
 				yield(append([]byte{8}, packet...))
 			}
 		})...))
 	}
-	f.Add(false, true, []byte{2, 0xFF, 0, 0, 0, 0, 0, 0, 0, 3, 0xF8, 0, 4, 0, 0, 0, 0, 0, 3, 0xF7, 1, 7, 0, 0, 0, 0, 0})
-	f.Fuzz(func(t *testing.T, bigEndian, locked bool, commands []byte) {
-		device := Device{BigEndian: bigEndian}
-		if locked {
-			device.Seed, device.Key = []byte{1}, []byte{7}
-		}
-		slave := newWire(DefaultSettings(), device).Slave
+	f.Add(false, []byte{2, 0xFF, 0, 0, 0, 0, 0, 0, 0, 3, 0xF8, 0, 4, 0, 0, 0, 0, 0, 3, 0xF7, 1, 7, 0, 0, 0, 0, 0})
+	f.Fuzz(func(t *testing.T, bigEndian bool, commands []byte) {
+		slave := newWire(DefaultSettings(), Device{BigEndian: bigEndian}).Slave
 		before := slices.Clone(slave.device.Memory)
 		for packet := range slices.Chunk(commands, 9) {
 			frame := can.Frame{ID: slave.settings.CommandCANID()}

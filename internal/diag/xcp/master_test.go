@@ -21,7 +21,10 @@ type wire struct {
 	master   *Master
 	port     *virtual.Port
 	commands [][]byte
-	tamper   func(last command, frame *can.Frame) bool
+	// locked makes the slave ask for longKey. key is what has come of it so far.
+	locked bool
+	key    []byte
+	tamper func(last command, frame *can.Frame) bool
 }
 
 func newWire(settings Settings, device Device) *wire {
@@ -42,7 +45,36 @@ func newWire(settings Settings, device Device) *wire {
 
 func (w *wire) Receive(at time.Duration, frame *can.Frame) {
 	w.commands = append(w.commands, slices.Clone(frame.Payload()))
-	w.Slave.Receive(at, frame)
+	if reply := w.replyWhileLocked(frame.Payload()); reply != nil {
+		w.send(reply)
+	} else {
+		w.Slave.Receive(at, frame)
+	}
+}
+
+// replyWhileLocked returns nil for the commands that the lock leaves to the slave.
+func (w *wire) replyWhileLocked(packet []byte) []byte {
+	const part = can.MaxClassicLen - 2
+	switch c := command(packet[0]); {
+	case !w.locked || c == cmdConnect:
+		return nil
+	case c == cmdGetStatus:
+		return []byte{packetReply, 0, resourceDAQ}
+	case c == cmdGetSeed:
+		rest := longSeed[part*int(packet[1]):]
+		w.key = nil
+		return append([]byte{packetReply, byte(len(rest))}, rest[:min(len(rest), part)]...)
+	case c == cmdUnlock:
+		w.key = append(w.key, packet[2:][:min(packet[1], part)]...)
+		if packet[1] > part {
+			return []byte{packetReply, resourceDAQ}
+		}
+		if bytes.Equal(w.key, longKey) {
+			w.locked = false
+			return []byte{packetReply, 0}
+		}
+	}
+	return []byte{packetError, byte(CodeLocked)}
 }
 
 func (w *wire) Step(now time.Duration, frame *can.Frame) bool {
@@ -121,7 +153,8 @@ func TestSeedAndKey(t *testing.T) {
 	} {
 		settings := DefaultSettings()
 		settings.KeyCommand = test.command
-		w := newWire(settings, Device{Seed: longSeed, Key: longKey})
+		w := newWire(settings, Device{})
+		w.locked = true
 		for range 2 {
 			_, err := w.start(t, Block{ramStart, 1})
 			if test.want == "" && err != nil || test.want != "" && (!errors.Is(err, ErrKey) || !strings.Contains(err.Error(), test.want)) ||

@@ -45,7 +45,8 @@ func TestScapyDecodesOurCommands(t *testing.T) {
 	for _, order := range []string{"little", "big"} {
 		settings := DefaultSettings()
 		settings.KeyCommand, settings.Event, settings.AddressExtension = rotator, 0x0102, 3
-		w := newWire(settings, Device{BigEndian: order == "big", Seed: longSeed, Key: longKey})
+		w := newWire(settings, Device{BigEndian: order == "big"})
+		w.locked = true
 		// This slave has five static lists before the dynamic one, and accepts every DAQ command.
 		w.tamper = func(last command, frame *can.Frame) bool {
 			if last == cmdProcessorInfo {

@@ -19,7 +19,7 @@ type slaveList struct {
 
 // Sample queues the list's packets. The ECU calls it at the end of its task.
 func (s *Slave) Sample() {
-	list := &s.session.list
+	list := &s.list
 	if !list.running {
 		return
 	}
@@ -42,7 +42,7 @@ func (s *Slave) Sample() {
 }
 
 func (s *Slave) serveDAQ(c command, packet []byte) ([]byte, Code) {
-	list, entrySize := &s.session.list, byte(s.settings.longestFrame()-1)
+	list, entrySize := &s.list, byte(s.settings.longestFrame()-1)
 	switch c {
 	case cmdProcessorInfo:
 		const lists, events = 1, 1
@@ -67,7 +67,7 @@ func (s *Slave) serveDAQ(c command, packet []byte) ([]byte, Code) {
 }
 
 func (s *Slave) startOrStop(mode byte, number uint16) Code {
-	list := &s.session.list
+	list := &s.list
 	unfit := func(entries [][]byte) bool { return len(slices.Concat(entries...)) >= s.settings.longestFrame() }
 	switch {
 	case number != 0 || !list.allocated:
@@ -85,7 +85,7 @@ func (s *Slave) startOrStop(mode byte, number uint16) Code {
 }
 
 func (s *Slave) configure(c command, packet []byte) Code {
-	list, number := &s.session.list, s.order.Uint16(packet[2:])
+	list, number := &s.list, s.order.Uint16(packet[2:])
 	switch {
 	case c == cmdWriteDAQ:
 		return s.writeEntry(packet[1], int(packet[2]), s.order.Uint32(packet[4:]))
@@ -137,7 +137,7 @@ func (l *slaveList) allocatePackets(count int) Code {
 }
 
 func (s *Slave) writeEntry(bit byte, size int, address uint32) Code {
-	list, offset := &s.session.list, int64(address)-int64(s.device.Address)
+	list, offset := &s.list, int64(address)-int64(s.device.Address)
 	switch {
 	case len(list.writing) == 0:
 		return CodeSequence
