@@ -7,7 +7,7 @@ import (
 	"go.uber.org/zap"
 
 	"edrbench/internal/input"
-	"edrbench/internal/input/suggest"
+	"edrbench/internal/search/ea"
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
@@ -22,12 +22,8 @@ func (c *Controller) Start(
 	name string, search strategies.Settings, budget store.Budget, mode store.Mode, paused bool,
 ) (Status, error) {
 	mode = cmp.Or(mode, store.ModeRig)
-	invalid := errors.Join(validateName(name), search.Validate(), validateBudget(budget))
-	if mode != store.ModeRig && mode != store.ModeManual {
-		invalid = errors.Join(invalid, suggest.Unknown("mode", mode, []store.Mode{store.ModeRig, store.ModeManual}))
-	}
-	if invalid != nil {
-		return c.Status(), &InputError{invalid}
+	if err := errors.Join(ea.Errors(RequestProblems(name, budget, mode)), search.Validate()); err != nil {
+		return c.Status(), &InputError{err}
 	}
 	err := c.command(func() error {
 		switch {

@@ -28,7 +28,7 @@ func (f facts) differences(current facts) []Difference {
 	return differences
 }
 
-// searchDifferences compares what decides the tuples. No seed means the stored one.
+// searchDifferences compares the settings that decide which points are tested. If no seed is given, the stored one is used.
 func searchDifferences(stored, wanted store.Plan) []Difference {
 	if wanted.Search.Seed == nil {
 		wanted.Search.Seed = stored.Search.Seed

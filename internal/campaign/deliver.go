@@ -156,10 +156,7 @@ func (l *loop) addIncident(ctx context.Context, incident trial.Incident, pause s
 	}
 	l.log.Error("pausing the campaign: " + pause)
 	incident.Detail, incident.Ended = pause, time.Time{}
-	return l.write(ctx, func() error {
-		if l.course.Finished() {
-			return nil
-		}
+	return l.writeUnlessFinished(ctx, func() error {
 		l.course.problem, l.course.needsControl = &incident, true
 		return l.setPaused(l.course, true)
 	})
@@ -222,10 +219,7 @@ func (l *loop) endOutage(ctx context.Context) error {
 func (l *loop) saveIncident(ctx context.Context, incident *trial.Incident) error {
 	incident.Campaign = l.id
 	l.incidentOpen = l.incidentOpen || incident.Ended.IsZero()
-	return l.write(ctx, func() error {
-		if l.course.Finished() {
-			return nil
-		}
+	return l.writeUnlessFinished(ctx, func() error {
 		id, err := l.store.SaveIncident(*incident)
 		if err == nil {
 			incident.ID = id

@@ -53,3 +53,13 @@ func (l *loop) write(ctx context.Context, body func() error) error {
 	// The disk has filled up again. The next write waits for it, and records that.
 	return nil
 }
+
+// writeUnlessFinished is like write, but does nothing if a person has stopped the campaign in the meantime.
+func (l *loop) writeUnlessFinished(ctx context.Context, body func() error) error {
+	return l.write(ctx, func() error {
+		if l.course.Finished() {
+			return nil
+		}
+		return body()
+	})
+}

@@ -182,11 +182,8 @@ func (l *loop) Wait(ctx context.Context, backoff time.Duration) (paused bool, er
 // entered by hand still join the current one.
 func (l *loop) propose(ctx context.Context) error {
 	var batch search.Batch
-	return l.write(ctx, func() error {
+	return l.writeUnlessFinished(ctx, func() error {
 		course := l.course
-		if course.Finished() {
-			return nil
-		}
 		if !course.told {
 			l.cover()
 			l.strategy.Tell(course.cycle.Told())
@@ -210,12 +207,7 @@ func (l *loop) propose(ctx context.Context) error {
 
 func (l *loop) finish(ctx context.Context, reason store.EndReason) error {
 	l.measureGap()
-	return l.write(ctx, func() error {
-		if l.course.Finished() {
-			return nil
-		}
-		return l.end(reason)
-	})
+	return l.writeUnlessFinished(ctx, func() error { return l.end(reason) })
 }
 
 // end finishes the campaign. The caller holds mu.

@@ -3,12 +3,14 @@ package campaign
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
 
 	"edrbench/internal/input"
+	"edrbench/internal/search/ea"
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/store"
 )
@@ -59,8 +61,7 @@ func (s Settings) Budget() store.Budget {
 // Validate reports every setting that is out of range.
 func (s Settings) Validate() error {
 	return errors.Join(
-		validateName(s.Name),
-		validateBudget(s.Budget()),
+		ea.Errors(RequestProblems(s.Name, s.Budget(), store.ModeRig)),
 		input.InRange("reruns", s.Reruns, 0, maxRepeats),
 		notNegative("control_every", s.ControlEvery),
 		input.InRange("retries", s.Retries, 0, maxRepeats),
@@ -81,8 +82,15 @@ func validateName(name string) error {
 	return nil
 }
 
-func validateBudget(b store.Budget) error {
-	return errors.Join(notNegative("trials", b.Trials), notNegative("cycles", b.Cycles), notNegative("duration", b.Duration))
+// RequestProblems checks what a new campaign chooses besides its search. The keys are those of the API.
+func RequestProblems(name string, budget store.Budget, mode store.Mode) []strategies.Problem {
+	return slices.Concat(
+		ea.ProblemOf("name", validateName(name)),
+		ea.ProblemOf("budget.trials", notNegative("trials", budget.Trials)),
+		ea.ProblemOf("budget.cycles", notNegative("cycles", budget.Cycles)),
+		ea.ProblemOf("budget.duration_ns", notNegative("duration", budget.Duration)),
+		ea.ProblemOf("mode", input.OneOf("mode", mode, store.ModeRig, store.ModeManual)),
+	)
 }
 
 func notNegative[T int | time.Duration](key string, value T) error {

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"edrbench/internal/campaign"
-	"edrbench/internal/input/suggest"
 	"edrbench/internal/report"
 	"edrbench/internal/search/ea"
 	"edrbench/internal/search/listed"
@@ -92,20 +91,7 @@ func (h *Handler) readProposal(r *http.Request) (p proposal, err error) {
 			p.problems = append(p.problems, strategies.Problem{Key: "search.T_Start", Message: "this bench cannot play that space: " + err.Error()})
 		}
 	}
-	try := func(key string, set func(*campaign.Settings)) {
-		settings := campaign.DefaultSettings()
-		set(&settings)
-		if err := settings.Validate(); err != nil {
-			p.problems = append(p.problems, strategies.Problem{Key: key, Message: err.Error()})
-		}
-	}
-	try("name", func(s *campaign.Settings) { s.Name = p.Name })
-	try("budget.trials", func(s *campaign.Settings) { s.Trials = p.Budget.Trials })
-	try("budget.cycles", func(s *campaign.Settings) { s.Cycles = p.Budget.Cycles })
-	try("budget.duration_ns", func(s *campaign.Settings) { s.Duration = p.Budget.Duration })
-	if modes := []store.Mode{store.ModeRig, store.ModeManual}; !slices.Contains(modes, p.Mode) {
-		p.problems = append(p.problems, strategies.Problem{Key: "mode", Message: suggest.Unknown("mode", p.Mode, modes).Error()})
-	}
+	p.problems = append(p.problems, campaign.RequestProblems(p.Name, p.Budget, p.Mode)...)
 	return p, nil
 }
 
@@ -176,6 +162,17 @@ func (h *Handler) named(r *http.Request) (store.Campaign, error) {
 	return h.options.Store.Campaign(id)
 }
 
+// answerAbout is like answer, for a route whose path names a campaign.
+func answerAbout[T any](h *Handler, compute func(*http.Request, store.Campaign) (T, error)) endpoint {
+	return answer(func(r *http.Request) (result T, err error) {
+		c, err := h.named(r)
+		if err != nil {
+			return result, err
+		}
+		return compute(r, c)
+	})
+}
+
 type campaignDetail struct {
 	report.Overview
 	Revision int `json:"revision"`
@@ -190,11 +187,7 @@ func revision(c store.Campaign) int {
 	return count
 }
 
-func (h *Handler) showCampaign(r *http.Request) (campaignDetail, error) {
-	c, err := h.named(r)
-	if err != nil {
-		return campaignDetail{}, err
-	}
+func (h *Handler) showCampaign(_ *http.Request, c store.Campaign) (campaignDetail, error) {
 	overview, err := report.OverviewOf(h.options.Store, c)
 	return campaignDetail{overview, revision(c)}, err
 }

@@ -21,11 +21,7 @@ type trialList struct {
 	Trials []store.Trial `json:"trials"`
 }
 
-func (h *Handler) listTrials(r *http.Request) (trialList, error) {
-	c, err := h.named(r)
-	if err != nil {
-		return trialList{}, err
-	}
+func (h *Handler) listTrials(r *http.Request, c store.Campaign) (trialList, error) {
 	kind, kindErr := queryChoice(r, "kind", "", store.Kinds())
 	verdict, verdictErr := queryChoice(r, "verdict", "", []trial.Verdict{trial.Pass, trial.Fail, trial.Inconclusive, trial.Error})
 	before, beforeErr := queryInt(r, "before", 0, 1, math.MaxInt)

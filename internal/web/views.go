@@ -15,25 +15,15 @@ import (
 // predictionCells is the most cells along each side of a prediction.
 const predictionCells = 200
 
-// since reads a view of the named campaign from the cycle that the query gives.
-func since[T any](h *Handler, r *http.Request, read func(campaign int64, cycle int) (T, error)) (view T, err error) {
-	c, err := h.named(r)
-	if err != nil {
-		return view, err
+// sinceCycle makes a route that reads a view from the cycle that the query gives.
+func sinceCycle[T any](read func(campaign int64, cycle int) (T, error)) func(*http.Request, store.Campaign) (T, error) {
+	return func(r *http.Request, c store.Campaign) (view T, err error) {
+		cycle, err := queryInt(r, "from_cycle", 0, 0, math.MaxInt32)
+		if err != nil {
+			return view, err
+		}
+		return read(c.ID, cycle)
 	}
-	cycle, err := queryInt(r, "from_cycle", 0, 0, math.MaxInt32)
-	if err != nil {
-		return view, err
-	}
-	return read(c.ID, cycle)
-}
-
-func (h *Handler) plot(r *http.Request) (store.Plot, error) {
-	return since(h, r, h.options.Store.PlotSince)
-}
-
-func (h *Handler) sigmas(r *http.Request) (store.Sigmas, error) {
-	return since(h, r, h.options.Store.SigmasSince)
 }
 
 func (h *Handler) isRunning(c store.Campaign) bool {
@@ -103,11 +93,7 @@ type predictionView struct {
 	prediction
 }
 
-func (h *Handler) predict(r *http.Request) (predictionView, error) {
-	c, err := h.named(r)
-	if err != nil {
-		return predictionView{}, err
-	}
+func (h *Handler) predict(r *http.Request, c store.Campaign) (predictionView, error) {
 	if len(c.Search.ValueNames()) > 0 {
 		return predictionView{}, refuse(http.StatusConflict, "this campaign has further parameters, so t_start and t_end alone predict nothing")
 	}

@@ -2,7 +2,6 @@ package acquire
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -36,8 +35,8 @@ func (o Options) regions() ([]symbols.Range, error) {
 	if slices.ContainsFunc(ranges, func(r symbols.Range) bool { return r.End() > math.MaxUint32+1 || r.End() < r.Address }) {
 		return nil, errors.New("xcp.regions: XCP reaches only addresses of 32 bits")
 	}
-	if ranges = joined(ranges); sizeOf(ranges) > capture.MaxFrameSize {
-		return nil, fmt.Errorf("xcp.regions: %d KiB are more than the limit of %d; name the variables that matter", sizeOf(ranges)>>10, capture.MaxFrameSize>>10)
+	if ranges = symbols.Join(ranges); symbols.TotalSize(ranges) > capture.MaxFrameSize {
+		return nil, fmt.Errorf("xcp.regions: %d KiB are more than the limit of %d; name the variables that matter", symbols.TotalSize(ranges)>>10, capture.MaxFrameSize>>10)
 	}
 	return ranges, nil
 }
@@ -57,27 +56,6 @@ func matching(table *symbols.Table, pattern string) []symbols.Range {
 	return ranges
 }
 
-// joined sorts ranges, and makes one of those that touch.
-func joined(ranges []symbols.Range) []symbols.Range {
-	var result []symbols.Range
-	for _, r := range slices.SortedFunc(slices.Values(ranges), func(a, b symbols.Range) int { return cmp.Compare(a.Address, b.Address) }) {
-		if n := len(result) - 1; n >= 0 && r.Address <= result[n].End() {
-			result[n].Size = max(result[n].Size, int(r.End()-result[n].Address))
-		} else {
-			result = append(result, r)
-		}
-	}
-	return result
-}
-
-func sizeOf(ranges []symbols.Range) int {
-	size := 0
-	for _, r := range ranges {
-		size += r.Size
-	}
-	return size
-}
-
 func aligned(r symbols.Range, granularity int) symbols.Range {
 	start := r.Address - r.Address%symbols.Address(granularity)
 	return symbols.Range{Address: start, Size: (int(r.End()-start) + granularity - 1) / granularity * granularity}
@@ -89,7 +67,7 @@ func cellsOf(regions []symbols.Range, table *symbols.Table, granularity int) []s
 	for _, region := range regions {
 		widened = append(widened, aligned(region, granularity))
 	}
-	for _, region := range joined(widened) {
+	for _, region := range symbols.Join(widened) {
 		for address := region.Address; address < region.End(); address = cells[len(cells)-1].End() {
 			size := 1
 			if variable, named := table.At(address); named {
@@ -103,7 +81,7 @@ func cellsOf(regions []symbols.Range, table *symbols.Table, granularity int) []s
 
 func blocksOf(cells []symbols.Range) []xcp.Block {
 	var blocks []xcp.Block
-	for _, r := range joined(cells) {
+	for _, r := range symbols.Join(cells) {
 		blocks = append(blocks, xcp.Block{Address: uint32(r.Address), Size: r.Size})
 	}
 	return blocks
@@ -132,7 +110,7 @@ type recording map[symbols.Range][]byte
 
 // add takes a pass's samples apart.
 func (r recording) add(window []symbols.Range, samples []byte) {
-	size, offset := sizeOf(window), 0
+	size, offset := symbols.TotalSize(window), 0
 	for _, cell := range window {
 		track := make([]byte, 0, len(samples)/size*cell.Size)
 		for at := offset; at < len(samples); at += size {
@@ -149,7 +127,7 @@ func (r recording) changes(cell symbols.Range) bool {
 
 // dump stitches the cells into whole frames.
 func (r recording) dump(cells []symbols.Range) []byte {
-	size, offset := sizeOf(cells), 0
+	size, offset := symbols.TotalSize(cells), 0
 	frames := len(r[cells[0]]) / cells[0].Size
 	dump := make([]byte, frames*size)
 	for _, cell := range cells {

@@ -84,7 +84,7 @@ func New(options Options) (*Session, error) {
 		return nil, err
 	}
 	e, window := &s.estimate, s.packets*int(s.fullPacket().Len-1)
-	e.Bytes = sizeOf(s.memory)
+	e.Bytes = symbols.TotalSize(s.memory)
 	e.Windows = (e.Bytes + window - 1) / window
 	e.Passes = searchTrials + e.Windows*(4+furtherRuns+2*s.Singles)
 	before := s.lead(r) + 2*steadySamples*s.Period + leeway
@@ -137,7 +137,7 @@ func (s *Session) Capture(ctx context.Context) (*capture.Set, error) {
 		return nil, err
 	}
 	s.total = s.done + s.windows(cells)*len(runs)
-	set := &capture.Set{Period: s.Period, ByteOrder: symbols.LittleEndian, Regions: joined(cells), Symbols: s.Table}
+	set := &capture.Set{Period: s.Period, ByteOrder: symbols.LittleEndian, Regions: symbols.Join(cells), Symbols: s.Table}
 	if s.limits.BigEndian {
 		set.ByteOrder = symbols.BigEndian
 	}
@@ -151,7 +151,7 @@ func (s *Session) Capture(ctx context.Context) (*capture.Set, error) {
 		if err != nil {
 			return nil, err
 		}
-		r.Unstable = joined(unstable)
+		r.Unstable = symbols.Join(unstable)
 		set.Runs = append(set.Runs, s.describe(r, recordings[i].dump(cells)))
 	}
 	return set, set.Validate()
@@ -248,7 +248,7 @@ func (s *Session) live(cells []symbols.Range, failing, neighbour recording) ([]s
 	switch {
 	case len(changing) == 0:
 		return nil, errors.New("none of the captured memory changes; check that xcp.symbols is of the ECU's build, and xcp.regions")
-	case len(joined(changing)) > mostRegions:
+	case len(symbols.Join(changing)) > mostRegions:
 		return cells, nil
 	}
 	return changing, nil
@@ -276,7 +276,7 @@ func (s *Session) confirm(ctx context.Context, r *run, cells []symbols.Range, fi
 		}
 	}
 	if len(unstable) > 0 {
-		s.note("%d of %d bytes differ from pass to pass of %s, and are left out: %s", sizeOf(unstable), sizeOf(cells), r.name, s.names(unstable))
+		s.note("%d of %d bytes differ from pass to pass of %s, and are left out: %s", symbols.TotalSize(unstable), symbols.TotalSize(cells), r.name, s.names(unstable))
 	}
 	return unstable, nil
 }

@@ -81,13 +81,7 @@ type Input struct {
 }
 
 // FrameSize is the number of bytes in a frame.
-func (s *Set) FrameSize() int {
-	size := 0
-	for _, region := range s.Regions {
-		size += region.Size
-	}
-	return size
-}
+func (s *Set) FrameSize() int { return symbols.TotalSize(s.Regions) }
 
 // Frames is the number of frames in a run.
 func (s *Set) Frames(run *Run) int { return len(run.Dump) / s.FrameSize() }

@@ -2,7 +2,6 @@ package memory
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
 	"sort"
 
@@ -43,16 +42,11 @@ func (l *Layout) Unstable(runs ...*capture.Run) []bool {
 	for _, run := range runs {
 		ranges = append(ranges, run.Unstable...)
 	}
-	slices.SortFunc(ranges, func(a, b symbols.Range) int { return cmp.Compare(a.Address, b.Address) })
-	// reach[i] is the furthest end of ranges[:i].
-	reach := make([]symbols.Address, len(ranges)+1)
-	for i, r := range ranges {
-		reach[i+1] = max(reach[i], r.End())
-	}
+	ranges = symbols.Join(ranges)
 	marked := make([]bool, len(l.Variables))
 	for i, v := range l.Variables {
 		before := sort.Search(len(ranges), func(j int) bool { return ranges[j].Address >= v.End() })
-		marked[i] = reach[before] > v.Address
+		marked[i] = before > 0 && ranges[before-1].End() > v.Address
 	}
 	return marked
 }

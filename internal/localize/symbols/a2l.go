@@ -224,28 +224,13 @@ func size(word token) int {
 	return int(min(number, maxSymbolSize+1))
 }
 
-func numberShape(dataType token) *shape {
-	switch strings.ToUpper(dataType.text) {
-	case "UBYTE":
-		return &shape{size: 1}
-	case "SBYTE":
-		return &shape{size: 1, kind: Signed}
-	case "UWORD", "FLOAT16_IEEE":
-		return &shape{size: 2}
-	case "SWORD":
-		return &shape{size: 2, kind: Signed}
-	case "ULONG":
-		return &shape{size: 4}
-	case "SLONG":
-		return &shape{size: 4, kind: Signed}
-	case "A_UINT64":
-		return &shape{size: 8}
-	case "A_INT64":
-		return &shape{size: 8, kind: Signed}
-	case "FLOAT32_IEEE":
-		return &shape{size: 4, kind: Float}
-	case "FLOAT64_IEEE":
-		return &shape{size: 8, kind: Float}
-	}
-	return nil
+// numberShapes holds the layout of each A2L data type. The shapes are shared, and never change.
+var numberShapes = map[string]*shape{
+	"UBYTE": {size: 1}, "SBYTE": {size: 1, kind: Signed},
+	"UWORD": {size: 2}, "SWORD": {size: 2, kind: Signed}, "FLOAT16_IEEE": {size: 2},
+	"ULONG": {size: 4}, "SLONG": {size: 4, kind: Signed}, "FLOAT32_IEEE": {size: 4, kind: Float},
+	"A_UINT64": {size: 8}, "A_INT64": {size: 8, kind: Signed}, "FLOAT64_IEEE": {size: 8, kind: Float},
 }
+
+// numberShape is nil for an unknown data type.
+func numberShape(dataType token) *shape { return numberShapes[strings.ToUpper(dataType.text)] }

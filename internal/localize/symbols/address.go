@@ -2,7 +2,9 @@ package symbols
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -44,3 +46,28 @@ func (r Range) End() Address { return r.Address + Address(r.Size) }
 
 // Contains reports whether the byte at address is in the range.
 func (r Range) Contains(address Address) bool { return address >= r.Address && address < r.End() }
+
+// Join sorts ranges by address, and merges those that touch or overlap.
+func Join(ranges []Range) []Range { return join(ranges, 0) }
+
+// join also merges ranges that are at most gap bytes apart.
+func join(ranges []Range, gap Address) []Range {
+	var joined []Range
+	for _, r := range slices.SortedFunc(slices.Values(ranges), func(a, b Range) int { return cmp.Compare(a.Address, b.Address) }) {
+		if last := len(joined) - 1; last >= 0 && r.Address <= joined[last].End()+gap {
+			joined[last].Size = max(joined[last].Size, int(r.End()-joined[last].Address))
+		} else {
+			joined = append(joined, r)
+		}
+	}
+	return joined
+}
+
+// TotalSize adds up the sizes of the ranges.
+func TotalSize(ranges []Range) int {
+	size := 0
+	for _, r := range ranges {
+		size += r.Size
+	}
+	return size
+}

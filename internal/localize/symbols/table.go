@@ -134,14 +134,9 @@ func (t *Table) At(address Address) (Variable, bool) {
 func (t *Table) RAM() []Range {
 	var ranges []Range
 	for _, symbol := range t.symbols {
-		if symbol.Constant {
-			continue
+		if !symbol.Constant {
+			ranges = append(ranges, symbol.Range)
 		}
-		if n := len(ranges) - 1; n >= 0 && symbol.Address <= ranges[n].End()+largestPadding {
-			ranges[n].Size = max(ranges[n].Size, int(symbol.End()-ranges[n].Address))
-			continue
-		}
-		ranges = append(ranges, symbol.Range)
 	}
-	return ranges
+	return join(ranges, largestPadding)
 }

@@ -45,7 +45,7 @@ func (m *Model) Committee(r *Rule, generator *rand.Rand) Committee {
 	}
 	var start Box
 	for a := range m.axes {
-		if a < m.plain || slices.ContainsFunc(r.Box, func(c Condition) bool { return c.Axis == &m.axes[a] }) {
+		if a < m.plain || r.Box.Index(&m.axes[a]) >= 0 {
 			start = append(start, Hull(&m.axes[a], m.tests, r.Members))
 		}
 	}

@@ -2,7 +2,6 @@ package boxes
 
 import (
 	"math"
-	"slices"
 )
 
 // These are the costs, in nats, of naming an axis in a rule. A sum costs more than a single dimension.
@@ -170,7 +169,7 @@ func (d *draft) grow(w weights, budget int) {
 	}
 	// One axis can stand in for another, as t_start does for t_end, so the box is also grown without each axis.
 	for a := 0; a < len(d.axes) && d.work < budget; a++ {
-		if slices.ContainsFunc(best, func(c Condition) bool { return c.Axis == &d.axes[a] }) {
+		if best.Index(&d.axes[a]) >= 0 {
 			d.load(best)
 			d.set(a, unbounded(&d.axes[a]))
 			d.anneal(w, plain&^(1<<a))

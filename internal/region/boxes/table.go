@@ -1,6 +1,7 @@
 package boxes
 
 import (
+	"cmp"
 	"slices"
 
 	"edrbench/internal/trial"
@@ -35,15 +36,7 @@ func newTable(axes Axes, tests []Test) *table {
 		for i := range tests {
 			column[i] = cell{axes[a].Of(&tests[i].At), i}
 		}
-		slices.SortFunc(column, func(a, b cell) int {
-			switch {
-			case a.value < b.value:
-				return -1
-			case a.value > b.value:
-				return 1
-			}
-			return 0
-		})
+		slices.SortFunc(column, func(a, b cell) int { return cmp.Compare(a.value, b.value) })
 		t.columns[a] = column
 	}
 	return t
@@ -103,7 +96,7 @@ func (d *draft) set(axis int, c Condition) {
 
 func (d *draft) load(box Box) {
 	for a := range d.axes {
-		if i := slices.IndexFunc(box, func(c Condition) bool { return c.Axis == &d.axes[a] }); i >= 0 {
+		if i := box.Index(&d.axes[a]); i >= 0 {
 			d.set(a, box[i])
 		} else {
 			d.set(a, unbounded(&d.axes[a]))

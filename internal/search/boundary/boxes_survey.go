@@ -183,7 +183,7 @@ func (v *boxSurvey) vary(box boxes.Box, share, extreme float64) trial.Vector {
 		}
 		axis := &v.Axes[a]
 		lo, hi, place := axis.Min, axis.Max, g.Float64()
-		if i := slices.IndexFunc(box, func(c boxes.Condition) bool { return c.Axis == axis }); i >= 0 {
+		if i := box.Index(axis); i >= 0 {
 			lo, hi = box[i].Range()
 		}
 		if axis.Nominal {

@@ -57,6 +57,14 @@ type Problem struct {
 	Warning bool   `json:"warning"`
 }
 
+// ProblemOf lists an error as the problem of one setting. The list is empty if err is nil.
+func ProblemOf(key string, err error) []Problem {
+	if err == nil {
+		return nil
+	}
+	return []Problem{{Key: key, Message: err.Error()}}
+}
+
 // Errors joins the problems that are not warnings. It is nil if there are none.
 func Errors(problems []Problem) error {
 	var errs []error

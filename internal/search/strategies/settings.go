@@ -91,11 +91,7 @@ func (s Settings) Validate() error { return ea.Errors(s.Problems()) }
 // Problems lists every error and warning. A strategy's own settings count only for it.
 func (s Settings) Problems() []Problem {
 	problems := []Problem{}
-	note := func(key string, err error) {
-		if err != nil {
-			problems = append(problems, Problem{Key: key, Message: err.Error()})
-		}
-	}
+	note := func(key string, err error) { problems = append(problems, ea.ProblemOf(key, err)...) }
 	switch {
 	case s.Strategy == Listed && len(s.Suite.Tests) > 0:
 		for _, test := range s.Suite.Tests {

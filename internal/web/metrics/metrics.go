@@ -35,7 +35,7 @@ func New(version string) *Metrics {
 	m := &Metrics{registry: prometheus.NewRegistry()}
 	m.Watch(func() campaign.Status { return campaign.Status{State: campaign.StateStarting} })
 	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
-		newStatusCollector(func() campaign.Status { return (*m.source.Load())() }))
+		prometheus.CollectorFunc(m.collectStatus))
 
 	factory := promauto.With(m.registry)
 	factory.NewGauge(prometheus.GaugeOpts{
