@@ -59,7 +59,7 @@ func search(t testing.TB, fault string, seed uint64) (example trial.Point, archi
 		}
 		archive = append(archive, trial.Outcome{Point: point, Verdict: result.Verdict, Reason: result.Reason})
 	}
-	found := finding.Explain(space, archive, nil).Findings
+	found := finding.Find(trial.Domain{Space: space}, archive, nil).Findings
 	return slices.MaxFunc(found, func(a, b finding.Finding) int { return a.Failures - b.Failures }).Example, archive
 }
 

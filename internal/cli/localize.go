@@ -83,18 +83,15 @@ func (o *localizeOptions) load(cmd *cobra.Command) (set *capture.Set, keep bool,
 		if err != nil {
 			return err
 		}
-		found, err := report.FindingsOf(st, chosen)
+		finding, err := report.Finding(st, chosen, o.finding)
 		if err != nil {
 			return err
 		}
-		if o.finding < 1 || o.finding > len(found.Findings) {
-			return fmt.Errorf("there is no finding %d: campaign %d has %d", o.finding, chosen.ID, len(found.Findings))
-		}
 		set.Origin.Campaign, set.Origin.Finding = chosen.ID, o.finding
-		switch tuple, finding := set.WithRole(capture.Failing)[0].Tuple, found.Findings[o.finding-1]; {
+		switch tuple := set.WithRole(capture.Failing)[0].Tuple; {
 		case tuple == nil:
 			return errors.New(`to keep the result with a finding, the failing run needs its "tuple" in the manifest`)
-		case !report.Encloses(chosen.Search.Ranges(), finding, *tuple):
+		case !finding.Encloses(chosen.Search.Ranges(), *tuple):
 			return fmt.Errorf("the failing run's tuple %v is outside finding %d: %s", tuple, o.finding, finding.Rule)
 		}
 		return nil

@@ -73,15 +73,12 @@ func readFailure(cmd *cobra.Command, finding int) (storedFailure, error) {
 		if failure.campaign, err = chosenCampaign(cmd, st); err != nil {
 			return err
 		}
-		found, err := report.FindingsOf(st, failure.campaign)
+		found, err := report.Finding(st, failure.campaign, finding)
 		if err != nil {
 			return err
 		}
-		if finding < 1 || finding > len(found.Findings) {
-			return fmt.Errorf("there is no finding %d: campaign %d has %d", finding, failure.campaign.ID, len(found.Findings))
-		}
 		archive, err := st.Archive(failure.campaign.ID)
-		failure.point, failure.archive = found.Findings[finding-1].Example, store.Plain(archive)
+		failure.point, failure.archive = found.Example, store.Plain(archive)
 		return err
 	})
 	return failure, err

@@ -1,40 +1,40 @@
 package finding
 
 import (
+	"slices"
+
+	"edrbench/internal/region/boxes"
 	"edrbench/internal/region/coverage"
-	"edrbench/internal/region/shape"
 	"edrbench/internal/trial"
 )
 
-func coverageOf(space trial.Space, tested []trial.Point, findings []Finding) Coverage {
-	c := Coverage{Trials: len(tested), LargestGap: coverage.LargestGap(space, tested), WidestBand: map[string]Band{}}
-	for axis := range shape.Sum {
-		c.WidestBand[axis.String()] = widestBand(space, axis, tested, findings)
+func (v *verdicts) coverage(findings []Finding) Coverage {
+	tested := make([]trial.Point, len(v.tests))
+	for i := range v.tests {
+		tested[i] = times(&v.tests[i].At).Point()
+	}
+	c := Coverage{Trials: len(tested), LargestGap: coverage.LargestGap(v.domain.Space, tested), WidestBand: map[string]Band{}}
+	for a := range v.axes.Plain() {
+		c.WidestBand[v.axes[a].Name] = v.widestBand(&v.axes[a], findings)
 	}
 	return c
 }
 
-// widestBand is the longest run of untested values. A band that has been found is not hiding.
-func widestBand(space trial.Space, axis shape.Axis, tested []trial.Point, findings []Finding) Band {
-	lo, hi := axis.Range(space)
-	known := make([]bool, hi-lo+1)
-	for _, p := range tested {
-		known[axis.Of(p)-lo] = true
+// widestBand is the longest run of untested values, apart from those inside a band that is known to fail.
+func (v *verdicts) widestBand(axis *boxes.Axis, findings []Finding) (widest Band) {
+	tested := []float64{axis.Min - axis.Step, axis.Max + axis.Step}
+	for i := range v.tests {
+		tested = append(tested, axis.Of(&v.tests[i].At))
 	}
-	for _, f := range findings {
-		if bounds, named := f.Bounds[axis.String()]; named && f.Shape == ShapeBand && !f.Tentative {
-			for value := int(bounds[0]); value <= int(bounds[1]); value++ {
-				known[value-lo] = true
-			}
+	slices.Sort(tested)
+	for i, after := range tested[1:] {
+		from, to := axis.Rounded(tested[i]+axis.Step), axis.Rounded(after-axis.Step)
+		covers := func(f Finding) bool {
+			bounds, named := f.Bounds[axis.Name]
+			return named && f.Shape == ShapeBand && !f.Tentative && !axis.Nominal && bounds[0] <= from && to <= bounds[1]
 		}
-	}
-	var widest Band
-	run := 0
-	for i := range known {
-		if run++; known[i] {
-			run = 0
-		} else if float64(run) > widest.Width {
-			widest = Band{Width: float64(run), From: float64(lo + i - run + 1), To: float64(lo + i)}
+		if width := axis.Rounded(after - tested[i] - axis.Step); width > widest.Width && !slices.ContainsFunc(findings, covers) {
+			widest = Band{Width: width, From: from, To: to}
 		}
 	}
 	return widest

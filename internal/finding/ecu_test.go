@@ -1,21 +1,22 @@
-package finding
+package finding_test
 
 import (
 	"math/rand/v2"
 	"slices"
 
+	"edrbench/internal/finding"
 	"edrbench/internal/search"
 	"edrbench/internal/search/boundary"
 	"edrbench/internal/trial"
 )
 
-// defect fails with its reason where every bound holds.
-type defect struct {
+// boxDefect fails with its reason where every bound holds.
+type boxDefect struct {
 	reason trial.Reason
 	bounds map[string][2]int
 }
 
-func (d defect) holds(p trial.Point) bool {
+func (d boxDefect) holds(p trial.Point) bool {
 	values := map[string]int{"t_start": p.Start, "t_end": p.End, "duration": p.Duration(), "sum": p.Start + p.End}
 	for key, bounds := range d.bounds {
 		if values[key] < bounds[0] || values[key] > bounds[1] {
@@ -26,10 +27,10 @@ func (d defect) holds(p trial.Point) bool {
 }
 
 // ecu gives the reason of the first defect that holds, so earlier ones hide later ones.
-type ecu []defect
+type ecu []boxDefect
 
 func (e ecu) run(p trial.Point) trial.Outcome {
-	if i := slices.IndexFunc(e, func(d defect) bool { return d.holds(p) }); i >= 0 {
+	if i := slices.IndexFunc(e, func(d boxDefect) bool { return d.holds(p) }); i >= 0 {
 		return fail(p, e[i].reason)
 	}
 	return pass(p)
@@ -44,12 +45,12 @@ func pass(p trial.Point) trial.Outcome {
 }
 
 // mismatch says how a report differs from one finding to a defect, with its bounds within the tolerance.
-func (e ecu) mismatch(report Report, tolerance int) string {
+func (e ecu) mismatch(report finding.Report, tolerance int) string {
 	if len(report.Findings) != len(e) {
 		return "wrong number of findings"
 	}
 	for _, d := range e {
-		if !slices.ContainsFunc(report.Findings, func(f Finding) bool {
+		if !slices.ContainsFunc(report.Findings, func(f finding.Finding) bool {
 			for key, want := range d.bounds {
 				found, named := f.Bounds[key]
 				got := [2]int{int(found[0]), int(found[1])}
@@ -125,8 +126,8 @@ func ecus() []namedECU {
 			{trial.ReasonPreCrash, bounds{"duration": {1, 149}}},
 		}},
 		{"five_overlapping", append(threeDefects(),
-			defect{trial.ReasonTimeZero, bounds{"duration": {4096, 5020}}},
-			defect{trial.ReasonPreCrash, bounds{"duration": {1, 149}}},
+			boxDefect{trial.ReasonTimeZero, bounds{"duration": {4096, 5020}}},
+			boxDefect{trial.ReasonPreCrash, bounds{"duration": {1, 149}}},
 		)},
 		{"box_over_band", ecu{
 			{trial.ReasonDeltaV, bounds{"t_start": {-3600, -3100}, "t_end": {-1500, -1200}}},

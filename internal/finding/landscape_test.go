@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"edrbench/internal/finding"
-	"edrbench/internal/finding/boxed"
 	"edrbench/internal/region/boxes"
 	"edrbench/internal/search"
 	"edrbench/internal/search/strategies"
@@ -109,8 +108,5 @@ func (l landscape) campaign(tb testing.TB, strategy string, seed uint64, trials 
 		s.Tell(cycle)
 		outcomes = append(outcomes, cycle.Outcomes...)
 	}
-	if len(l.domain.Parameters) > 0 {
-		return failures, boxed.Explain(l.domain, outcomes, nil)
-	}
-	return failures, finding.Explain(l.domain.Space, outcomes, nil)
+	return failures, worded(l.domain, outcomes, nil)
 }

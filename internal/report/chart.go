@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"math"
-	"strconv"
 	"strings"
 )
 
@@ -77,7 +76,7 @@ func newChart(title string, width, height int, xLabel string, x span, yLabel str
 
 func number(value float64) string {
 	// Adding zero turns -0 into 0.
-	return strconv.FormatFloat(math.Round(value*100)/100+0, 'f', -1, 64)
+	return exact(math.Round(value*100)/100 + 0)
 }
 
 // MiddleX is where the x axis has its label.

@@ -13,7 +13,7 @@ import (
 const (
 	// cycleShades is the number of colours that passes have, from the first cycles to the last.
 	cycleShades = 5
-	// Above crowd outcomes, marks shrink and those that would hide each other are left out.
+	// With more outcomes than crowd, marks shrink and those that would hide each other are left out.
 	crowd = 5000
 
 	dot          = "h0"
@@ -22,7 +22,7 @@ const (
 	triangle     = "m0-5l5 9h-10z"
 )
 
-func mapChart(r record, plot store.Plot) *chart {
+func mapChart(r page, plot store.Plot) *chart {
 	low, high := float64(r.Search.Low()), float64(r.Search.High())
 	extent := span{low, high}.padded(0.025)
 	c := newChart("Map of the search space", 720, 560, "t_start (ms)", extent, "t_end (ms)", extent)
@@ -74,16 +74,14 @@ func mapChart(r record, plot store.Plot) *chart {
 	return c
 }
 
-// Bounds is the table's "Failed from / to". It hides the rule's bounds, whose open sides no test need have reached.
-func (f shownFinding) Bounds() map[string][2]float64 { return f.Failed }
-
-// Uncertainty is how much further down and up than the failures the region may reach.
-func (f shownFinding) Uncertainty() map[string][2]float64 {
+// Margins is how much further down and up than the failures the region may reach. The table shows
+// the failures and not the rule's bounds, because no test need have reached an open side.
+func (f shownFinding) Margins() map[string][2]float64 {
 	// This drops the digits that arithmetic adds.
 	tidy := func(value float64) float64 { return math.Round(value*1e9) / 1e9 }
 	margins := map[string][2]float64{}
 	for axis, failed := range f.Failed {
-		rule, margin := f.Finding.Bounds[axis], f.Finding.Uncertainty[axis]
+		rule, margin := f.Bounds[axis], f.Uncertainty[axis]
 		margins[axis] = [2]float64{tidy(margin[0] + max(failed[0]-rule[0], 0)), tidy(margin[1] + max(rule[1]-failed[1], 0))}
 	}
 	return margins

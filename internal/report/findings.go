@@ -1,20 +1,37 @@
 package report
 
 import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
 	"edrbench/internal/finding"
-	"edrbench/internal/finding/boxed"
+	"edrbench/internal/localize"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
 )
 
-// FindingsOf groups a campaign's failures into findings, each with the command that replays it on the same bench.
-func FindingsOf(from *store.Store, campaign store.Campaign) (finding.Report, error) {
-	archive, err := from.Archive(campaign.ID)
+// Finding returns one finding of a stored campaign, by the number that explain gives it.
+func Finding(from *store.Store, c store.Campaign, id int) (finding.Finding, error) {
+	archive, err := from.Archive(c.ID)
 	if err != nil {
-		return finding.Report{}, err
+		return finding.Finding{}, err
 	}
-	if campaign.Search.Episode.Steps > 0 {
-		return likeliestFailures(archive, campaign, replayFlags(campaign)), nil
+	found := findingsOf(c, archive).Findings
+	if id < 1 || id > len(found) {
+		return finding.Finding{}, fmt.Errorf("there is no finding %d: campaign %d has %d", id, c.ID, len(found))
+	}
+	return found[id-1], nil
+}
+
+// findingsOf gives each finding its rule, and the command that replays it with the campaign's settings.
+func findingsOf(c store.Campaign, archive []store.Outcome) finding.Report {
+	if c.Search.Episode.Steps > 0 {
+		return likeliestFailures(c, archive)
 	}
 	reruns := map[trial.Point]finding.Reproduction{}
 	for _, outcome := range archive {
@@ -22,12 +39,71 @@ func FindingsOf(from *store.Store, campaign store.Campaign) (finding.Report, err
 			reruns[outcome.Point] = finding.Reproduction{Runs: outcome.Reruns, Failures: outcome.Reproduced}
 		}
 	}
-	var report finding.Report
-	if len(campaign.Search.Parameters) > 0 {
-		report = boxed.Explain(campaign.Search.Domain(), store.Plain(archive), reruns)
-	} else {
-		report = finding.Explain(campaign.Search.Space, store.Plain(archive), reruns)
+	found := finding.Find(c.Search.Domain(), store.Plain(archive), reruns)
+	for i := range found.Findings {
+		f := &found.Findings[i]
+		point := fmt.Sprintf("--t-start %d --t-end %d", f.Example.Start, f.Example.End)
+		for _, assignment := range f.Example.Params.Assignments() {
+			point += " --set " + assignment
+		}
+		f.Rule, f.Replay = Rule(*f), fmt.Sprintf("%s --campaign %d", replayCommand(c, point), c.ID)
 	}
-	report.SetReplayFlags(BenchFlags(campaign))
-	return report, nil
+	return found
+}
+
+// likeliestFailures makes a finding of each of the top k failing episodes. Episodes do not form regions.
+func likeliestFailures(c store.Campaign, archive []store.Outcome) finding.Report {
+	failures, likelihood := []store.Outcome{}, map[int64]float64{}
+	for _, outcome := range archive {
+		if outcome.Failed() && outcome.Trial != 0 {
+			failures, likelihood[outcome.Trial] = append(failures, outcome), logLikelihood(c.Search.Episode, outcome)
+		}
+	}
+	slices.SortStableFunc(failures, func(a, b store.Outcome) int { return cmp.Compare(likelihood[b.Trial], likelihood[a.Trial]) })
+	found := finding.Report{Findings: []finding.Finding{}, Coverage: finding.Coverage{Trials: len(archive)}}
+	for i, failure := range failures[:min(len(failures), c.Search.AST.TopK)] {
+		found.Findings = append(found.Findings, finding.Finding{
+			ID: i + 1, Reason: failure.Reason, Shape: finding.ShapePoint, Failures: 1, Example: failure.Point, Outline: [][2]int{},
+			Rule:         fmt.Sprintf("fails in the drive of trial %d, whose log-likelihood is %.2f", failure.Trial, likelihood[failure.Trial]),
+			Reproduction: finding.Reproduction{Runs: failure.Reruns, Failures: failure.Reproduced},
+			Replay:       replayCommand(c, fmt.Sprint(failure.Trial)),
+		})
+	}
+	return found
+}
+
+// replayCommand names the bus, so that the reader sees where it sends. Any simulated ECU replays on the in-process bus.
+func replayCommand(c store.Campaign, what string) string {
+	words := []string{"edrbench replay", what}
+	if c.Bench.Simulated {
+		words = append(words, "--bus sim")
+	} else if c.Bench.Bus == trial.BusSocketCAN {
+		words = append(words, "--bus socketcan --interface", shellescape.Quote(c.Bench.Interface))
+	}
+	return strings.Join(append(words, dataFlag(c)), " ")
+}
+
+// dataFlag lets a command find the campaign from any folder.
+func dataFlag(c store.Campaign) string {
+	return "--data " + shellescape.Quote(filepath.Dir(c.Database))
+}
+
+// Localized gives the stored results of fault localisation by the ID of their finding. Findings merge and
+// get other numbers as a campaign goes on, so a result belongs to the one that holds its failing tuple.
+// With an error it still returns the results that can be read.
+func (s Summary) Localized(from *store.Store) (map[int]*localize.Result, error) {
+	results, err := localize.Results(from.Dir(), s.ID)
+	byFinding, ranges := map[int]*localize.Result{}, s.Search.Ranges()
+	for _, result := range results {
+		holders := slices.DeleteFunc(slices.Clone(s.Findings), func(f finding.Finding) bool { return !f.Encloses(ranges, *result.Failing) })
+		if i := slices.IndexFunc(holders, func(f finding.Finding) bool { return f.Example == *result.Failing }); i >= 0 {
+			holders = holders[i : i+1]
+		} else if len(holders) > 1 {
+			holders = slices.DeleteFunc(holders, func(f finding.Finding) bool { return f.ID != result.Origin.Finding })
+		}
+		if len(holders) == 1 {
+			byFinding[holders[0].ID] = &result
+		}
+	}
+	return byFinding, err
 }

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"html/template"
 	"io"
 	"math"
 
@@ -14,7 +13,7 @@ const (
 	boxWidth, boxHeight = 132, 36
 	// ringPerState is the room that each state needs along the ring, and ringStretch makes that wider than high.
 	ringPerState, leastRing, ringStretch = 19, 110, 1.45
-	// bow keeps the two directions of an edge apart.
+	// bow bends an arrow, so that the two directions of an edge do not overlap.
 	bow, arrowGap = 14, 3
 	longestLabel  = 20
 )
@@ -45,11 +44,7 @@ func (graph) BoxMiddle() int { return boxWidth / 2 }
 
 // WriteGraph draws a campaign's coverage of the ECU's states as an SVG file.
 func WriteGraph(w io.Writer, paths *Paths) error {
-	parsed, err := template.ParseFS(templates, "graph.html")
-	if err != nil {
-		return err
-	}
-	return parsed.ExecuteTemplate(w, "graph", newGraph(paths))
+	return templates.ExecuteTemplate(w, "graph", newGraph(paths))
 }
 
 func newGraph(paths *Paths) graph {

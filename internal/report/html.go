@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"embed"
 	"html/template"
-	"io"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -14,32 +14,20 @@ import (
 	"edrbench/internal/trial"
 )
 
-// maxIncidents bounds the incidents that are listed.
+// maxIncidents is the most incidents that are listed.
 const maxIncidents = 200
 
 //go:embed *.html report.css
-var templates embed.FS
+var files embed.FS
 
-type page struct {
-	record
-	Map *chart
-}
-
-// DataFlag lets a printed command find the campaign.
-func (p page) DataFlag() string { return DataFlag(p.Campaign) }
-
-func writeHTML(w io.Writer, r record, plot store.Plot) error {
-	parsed, err := template.New("report.html").Funcs(template.FuncMap{
-		"count":  func(n int) string { return humanize.Comma(int64(n)) },
-		"number": number,
-		"moment": func(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" },
-		"span":   func(d time.Duration) string { return d.Round(time.Second).String() },
-	}).ParseFS(templates, "*.html", "report.css")
-	if err != nil {
-		return err
-	}
-	return parsed.Execute(w, page{record: r, Map: mapChart(r, plot)})
-}
+var templates = template.Must(template.New("").Funcs(template.FuncMap{
+	"count":    func(n int) string { return humanize.Comma(int64(n)) },
+	"number":   number,
+	"moment":   func(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" },
+	"span":     func(d time.Duration) string { return d.Round(time.Second).String() },
+	"dataFlag": dataFlag,
+	"support":  support,
+}).ParseFS(files, "*"))
 
 // Subject says what the campaign's tests were.
 func (p page) Subject() string {
@@ -68,4 +56,12 @@ func (p page) SearchSettings() []store.Setting {
 // ListedIncidents is the latest incidents.
 func (p page) ListedIncidents() []trial.Incident {
 	return p.Incidents[max(0, len(p.Incidents)-maxIncidents):]
+}
+
+// Updates is the picture of the finding's localisation.
+func (f shownFinding) Updates() (template.HTML, error) {
+	var picture strings.Builder
+	err := f.Localization.WriteSVG(&picture)
+	// WriteSVG escapes every name.
+	return template.HTML(picture.String()), err
 }

@@ -40,26 +40,22 @@ type junitCase struct {
 	Class   string        `xml:"classname,attr"`
 	Failure *junitProblem `xml:"failure"`
 	Error   *junitProblem `xml:"error"`
-	Skipped *junitSkip    `xml:"skipped"`
-}
-
-type junitSkip struct {
-	Message string `xml:"message,attr"`
+	Skipped *junitProblem `xml:"skipped"`
 }
 
 type junitProblem struct {
-	Type    string `xml:"type,attr"`
+	Type    string `xml:"type,attr,omitempty"`
 	Message string `xml:"message,attr"`
 	Text    string `xml:",chardata"`
 }
 
-func writeJUnit(w io.Writer, r record) error {
+func (p page) writeJUnit(w io.Writer) error {
 	suite := junitSuite{
-		Name: r.Title(), Time: fmt.Sprintf("%.3f", r.Running.Seconds()), Timestamp: r.Created.Format("2006-01-02T15:04:05"),
-		Properties: r.properties(), Cases: r.cases(),
+		Name: p.Title(), Time: fmt.Sprintf("%.3f", p.Running.Seconds()), Timestamp: p.Created.Format("2006-01-02T15:04:05"),
+		Properties: p.properties(), Cases: p.cases(),
 	}
 	class := "edrbench"
-	if r.Bench.Simulated {
+	if p.Bench.Simulated {
 		// CI servers show a case's class, and many hide the suite's name and properties.
 		suite.Name, class = "[SIMULATED ECU] "+suite.Name, "edrbench.SIMULATED"
 	}
@@ -85,35 +81,35 @@ func writeJUnit(w io.Writer, r record) error {
 	return err
 }
 
-func (r record) properties() []junitProperty {
+func (p page) properties() []junitProperty {
 	properties := []junitProperty{
-		{"campaign", strconv.FormatInt(r.ID, 10)}, {"name", r.Name},
-		{"bus", string(r.Bench.Bus)}, {"ecu", r.Bench.ECU}, {"simulated", strconv.FormatBool(r.Bench.Simulated)},
-		{"strategy", r.Search.Strategy}, {"seed", strconv.FormatUint(r.Seed(), 10)},
-		{"tested", strconv.Itoa(r.Tested)}, {"failed", strconv.Itoa(r.Failures)},
-		{"incidents", strconv.Itoa(len(r.Incidents))}, {"version", r.Provenance.Version},
+		{"campaign", strconv.FormatInt(p.ID, 10)}, {"name", p.Name},
+		{"bus", string(p.Bench.Bus)}, {"ecu", p.Bench.ECU}, {"simulated", strconv.FormatBool(p.Bench.Simulated)},
+		{"strategy", p.Search.Strategy}, {"seed", strconv.FormatUint(p.Seed(), 10)},
+		{"tested", strconv.Itoa(p.Tested)}, {"failed", strconv.Itoa(p.Failures)},
+		{"incidents", strconv.Itoa(len(p.Incidents))}, {"version", p.Provenance.Version},
 	}
-	for _, file := range r.Provenance.Files {
+	for _, file := range p.Provenance.Files {
 		properties = append(properties, junitProperty{"sha256." + file.Role, file.SHA256})
 	}
 	return properties
 }
 
-func (r record) cases() []junitCase {
+func (p page) cases() []junitCase {
 	cases := []junitCase{{Name: "the campaign ran to its end"}}
-	if !r.Complete {
-		cases[0].Error = &junitProblem{Type: "incomplete", Message: r.Shortfall, Text: r.Shortfall}
+	if !p.Complete {
+		cases[0].Error = &junitProblem{Type: "incomplete", Message: p.Shortfall, Text: p.Shortfall}
 	}
-	if left := r.SuiteTestsLeft(); left > 0 {
-		message := fmt.Sprintf("%d of %d tests got no verdict", left, len(r.Search.Suite.Tests))
-		cases = append(cases, junitCase{Name: "the rest of the suite", Skipped: &junitSkip{Message: message}})
+	if left := p.SuiteTestsLeft(); left > 0 {
+		message := fmt.Sprintf("%d of %d tests got no verdict", left, len(p.Search.Suite.Tests))
+		cases = append(cases, junitCase{Name: "the rest of the suite", Skipped: &junitProblem{Message: message}})
 	}
-	if len(r.Findings) == 0 && r.Complete {
+	if len(p.Findings) == 0 && p.Complete {
 		cases = append(cases, junitCase{Name: "every crash was recorded correctly"})
 	}
-	for _, f := range r.Findings {
+	for _, f := range p.Findings {
 		var text strings.Builder
-		fmt.Fprintf(&text, "%s\n%s\nReproduce: %s\n", f.Rule, f.Support(), f.Replay)
+		text.WriteString(findingText(f.Finding))
 		if f.Witness != nil {
 			fmt.Fprintf(&text, "Trial %d at %v: %s: %s\n", f.Witness.ID, f.Witness.Point, f.Witness.Verdict, f.Witness.Detail)
 			WriteChecks(&text, f.Evidence.Checks, false)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 
@@ -97,14 +96,12 @@ func (f Field) text() string {
 	if !slices.ContainsFunc(f.Values, func(value *float64) bool { return value != nil }) {
 		return f.Text
 	}
-	var words []string
-	for _, value := range f.Values {
+	words := each(f.Values, func(value *float64) string {
 		if value == nil {
-			words = append(words, "-")
-		} else {
-			words = append(words, strconv.FormatFloat(*value, 'f', -1, 64))
+			return "-"
 		}
-	}
+		return exact(*value)
+	})
 	text := strings.TrimSpace(strings.Join(words, " ") + " " + f.Unit)
 	if len(f.Times) > 1 {
 		text += fmt.Sprintf(" (from %d to %d ms)", f.Times[0], f.Times[len(f.Times)-1])

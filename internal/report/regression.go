@@ -10,14 +10,14 @@ import (
 	"edrbench/internal/trial"
 )
 
-// listedChanges bounds the tests that a fact names.
+// listedChanges is the most tests that a fact names.
 const listedChanges = 8
 
 // Regression compares a suite's results with those of the firmware that it was made from.
 type Regression struct {
 	// Fixed tests are known to have failed, and pass. A failure that was only predicted proves no fix.
 	Fixed []Change `json:"fixed"`
-	// StillFailing tests fail where a failure was known or predicted, or, never having been run, for a known reason.
+	// StillFailing tests fail as was known or predicted. A test that was never run before counts here if its reason is a known one.
 	StillFailing []Change `json:"still_failing"`
 	New          []Change `json:"new"`
 	Passing      int      `json:"passing"`
@@ -67,10 +67,7 @@ func (r *Regression) facts() []Fact {
 		if len(changes) == 0 {
 			return "none"
 		}
-		var words []string
-		for _, change := range changes[:min(len(changes), listedChanges)] {
-			words = append(words, fmt.Sprintf("%v %s", change.Point, change.Reason))
-		}
+		words := each(changes[:min(len(changes), listedChanges)], func(c Change) string { return fmt.Sprintf("%v %s", c.Point, c.Reason) })
 		if len(changes) > listedChanges {
 			words = append(words, "and more")
 		}

@@ -23,7 +23,7 @@ type Replay struct {
 	Stored  *store.Trial  `json:"stored,omitempty"`
 }
 
-// WriteText shows the verdict and its checks; with all, every sample.
+// WriteText shows the checks, the result of each clause and the verdict. With all, it shows every sample.
 func (r Replay) WriteText(out io.Writer, all bool) {
 	if r.Point == nil {
 		fmt.Fprintln(out, "Control trial: the crash alone")
@@ -38,6 +38,7 @@ func (r Replay) WriteText(out io.Writer, all bool) {
 		fmt.Fprintf(out, "Send-time error: %s\n", SpreadText(r.SendError))
 	}
 	WriteChecks(out, r.Evidence.Checks, all)
+	writeClauses(out, r.Evidence.Clauses)
 	fmt.Fprintf(out, "\nVerdict: %s (%s): %s\n", r.Verdict, r.Reason, r.Detail)
 	if r.Stored != nil {
 		fmt.Fprintf(out, "Stored trial %d had: %s (%s)\n", r.Stored.ID, r.Stored.Verdict, r.Stored.Reason)
@@ -92,6 +93,19 @@ func WriteChecks(out io.Writer, checks []trial.Check, all bool) {
 				tenths(&sample.Low), tenths(&sample.High), tenths(sample.Recorded), mark(sample.Passed), rest)
 			name = ""
 		}
+	}
+	w.Flush()
+}
+
+func writeClauses(out io.Writer, clauses []trial.ClauseResult) {
+	if len(clauses) == 0 {
+		return
+	}
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(w, "\nclause\tresult")
+	for _, clause := range clauses {
+		result := strings.ReplaceAll(string(clause.Result), "_", " ")
+		fmt.Fprintf(w, "%s\t%s\n", clause.ID, strings.TrimSuffix(result+": "+clause.Detail, ": "))
 	}
 	w.Flush()
 }

@@ -1,4 +1,5 @@
 // Package report makes one summary of a campaign, and writes it as text, JSON, HTML or JUnit XML.
+// It also words single trials and records.
 package report
 
 import (
@@ -14,7 +15,7 @@ import (
 	"edrbench/internal/trial"
 )
 
-// maxWitnesses bounds the findings that are shown with a trial's checks.
+// maxWitnesses is the most findings that are shown with a trial's checks.
 const maxWitnesses = 30
 
 // Format is a kind of report.
@@ -42,25 +43,41 @@ func Write(w io.Writer, from *store.Store, c store.Campaign, format Format) erro
 	if err := format.Check(); err != nil {
 		return err
 	}
-	r, err := gather(from, c)
+	summary, err := Summarize(from, c)
 	if err != nil {
 		return err
 	}
+	localized, unreadable := summary.Localized(from)
+	p := page{Summary: summary, Unreadable: unreadable}
+	for i, found := range summary.Findings {
+		f := shownFinding{Finding: found, Localization: localized[found.ID]}
+		if id := summary.ExampleTrials[i]; i < maxWitnesses && id != 0 {
+			witness, trialErr := from.Trial(id)
+			evidence, evidenceErr := from.Evidence(id)
+			if err := errors.Join(trialErr, evidenceErr); err != nil {
+				return err
+			}
+			f.Witness, f.Evidence = &witness, evidence
+		}
+		p.Findings = append(p.Findings, f)
+	}
 	if format == JUnit {
-		return writeJUnit(w, r)
+		return p.writeJUnit(w)
 	}
 	plot, err := from.PlotSince(c.ID, 0)
 	if err != nil {
 		return err
 	}
-	return writeHTML(w, r, plot)
+	p.Map = mapChart(p, plot)
+	return templates.ExecuteTemplate(w, "report.html", p)
 }
 
-// record is a summary with the evidence that HTML and JUnit show for each finding.
-type record struct {
+// page is a summary with the evidence that HTML and JUnit show for each finding.
+type page struct {
 	Summary
 	Findings []shownFinding
-	// Unreadable tells of results of localisation that are left out.
+	Map      *chart
+	// Unreadable says why some results of localisation are left out.
 	Unreadable error
 }
 
@@ -73,49 +90,10 @@ type shownFinding struct {
 	Localization *localize.Result
 }
 
-func gather(from *store.Store, c store.Campaign) (record, error) {
-	summary, err := Summarize(from, c)
-	if err != nil {
-		return record{}, err
-	}
-	localized, localizedErr := Localized(from, c, summary.Report)
-	r := record{Summary: summary, Unreadable: localizedErr}
-	for i, found := range summary.Findings {
-		f := shownFinding{Finding: found}
-		if result, found := localized[f.ID]; found {
-			f.Localization = &result
-		}
-		if id := summary.ExampleTrials[i]; i < maxWitnesses && id != 0 {
-			witness, trialErr := from.Trial(id)
-			evidence, evidenceErr := from.Evidence(id)
-			if err := errors.Join(trialErr, evidenceErr); err != nil {
-				return record{}, err
-			}
-			f.Witness, f.Evidence = &witness, evidence
-		}
-		r.Findings = append(r.Findings, f)
-	}
-	return r, nil
-}
-
 // Title names the campaign.
-func (r record) Title() string {
-	if r.Name == "" {
-		return fmt.Sprintf("Campaign %d", r.ID)
+func (p page) Title() string {
+	if p.Name == "" {
+		return fmt.Sprintf("Campaign %d", p.ID)
 	}
-	return fmt.Sprintf("Campaign %d: %s", r.ID, r.Name)
-}
-
-// Support sums up what a finding rests on.
-func (f shownFinding) Support() string {
-	text := fmt.Sprintf("Failures: %d. Passes inside: %d.", f.Failures, f.PassesInside)
-	if again := f.Reproduction; again.Runs > 0 {
-		text += fmt.Sprintf(" Failed again in %d of %d reruns.", again.Failures, again.Runs)
-	} else {
-		text += " Not rerun."
-	}
-	if f.Tentative {
-		text += " Tentative: too few failures to tell the region's form."
-	}
-	return text
+	return fmt.Sprintf("Campaign %d: %s", p.ID, p.Name)
 }

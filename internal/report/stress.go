@@ -3,15 +3,12 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"slices"
-	"strings"
 
-	"edrbench/internal/finding"
 	"edrbench/internal/store"
 	"edrbench/internal/trial/episode"
 )
 
-// seriesPoints bounds a series, which is plotted and not computed with.
+// seriesPoints limits the length of a series, which is only plotted.
 const seriesPoints = 500
 
 // Stress sums up the episodes of a stress test.
@@ -74,29 +71,4 @@ func (s *Stress) facts() []Fact {
 		{"Best log-likelihood of a failure", fmt.Sprintf("%.2f", *s.BestLogLikelihood)},
 		miss,
 	}
-}
-
-// likeliestFailures makes a finding of each of the top k failing episodes, which fill no region.
-func likeliestFailures(archive []store.Outcome, campaign store.Campaign, flags string) finding.Report {
-	type ranked struct {
-		store.Outcome
-		logLikelihood float64
-	}
-	var failures []ranked
-	for _, outcome := range archive {
-		if outcome.Failed() && outcome.Trial != 0 {
-			failures = append(failures, ranked{outcome, logLikelihood(campaign.Search.Episode, outcome)})
-		}
-	}
-	slices.SortStableFunc(failures, func(a, b ranked) int { return cmp.Compare(b.logLikelihood, a.logLikelihood) })
-	report := finding.Report{Findings: []finding.Finding{}, Coverage: finding.Coverage{Trials: len(archive)}}
-	for i, failure := range failures[:min(len(failures), campaign.Search.AST.TopK)] {
-		report.Findings = append(report.Findings, finding.Finding{
-			ID: i + 1, Reason: failure.Reason, Shape: finding.ShapePoint, Failures: 1, Example: failure.Point, Outline: [][2]int{},
-			Rule:         fmt.Sprintf("fails in the drive of trial %d, whose log-likelihood is %.2f", failure.Trial, failure.logLikelihood),
-			Reproduction: finding.Reproduction{Runs: failure.Reruns, Failures: failure.Reproduced},
-			Replay:       strings.TrimSpace(fmt.Sprintf("edrbench replay %d %s", failure.Trial, flags)),
-		})
-	}
-	return report
 }

@@ -15,61 +15,31 @@ type Study struct {
 	Stress     *Stress     `json:"stress,omitempty"`
 	Paths      *Paths      `json:"paths,omitempty"`
 	Regression *Regression `json:"regression,omitempty"`
+	// Title names the parts that the study has, and Facts lists their figures.
+	Title string `json:"-"`
+	Facts []Fact `json:"-"`
 }
 
-// Fact is one figure of a study, in words.
+// Fact is one named figure, in words.
 type Fact struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
 }
 
-// StudyOf works out a campaign's stress-test figures, its coverage of the ECU's states, and what its suite showed.
-func StudyOf(from *store.Store, campaign store.Campaign) (Study, error) {
-	var study Study
-	hasEpisodes, hasStates := campaign.Search.Episode.Steps > 0, campaign.Provenance.Setting(StateSignalKey) != ""
-	hasSuite := campaign.Search.Strategy == strategies.Listed
-	if !hasEpisodes && !hasStates && !hasSuite {
-		return study, nil
+func studyOf(c store.Campaign, archive []store.Outcome) (s Study) {
+	var titles []string
+	if c.Search.Episode.Steps > 0 {
+		s.Stress = stressOf(archive, c.Search.Episode)
+		titles, s.Facts = append(titles, "Stress test"), append(s.Facts, s.Stress.facts()...)
 	}
-	archive, err := from.Archive(campaign.ID)
-	if hasEpisodes {
-		study.Stress = stressOf(archive, campaign.Search.Episode)
+	if c.Provenance.Setting(StateSignalKey) != "" {
+		s.Paths = pathsOf(archive, c.Search.Path.Graph)
+		titles, s.Facts = append(titles, "State coverage"), append(s.Facts, s.Paths.facts()...)
 	}
-	if hasStates {
-		study.Paths = pathsOf(archive, campaign.Search.Path.Graph)
+	if c.Search.Strategy == strategies.Listed {
+		s.Regression = regressionOf(archive, c.Search.Suite.Tests)
+		titles, s.Facts = append(titles, "Regression suite"), append(s.Facts, s.Regression.facts()...)
 	}
-	if hasSuite {
-		study.Regression = regressionOf(archive, campaign.Search.Suite.Tests)
-	}
-	return study, err
-}
-
-// Title names the parts that the study has.
-func (s Study) Title() string {
-	var parts []string
-	if s.Stress != nil {
-		parts = append(parts, "Stress test")
-	}
-	if s.Paths != nil {
-		parts = append(parts, "State coverage")
-	}
-	if s.Regression != nil {
-		parts = append(parts, "Regression suite")
-	}
-	return strings.Join(parts, " · ")
-}
-
-// Facts lists the figures of every part.
-func (s Study) Facts() []Fact {
-	var facts []Fact
-	if s.Stress != nil {
-		facts = append(facts, s.Stress.facts()...)
-	}
-	if s.Paths != nil {
-		facts = append(facts, s.Paths.facts()...)
-	}
-	if s.Regression != nil {
-		facts = append(facts, s.Regression.facts()...)
-	}
-	return facts
+	s.Title = strings.Join(titles, " · ")
+	return s
 }

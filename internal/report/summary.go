@@ -40,17 +40,17 @@ type Summary struct {
 // Summarize works out a campaign's summary. The store may be read-only, and the campaign still running.
 func Summarize(from *store.Store, c store.Campaign) (Summary, error) {
 	overview, overviewErr := OverviewOf(from, c)
-	explained, findingsErr := FindingsOf(from, c)
-	study, studyErr := StudyOf(from, c)
-	if err := errors.Join(overviewErr, findingsErr, studyErr); err != nil {
+	archive, archiveErr := from.Archive(c.ID)
+	if err := errors.Join(overviewErr, archiveErr); err != nil {
 		return Summary{}, err
 	}
-	examples := make([]trial.Point, len(explained.Findings))
-	for i, found := range explained.Findings {
-		examples[i] = found.Example
+	found := findingsOf(c, archive)
+	examples := make([]trial.Point, len(found.Findings))
+	for i, f := range found.Findings {
+		examples[i] = f.Example
 	}
 	trials, err := from.TrialsAt(c.ID, examples)
-	return Summary{Overview: overview, Report: explained, Study: study, ExampleTrials: trials}, err
+	return Summary{Overview: overview, Report: found, Study: studyOf(c, archive), ExampleTrials: trials}, err
 }
 
 // WriteJSON writes the findings, the study and the completeness as one object.

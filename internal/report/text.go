@@ -3,17 +3,21 @@ package report
 import (
 	"fmt"
 	"io"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
 
+	"edrbench/internal/finding"
 	"edrbench/internal/store"
 )
 
 // WriteText says what the campaign ran, what it cost and what it found.
 func (s Summary) WriteText(out io.Writer) error {
 	s.writeHeading(out)
-	for _, fact := range s.Study.Facts() {
+	for _, fact := range s.Study.Facts {
 		fmt.Fprintf(out, "%s: %s\n", fact.Name, fact.Value)
 	}
 	fmt.Fprintln(out)
@@ -23,7 +27,65 @@ func (s Summary) WriteText(out io.Writer) error {
 	if s.Tested == 0 && len(s.Findings) == 0 {
 		return nil
 	}
-	return s.Report.WriteText(out)
+	_, err := io.WriteString(out, FindingsText(s.Report))
+	return err
+}
+
+// FindingsText lists the findings, and the gaps where a defect could still be.
+func FindingsText(r finding.Report) string {
+	var b strings.Builder
+	count := "No failures"
+	if len(r.Findings) > 0 {
+		count = english.Plural(len(r.Findings), "finding", "")
+	}
+	fmt.Fprintf(&b, "%s in %s.\n", count, english.Plural(r.Coverage.Trials, "trial", ""))
+	for _, f := range r.Findings {
+		fmt.Fprintf(&b, "\n%d. %s", f.ID, findingText(f))
+	}
+	// Drives are not points in a plane, so there are no gaps between them.
+	if r.Coverage.Trials > 0 && r.Coverage.WidestBand != nil {
+		writeGaps(&b, r.Coverage)
+	}
+	return b.String()
+}
+
+func findingText(f finding.Finding) string {
+	text := fmt.Sprintf("%s: %s\n", f.Reason, f.Rule)
+	for _, fact := range append(support(f), Fact{"replay", f.Replay}) {
+		text += fmt.Sprintf("   %-12s %s\n", fact.Name, fact.Value)
+	}
+	return text
+}
+
+// support lists what a finding rests on.
+func support(f finding.Finding) []Fact {
+	facts := []Fact{{"evidence", english.Plural(f.Failures, "failure", "") + ", " + english.Plural(f.PassesInside, "pass", "passes") + " inside"}}
+	if len(f.Bounds) > 0 && f.Shape != finding.ShapeScattered {
+		facts = append(facts, Fact{"uncertainty", uncertainty(f)})
+	}
+	if f.Reproduction.Runs == 0 {
+		return append(facts, Fact{"reproduced", "not rerun"})
+	}
+	return append(facts, Fact{"reproduced", fmt.Sprintf("%d of %s", f.Reproduction.Failures, english.Plural(f.Reproduction.Runs, "rerun", ""))})
+}
+
+func writeGaps(out io.Writer, c finding.Coverage) {
+	times := []string{"t_start", "t_end", "duration"}
+	others := slices.DeleteFunc(slices.Sorted(maps.Keys(c.WidestBand)), func(axis string) bool { return slices.Contains(times, axis) })
+	fmt.Fprintln(out, "\nWhat could still hide:")
+	if gap := c.LargestGap; gap.Distance > 0 {
+		fmt.Fprintf(out, "   a patch around t_start %d, t_end %d, which is %g ms from the nearest test\n", gap.At.Start, gap.At.End, gap.Distance)
+	} else if len(others) == 0 {
+		fmt.Fprintln(out, "   nothing: every tuple has been tested")
+		return
+	}
+	for i, axis := range slices.Concat(times, others) {
+		if band, isTime := c.WidestBand[axis], i < len(times); band.Width > 0 {
+			fmt.Fprintf(out, "   a band of %s up to %s wide (%s to %s)\n", axis, amount(band.Width, isTime), exact(band.From), amount(band.To, isTime))
+		} else {
+			fmt.Fprintf(out, "   no band of %s\n", axis)
+		}
+	}
 }
 
 // BenchText names what the campaign ran on.

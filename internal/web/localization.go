@@ -4,10 +4,8 @@ import (
 	"net/http"
 	"strconv"
 
-	"edrbench/internal/finding"
 	"edrbench/internal/localize"
 	"edrbench/internal/report"
-	"edrbench/internal/store"
 )
 
 // leadingSymbols is how many candidates the list of findings names.
@@ -19,11 +17,11 @@ type lead struct {
 	Symbols []string `json:"symbols"`
 }
 
-func (h *Handler) leads(c store.Campaign, found finding.Report) []lead {
+func (h *Handler) leads(summary report.Summary) []lead {
 	// A damaged result must not hide the findings. Its own route reports it.
-	results, _ := report.Localized(h.options.Store, c, found)
+	results, _ := summary.Localized(h.options.Store)
 	leads := []lead{}
-	for _, f := range found.Findings {
+	for _, f := range summary.Findings {
 		if result, found := results[f.ID]; found {
 			gist := lead{f.ID, []string{}}
 			for _, candidate := range result.Candidates[:min(len(result.Candidates), leadingSymbols)] {
@@ -47,10 +45,10 @@ func (h *Handler) showLocalization(r *http.Request) (localizationView, error) {
 		return localizationView{}, err
 	}
 	explained := entry.value
-	results, err := report.Localized(h.options.Store, explained.Campaign, explained.Report)
+	results, err := explained.Localized(h.options.Store)
 	for _, f := range explained.Findings {
 		if result, found := results[f.ID]; found && strconv.Itoa(f.ID) == r.PathValue("finding") {
-			return localizationView{result, f.Rule, append([]string{}, result.Remarks()...)}, nil
+			return localizationView{*result, f.Rule, append([]string{}, result.Remarks()...)}, nil
 		}
 	}
 	if err != nil {

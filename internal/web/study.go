@@ -16,7 +16,7 @@ type studyView struct {
 func (h *Handler) showStudy(r *http.Request) (studyView, error) {
 	entry, err := h.summary(r)
 	study := entry.value.Study
-	return studyView{entry.revision, study.Title(), append([]report.Fact{}, study.Facts()...), study}, err
+	return studyView{entry.revision, study.Title, append([]report.Fact{}, study.Facts...), study}, err
 }
 
 func (h *Handler) drawGraph(w http.ResponseWriter, r *http.Request) error {

@@ -54,7 +54,7 @@ func (h *Handler) showFindings(r *http.Request) (findingsView, error) {
 		return findingsView{}, err
 	}
 	summary := entry.value
-	return findingsView{entry.revision, summary.Report, summary.ExampleTrials, h.leads(summary.Campaign, summary.Report)}, nil
+	return findingsView{entry.revision, summary.Report, summary.ExampleTrials, h.leads(summary)}, nil
 }
 
 // axis divides a range of one parameter into cells of whole milliseconds.

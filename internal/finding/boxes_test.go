@@ -1,4 +1,4 @@
-package boxed
+package finding
 
 import (
 	"math"
@@ -16,7 +16,7 @@ func TestBoundaryNamesTheParametersOfEachDefectAndNoOther(t *testing.T) {
 			t.Parallel()
 			s := newStrategy("boundary", l.domain, 1)
 			outcomes := l.run(s, 600)
-			if report := Explain(l.domain, outcomes, nil); !l.named(report) {
+			if report := Find(l.domain, outcomes, nil); !l.named(report) {
 				t.Errorf("got %+v", report.Findings)
 			}
 			if f1 := l.f1(s); f1 < 0.75 {
@@ -29,7 +29,7 @@ func TestBoundaryNamesTheParametersOfEachDefectAndNoOther(t *testing.T) {
 func TestBoundsComeCloseToTheTruth(t *testing.T) {
 	l := supplyDip()
 	outcomes := l.run(newStrategy("boundary", l.domain, 2), 600)
-	report := Explain(l.domain, outcomes, nil)
+	report := Find(l.domain, outcomes, nil)
 	if len(report.Findings) != 1 {
 		t.Fatalf("got %+v", report.Findings)
 	}
@@ -44,7 +44,7 @@ func TestBoundsComeCloseToTheTruth(t *testing.T) {
 	if !l.judge(found.Example).Failed() {
 		t.Errorf("the example %v passes", found.Example)
 	}
-	if diff := cmp.Diff(report, Explain(l.domain, outcomes, nil), cmpopts.EquateComparable(trial.Point{})); diff != "" {
+	if diff := cmp.Diff(report, Find(l.domain, outcomes, nil), cmpopts.EquateComparable(trial.Point{})); diff != "" {
 		t.Errorf("a second explanation differs:\n%s", diff)
 	}
 }
@@ -52,7 +52,7 @@ func TestBoundsComeCloseToTheTruth(t *testing.T) {
 func TestUniformTestsAreExplainedToo(t *testing.T) {
 	l := supplyDip()
 	outcomes := l.run(newStrategy("random", l.domain, 1), 1000)
-	if report := Explain(l.domain, outcomes, nil); !l.named(report) {
+	if report := Find(l.domain, outcomes, nil); !l.named(report) {
 		t.Errorf("got %+v", report.Findings)
 	}
 }
@@ -60,11 +60,11 @@ func TestUniformTestsAreExplainedToo(t *testing.T) {
 func TestALoneFailureNamesNoParameter(t *testing.T) {
 	l := landscape{domain: eightAxes()}
 	outcomes := l.run(newStrategy("random", l.domain, 1), 200)
-	if report := Explain(l.domain, outcomes, nil); len(report.Findings) != 0 || report.Coverage.Trials != 200 {
+	if report := Find(l.domain, outcomes, nil); len(report.Findings) != 0 || report.Coverage.Trials != 200 {
 		t.Errorf("a clean campaign gives %+v", report)
 	}
 	outcomes[7].Verdict, outcomes[7].Reason = trial.Fail, trial.ReasonNoRecord
-	found := Explain(l.domain, outcomes, nil).Findings
+	found := Find(l.domain, outcomes, nil).Findings
 	if len(found) != 1 || len(found[0].Bounds) != 0 || !found[0].Tentative || found[0].Example != outcomes[7].Point {
 		t.Errorf("got %+v", found)
 	}

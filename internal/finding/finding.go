@@ -1,11 +1,10 @@
-// Package finding turns a campaign's verdicts into findings, each with a rule in an engineer's terms.
+// Package finding groups a campaign's failures into findings. Package report puts them into words.
 package finding
 
 import (
-	"fmt"
-	"strings"
-
+	"edrbench/internal/region/boxes"
 	"edrbench/internal/region/coverage"
+	"edrbench/internal/region/shape"
 	"edrbench/internal/trial"
 )
 
@@ -16,7 +15,7 @@ type Report struct {
 	Coverage Coverage  `json:"coverage"`
 }
 
-// Finding is a group of failures that are taken for one defect.
+// Finding is a group of failures that seem to have one cause. Package report fills in Rule and Replay.
 type Finding struct {
 	// ID counts from 1.
 	ID     int          `json:"id"`
@@ -35,7 +34,7 @@ type Finding struct {
 	Categories map[string][]int `json:"categories,omitempty"`
 	// Period is the distance at which the bounds of ShapeStripes repeat.
 	Period float64 `json:"period_ms,omitempty"`
-	// Tentative is set if the verdicts do not bear the rule out: it may hold points that pass.
+	// Tentative is set if there are too few verdicts to confirm the rule: it may hold points that pass.
 	Tentative    bool         `json:"tentative"`
 	Failures     int          `json:"failures"`
 	PassesInside int          `json:"passes_inside"`
@@ -45,6 +44,15 @@ type Finding struct {
 	Replay  string      `json:"replay"`
 	// Outline is a polygon of [t_start, t_end] corners.
 	Outline [][2]int `json:"outline"`
+
+	// Conditions has the axes of Bounds in the rule's order, and tells which sides are open.
+	Conditions boxes.Box `json:"-"`
+	// Edges tells, by axis, how far in from the low and the high side some tests still pass.
+	Edges map[string][2]boxes.Edge `json:"-"`
+	// Missed counts the passes inside that are not at such an edge.
+	Missed int `json:"-"`
+	// Fit is the fitted shape of a region that is not a box.
+	Fit shape.Shape `json:"-"`
 }
 
 // Shape names the form of a finding.
@@ -89,16 +97,4 @@ type Band struct {
 	Width float64 `json:"width_ms"`
 	From  float64 `json:"from"`
 	To    float64 `json:"to"`
-}
-
-// SetReplayFlags sets the further flags of every replay command. The caller quotes them for the shell.
-func (r *Report) SetReplayFlags(flags string) {
-	for i := range r.Findings {
-		f := &r.Findings[i]
-		words := []string{fmt.Sprintf("edrbench replay --t-start %d --t-end %d", f.Example.Start, f.Example.End)}
-		for _, assignment := range f.Example.Params.Assignments() {
-			words = append(words, "--set", assignment)
-		}
-		f.Replay = strings.TrimSpace(strings.Join(append(words, strings.TrimSpace(flags)), " "))
-	}
 }

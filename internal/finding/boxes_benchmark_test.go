@@ -1,4 +1,4 @@
-package boxed
+package finding
 
 import (
 	"fmt"
@@ -10,7 +10,7 @@ import (
 )
 
 // BenchmarkLandscape runs one seed an iteration. It reports the mean F1 of the map, and the share of
-// the seeds for which Explain names exactly each defect's axes. With -v it logs the other reports.
+// the seeds for which Find names exactly each defect's axes. With -v it logs the other reports.
 func BenchmarkLandscape(b *testing.B) {
 	for _, l := range landscapes() {
 		for _, name := range strategyNames {
@@ -22,11 +22,11 @@ func BenchmarkLandscape(b *testing.B) {
 						s := newStrategy(name, l.domain, uint64(seeds))
 						outcomes := l.run(s, trials)
 						f1 += l.f1(s)
-						if report := Explain(l.domain, outcomes, nil); l.named(report) {
+						if report := Find(l.domain, outcomes, nil); l.named(report) {
 							named++
 						} else if testing.Verbose() {
 							for _, f := range report.Findings {
-								b.Logf("seed %g: %d/%d %s", seeds, f.Failures, f.PassesInside, f.Rule)
+								b.Logf("seed %g: %d/%d %v", seeds, f.Failures, f.PassesInside, f.Bounds)
 							}
 						}
 					}
@@ -92,7 +92,7 @@ func BenchmarkResume100000(b *testing.B) {
 	}
 }
 
-func BenchmarkExplain(b *testing.B) {
+func BenchmarkFindBoxes(b *testing.B) {
 	for _, trials := range []int{1000, 100_000} {
 		l, cycles := history(trials)
 		var outcomes []trial.Outcome
@@ -101,7 +101,7 @@ func BenchmarkExplain(b *testing.B) {
 		}
 		b.Run(fmt.Sprint(trials), func(b *testing.B) {
 			for b.Loop() {
-				if report := Explain(l.domain, outcomes, nil); !l.named(report) {
+				if report := Find(l.domain, outcomes, nil); !l.named(report) {
 					b.Fatalf("wrong findings: %+v", report.Findings)
 				}
 			}

@@ -1,4 +1,4 @@
-package boxed
+package finding
 
 import (
 	"hash/fnv"
@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"edrbench/internal/finding"
 	"edrbench/internal/search"
 	"edrbench/internal/search/boundary"
 	"edrbench/internal/search/ea"
@@ -80,7 +79,7 @@ func (l landscape) run(s search.Strategy, trials int) (outcomes []trial.Outcome)
 }
 
 // named reports whether there is one finding for each defect, which names its axes and no other.
-func (l landscape) named(report finding.Report) bool {
+func (l landscape) named(report Report) bool {
 	var got, want []string
 	for _, f := range report.Findings {
 		got = append(got, string(f.Reason)+strings.Join(slices.Sorted(maps.Keys(f.Bounds)), ","))

@@ -1,0 +1,105 @@
+package finding
+
+import (
+	"edrbench/internal/region/boxes"
+	"edrbench/internal/trial"
+)
+
+// boxArea is the area of a finding in a scenario with further parameters.
+type boxArea boxes.Box
+
+func (b boxArea) holds(at *trial.Vector) bool { return boxes.Box(b).Holds(at) }
+
+// depth is measured in shares of the box's sides, because their units differ.
+func (b boxArea) depth(at *trial.Vector) float64 {
+	depth := 1.0
+	for _, c := range b {
+		lo, hi := c.Range()
+		depth = min(depth, c.Depth(at)/(hi-lo+c.Step))
+	}
+	return depth + 0.1
+}
+
+// fitBoxes finds rules that name only the parameters that the verdicts depend on.
+func (v *verdicts) fitBoxes() (drafts []*draft) {
+	rules, loose := boxes.Describe(v.axes, v.tests)
+	for _, group := range connected(rules, rulesTouch) {
+		if len(group) == 1 {
+			drafts = append(drafts, v.oneBox(group[0]))
+		} else {
+			drafts = append(drafts, v.severalBoxes(group))
+		}
+	}
+	// Failures without a rule get no bounds, since the verdicts do not show which parameters matter.
+	for _, members := range v.byReason(loose) {
+		d := v.newDraft(ShapeScattered, members, boxArea{})
+		d.Tentative, d.PassesInside, d.Missed, d.Outline = true, 0, 0, v.outlineAround(members)
+		if len(members) == 1 {
+			d.Shape = ShapePoint
+		}
+		drafts = append(drafts, d)
+	}
+	return drafts
+}
+
+// rulesTouch reports whether two boxes are pieces of one region: they have one reason, lie side by
+// side, and one bounds all the axes that the other does. Boxes on different axes have different causes.
+func rulesTouch(a, b *boxes.Rule) bool {
+	const near = 0.05
+	shared := 0
+	for _, c := range a.Box {
+		if i := b.Box.Index(c.Axis); i >= 0 {
+			if other := b.Box[i]; max(c.Lo-other.Hi, other.Lo-c.Hi) > near*c.Span() || c.Barred != other.Barred {
+				return false
+			}
+			shared++
+		}
+	}
+	return a.Reason == b.Reason && shared >= 2 && shared >= min(len(a.Box), len(b.Box))
+}
+
+func (v *verdicts) boxDraft(form Shape, members []int, box boxes.Box, others *boxes.Alternatives) *draft {
+	d := v.newDraft(form, members, boxArea(box))
+	d.bound(box, others)
+	if d.Outline = corners(v.outline(v.shadow(box))); len(d.Outline) == 0 {
+		d.Outline = v.outlineAround(members)
+	}
+	return d
+}
+
+// oneBox describes one rule. It is tentative while boxes on other axes fit the same verdicts well.
+func (v *verdicts) oneBox(r *boxes.Rule) *draft {
+	const leastSupport = 10
+	others := v.alternatives(r.Members, r.Passes+r.Blurred, r.Box)
+	box, firm := r.Box, r.Support >= leastSupport
+	if firm {
+		box, firm = others.Confirm(box)
+	}
+	d := v.boxDraft(boxShape(box), r.Members, box, others)
+	d.Tentative, d.Missed, d.Edges = !firm, r.Passes, map[string][2]boxes.Edge{}
+	for i, c := range r.Box {
+		d.Edges[c.Name] = r.Edges[i]
+	}
+	return d
+}
+
+// severalBoxes describes a region by the box around its failures, on the axes that most of its pieces bound.
+func (v *verdicts) severalBoxes(group []*boxes.Rule) *draft {
+	var members []int
+	named, missed, blurred := map[*boxes.Axis]int{}, 0, 0
+	for _, r := range group {
+		members, missed, blurred = append(members, r.Members...), missed+r.Passes, blurred+r.Blurred
+		for _, c := range r.Box {
+			named[c.Axis] += len(r.Members)
+		}
+	}
+	var box boxes.Box
+	for a := range v.axes {
+		if 2*named[&v.axes[a]] >= len(members) {
+			box = append(box, boxes.Hull(&v.axes[a], v.tests, members))
+		}
+	}
+	d := v.boxDraft(ShapeIrregular, members, box, v.alternatives(members, missed+blurred, box))
+	d.PassesInside, d.Missed = missed+blurred, missed
+	return d
+}
