@@ -47,15 +47,15 @@ func (c *Controller) choose() error {
 	return c.create(wanted, c.serving && c.setup.Paused)
 }
 
-// follows reports whether a stored campaign is the configured one. The daemon resumes a campaign that
+// isConfigured reports whether a stored campaign is the configured one. The daemon resumes a campaign that
 // was started on request with that request's search and budget.
-func (c *Controller) follows(stored store.Campaign) bool {
+func (c *Controller) isConfigured(stored store.Campaign) bool {
 	return !c.serving || stored.Origin == store.OriginConfig
 }
 
 func (c *Controller) differences(stored store.Campaign, wanted store.Plan) []Difference {
 	var differences []Difference
-	if c.follows(stored) {
+	if c.isConfigured(stored) {
 		differences = searchDifferences(stored.Plan, wanted)
 	}
 	if stored.Mode == store.ModeRig {
@@ -68,12 +68,12 @@ func (c *Controller) differences(stored store.Campaign, wanted store.Plan) []Dif
 }
 
 func (c *Controller) resume(stored store.Campaign, wanted store.Plan) error {
-	if c.follows(stored) && (stored.Name != wanted.Name || stored.Budget != wanted.Budget) {
+	if c.isConfigured(stored) && (stored.Name != wanted.Name || stored.Budget != wanted.Budget) {
 		if err := c.store.Amend(stored.ID, wanted.Name, wanted.Budget); err != nil {
 			return err
 		}
 	}
-	if err := c.readjust(stored); err != nil {
+	if err := c.storeAdjustable(stored); err != nil {
 		return err
 	}
 	if paused := c.serving && (stored.Paused || c.setup.Paused); paused != stored.Paused {
@@ -81,7 +81,7 @@ func (c *Controller) resume(stored store.Campaign, wanted store.Plan) error {
 			return err
 		}
 	}
-	resumed, err := loadCourse(c.store, stored.ID)
+	resumed, err := loadLive(c.store, stored.ID)
 	if err != nil {
 		return err
 	}
@@ -92,8 +92,9 @@ func (c *Controller) resume(stored store.Campaign, wanted store.Plan) error {
 	return nil
 }
 
-// readjust stores what may change on a resume, so that the next one finds it. The files keep their first hashes.
-func (c *Controller) readjust(stored store.Campaign) error {
+// storeAdjustable stores the settings and paths that may change on a resume, for the next resume. The files keep
+// their first hashes.
+func (c *Controller) storeAdjustable(stored store.Campaign) error {
 	before, now := stored.Provenance, c.setup.Provenance
 	files := slices.Clone(before.Files)
 	for i := range min(len(files), len(now.Files)) {
@@ -111,7 +112,8 @@ func (c *Controller) ranBefore(wanted store.Plan) (bool, error) {
 	last, found, err := c.store.FinishedPlan()
 	differences := c.setup.Differences(last)
 	if benchFileHash(last) == benchFileHash(wanted) {
-		// A default that a newer version has changed must not start a campaign that nobody asked for.
+		// The bench file is unchanged, so a default that differs comes from a newer edrbench. That alone must not start a
+		// campaign.
 		differences = slices.DeleteFunc(differences, func(d Difference) bool {
 			key, _, _ := strings.Cut(d.Key, "[")
 			return slices.Contains(c.setup.Defaulted, key)
@@ -134,7 +136,7 @@ func benchFileHash(plan store.Plan) string {
 func (c *Controller) showLatest() error {
 	all, err := c.store.Campaigns()
 	if len(all) > 0 {
-		c.current, err = loadCourse(c.store, all[len(all)-1].ID)
+		c.current, err = loadLive(c.store, all[len(all)-1].ID)
 	}
 	return err
 }
@@ -147,7 +149,7 @@ func (c *Controller) create(plan store.Plan, paused bool) error {
 	if err != nil {
 		return err
 	}
-	if c.current, err = loadCourse(c.store, created.ID); err != nil {
+	if c.current, err = loadLive(c.store, created.ID); err != nil {
 		return err
 	}
 	c.log.Info("starting a campaign", zap.Int64("campaign", created.ID),

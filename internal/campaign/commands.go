@@ -44,7 +44,7 @@ func (c *Controller) Step(cycles int) error {
 	if err := input.InRange("cycles", cycles, 1, maxStep); err != nil {
 		return &InputError{err}
 	}
-	return c.steer(func(current *course) error {
+	return c.commandUnfinished(func(current *liveCampaign) error {
 		if err := c.setPaused(current, true); err != nil {
 			return err
 		}
@@ -58,18 +58,18 @@ func (c *Controller) Step(cycles int) error {
 
 // Pause holds the campaign once the trial in progress has its verdict. It outlasts a restart of Serve.
 func (c *Controller) Pause() error {
-	return c.steer(func(current *course) error { return c.setPaused(current, true) })
+	return c.commandUnfinished(func(current *liveCampaign) error { return c.setPaused(current, true) })
 }
 
 // Resume lets a paused campaign go on after a control trial. In an outage it probes at once.
 func (c *Controller) Resume() error {
-	return c.steer(func(current *course) error {
-		current.needsControl = current.needsControl || current.halted()
+	return c.commandUnfinished(func(current *liveCampaign) error {
+		current.needsControl = current.needsControl || current.waitsForResume()
 		return c.setPaused(current, false)
 	})
 }
 
-func (c *Controller) setPaused(current *course, paused bool) error {
+func (c *Controller) setPaused(current *liveCampaign, paused bool) error {
 	if current.Paused != paused {
 		if err := c.store.SetPaused(current.ID, paused); err != nil {
 			return err
@@ -81,7 +81,7 @@ func (c *Controller) setPaused(current *course, paused bool) error {
 
 // Stop ends the campaign for good, and breaks off the trial in progress.
 func (c *Controller) Stop() error {
-	return c.steer(func(current *course) error {
+	return c.commandUnfinished(func(current *liveCampaign) error {
 		if err := current.finish(c.store, store.EndStopped); err != nil {
 			return err
 		}
@@ -94,8 +94,8 @@ func (c *Controller) Stop() error {
 // ClearHistory removes every campaign but the current one.
 func (c *Controller) ClearHistory() (store.Cleared, error) { return c.store.ClearHistory() }
 
-// steer runs a command that needs an unfinished campaign.
-func (c *Controller) steer(body func(*course) error) error {
+// commandUnfinished runs a command that needs an unfinished campaign.
+func (c *Controller) commandUnfinished(body func(*liveCampaign) error) error {
 	return c.command(func() error {
 		if !c.driving || c.current == nil || c.current.Finished() {
 			return ErrIdle

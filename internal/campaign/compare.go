@@ -59,7 +59,7 @@ func (f facts) flatten(path string, value json.RawMessage) {
 func (s Setup) Differences(stored store.Plan) []Difference {
 	before := setupFacts(stored)
 	differences := slices.DeleteFunc(before.differences(setupFacts(s.plan())), func(d Difference) bool {
-		// A key that an older version did not have counts only once it is used.
+		// A key that an older version did not store is a difference only if the user has set it.
 		_, known := before[d.Key]
 		return !known && (slices.Contains(s.Defaulted, d.Key) || slices.Contains([]string{"null", "false", "0", "0s"}, d.New))
 	})
@@ -81,13 +81,13 @@ func setupFacts(plan store.Plan) facts {
 		found.addMembers(setting.Key, setting.Value)
 	}
 	for _, file := range plan.Provenance.Files {
-		// The bench file counts by its settings, so that a comment or a budget may change.
+		// The bench file is compared by its settings and not by its hash, so that a comment or a budget may change.
 		if !slices.Contains([]string{"dbc", "layout", "profile", "pulse"}, file.Role) {
 			continue
 		}
 		key, value := file.Role+" file's SHA-256", file.SHA256
 		if name, shipped := file.Shipped(); shipped {
-			// A newer version may have corrected the file.
+			// A shipped file is compared by its name, because a newer version may have corrected it.
 			key, value = "shipped "+file.Role, name
 		}
 		found[key] = strings.TrimSpace(found[key] + " " + value)

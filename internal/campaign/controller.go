@@ -43,7 +43,7 @@ type Controller struct {
 	serving bool
 	setup   Setup
 	bench   trial.Target
-	current *course
+	current *liveCampaign
 }
 
 // NewController returns an idle controller.
@@ -65,7 +65,7 @@ func NewController(st *store.Store, worker Worker, log *zap.Logger, observers ..
 // Its error is the worker's, a *MismatchError, store.ErrDiskFull, ctx.Err(), or a fault of the
 // settings or the store.
 func (c *Controller) Run(ctx context.Context, setup Setup) (Status, error) {
-	err := c.drive(ctx, setup, false, func() error { return c.runCourse(ctx, c.unfinished()) })
+	err := c.drive(ctx, setup, false, func() error { return c.runCampaign(ctx, c.unfinished()) })
 	return c.Status(), err
 }
 
@@ -76,7 +76,7 @@ func (c *Controller) Serve(ctx context.Context, setup Setup) error {
 	err := c.drive(ctx, setup, true, func() error {
 		for {
 			next := c.unfinished()
-			if err := c.runCourse(ctx, next); err != nil {
+			if err := c.runCampaign(ctx, next); err != nil {
 				return err
 			}
 			if next == nil {
@@ -126,7 +126,7 @@ func (c *Controller) drive(ctx context.Context, setup Setup, serving bool, body 
 		return err
 	}
 	c.open.Do(func() { close(c.opened) })
-	defer c.note(func() {
+	defer c.update(func() {
 		c.driving = false
 		if c.current != nil {
 			c.current.activity = StateIdle
@@ -135,7 +135,7 @@ func (c *Controller) drive(ctx context.Context, setup Setup, serving bool, body 
 	return body()
 }
 
-func (c *Controller) unfinished() *course {
+func (c *Controller) unfinished() *liveCampaign {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.current == nil || c.current.Finished() {
@@ -152,8 +152,8 @@ func (c *Controller) change(body func() error) error {
 	return body()
 }
 
-// note is like change, for a body that cannot fail.
-func (c *Controller) note(body func()) {
+// update is like change, for a body that cannot fail.
+func (c *Controller) update(body func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	body()
@@ -166,7 +166,7 @@ func (c *Controller) announce(event Event) {
 	c.publish(event)
 }
 
-// beat shows that the loop is alive. Only the loop calls it.
+// beat tells the watchdog that the loop is alive. Only the loop calls it.
 func (c *Controller) beat() { c.deadline.Store(new(time.Now().Add(c.setup.Settings.StallAfter))) }
 
 // sleep waits for a command, the timer or the end of ctx.

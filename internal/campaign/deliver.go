@@ -65,14 +65,14 @@ func (l *loop) commitRuns(ctx context.Context, d trial.Delivery) error {
 	}
 	err := l.write(ctx, func() error {
 		// The first control trial that passes binds the campaign to its bench.
-		if !l.course.Started() && d.Bench != (trial.Target{}) {
+		if !l.live.Started() && d.Bench != (trial.Target{}) {
 			if err := errors.Join(l.store.Bind(l.id, d.Bench), l.store.SetDurable(d.Bench.Bus != trial.BusSim)); err != nil {
 				return err
 			}
-			l.course.Bench, l.bench = d.Bench, d.Bench
+			l.live.Bench, l.bench = d.Bench, d.Bench
 		}
-		l.clock()
-		return l.commit(l.course, entries)
+		l.countRunningTime()
+		return l.commit(l.live, entries)
 	})
 	if err != nil && errors.Is(context.Cause(ctx), trial.ErrStopped) {
 		l.log.Warn("the last trials of the stopped campaign could not be stored", zap.Error(err))
@@ -97,17 +97,17 @@ func (l *loop) commitRuns(ctx context.Context, d trial.Delivery) error {
 }
 
 // commit stores trials and takes in their outcomes. The caller holds mu.
-func (c *Controller) commit(course *course, entries []*store.Entry) error {
+func (c *Controller) commit(live *liveCampaign, entries []*store.Entry) error {
 	for _, entry := range entries {
 		// A person may have entered the point as a failure while it ran.
-		entry.Concludes = entry.Concludes && course.accepts(entry.Point)
+		entry.Concludes = entry.Concludes && live.accepts(entry.Point)
 	}
-	if err := c.store.Commit(course.ID, course.Running, entries); err != nil {
+	if err := c.store.Commit(live.ID, live.Running, entries); err != nil {
 		return err
 	}
 	for _, entry := range entries {
 		if entry.Concludes {
-			course.conclude(entry.Outcome())
+			live.conclude(entry.Outcome())
 		}
 		c.publish(Event{Trial: new(entry.Trial)})
 	}
@@ -121,11 +121,11 @@ func (l *loop) noteAttempt(t store.Trial) {
 	}
 }
 
-// closeJob gives a point whose attempts are used up its outcome, which rests on the last of them.
+// closeJob stores the outcome of a point that has no attempts left. The outcome refers to the last attempt.
 func (l *loop) closeJob(ctx context.Context, closed *trial.Run) error {
 	tried, known := l.attempts[closed.Point]
 	return l.write(ctx, func() error {
-		if !known || !l.course.accepts(closed.Point) {
+		if !known || !l.live.accepts(closed.Point) {
 			return nil
 		}
 		revised := store.Entry{Trial: tried.last, Reproduction: closed.Reproduction}
@@ -133,7 +133,7 @@ func (l *loop) closeJob(ctx context.Context, closed *trial.Run) error {
 		if err := l.store.Conclude(tried.last, revised.Outcome(), closed.Detail); err != nil {
 			return err
 		}
-		l.course.conclude(revised.Outcome())
+		l.live.conclude(revised.Outcome())
 		if closed.Verdict == trial.Fail {
 			l.log.Info("found a failure", trialFields(revised.Trial)...)
 			l.publish(Event{Trial: &revised.Trial, Revised: true})
@@ -157,8 +157,8 @@ func (l *loop) addIncident(ctx context.Context, incident trial.Incident, pause s
 	l.log.Error("pausing the campaign: " + pause)
 	incident.Detail, incident.Ended = pause, time.Time{}
 	return l.writeUnlessFinished(ctx, func() error {
-		l.course.problem, l.course.needsControl = &incident, true
-		return l.setPaused(l.course, true)
+		l.live.problem, l.live.needsControl = &incident, true
+		return l.setPaused(l.live, true)
 	})
 }
 
@@ -185,10 +185,10 @@ func (l *loop) updateOutage(ctx context.Context, d trial.Delivery) error {
 		return err
 	}
 	l.outage = outage
-	l.note(func() {
-		l.course.problem = &outage
+	l.update(func() {
+		l.live.problem = &outage
 		if !l.waiting {
-			l.course.activity = StateRecovering
+			l.live.activity = StateRecovering
 		}
 	})
 	if outage.Kind != before.Kind {
@@ -200,7 +200,7 @@ func (l *loop) updateOutage(ctx context.Context, d trial.Delivery) error {
 	return nil
 }
 
-// endOutage follows every control trial that passes.
+// endOutage is called after every control trial that passes.
 func (l *loop) endOutage(ctx context.Context) error {
 	if l.outage.ID != 0 {
 		l.log.Info("the rig works again", zap.Duration("after", time.Since(l.outage.Began)))
@@ -208,7 +208,7 @@ func (l *loop) endOutage(ctx context.Context) error {
 	wasOpen := l.incidentOpen
 	l.outage, l.waiting, l.incidentOpen = trial.Incident{}, false, false
 	return l.write(ctx, func() error {
-		l.course.needsControl, l.course.problem, l.course.activity = false, nil, StateRunning
+		l.live.needsControl, l.live.problem, l.live.activity = false, nil, StateRunning
 		if wasOpen {
 			return l.store.EndIncidents(l.id, time.Now())
 		}

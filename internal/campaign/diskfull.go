@@ -25,11 +25,11 @@ func (l *loop) write(ctx context.Context, body func() error) error {
 		activity State
 		problem  *trial.Incident
 	)
-	l.note(func() { activity, problem = l.course.activity, l.course.problem })
+	l.update(func() { activity, problem = l.live.activity, l.live.problem })
 	l.announce(Event{Incident: new(incident)})
 
 	for waits := 0; errors.Is(err, store.ErrDiskFull); waits++ {
-		l.note(func() { l.course.activity, l.course.problem = StateWaiting, new(incident) })
+		l.update(func() { l.live.activity, l.live.problem = StateWaiting, new(incident) })
 		if l.terms.GivesUp(began) {
 			return err
 		}
@@ -37,7 +37,7 @@ func (l *loop) write(ctx context.Context, body func() error) error {
 			return err
 		}
 		l.mu.Lock()
-		l.course.activity, l.course.problem = activity, problem
+		l.live.activity, l.live.problem = activity, problem
 		err = body()
 		l.mu.Unlock()
 	}
@@ -45,7 +45,7 @@ func (l *loop) write(ctx context.Context, body func() error) error {
 		return err
 	}
 	l.log.Info("there is room on the disk again", zap.Duration("after", time.Since(began)))
-	l.note(func() { l.course.needsControl = true })
+	l.update(func() { l.live.needsControl = true })
 	incident.Ended = time.Now()
 	if _, err := l.store.SaveIncident(incident); !errors.Is(err, store.ErrDiskFull) {
 		return err
@@ -57,7 +57,7 @@ func (l *loop) write(ctx context.Context, body func() error) error {
 // writeUnlessFinished is like write, but does nothing if a person has stopped the campaign in the meantime.
 func (l *loop) writeUnlessFinished(ctx context.Context, body func() error) error {
 	return l.write(ctx, func() error {
-		if l.course.Finished() {
+		if l.live.Finished() {
 			return nil
 		}
 		return body()

@@ -15,19 +15,19 @@ import (
 )
 
 const (
-	// staleAfter is the longest pause after which a step needs no control trial.
+	// After a pause longer than staleAfter, a step begins with a control trial.
 	staleAfter = time.Minute
 	// gapInterval limits how often coverage is measured, which is slow next to a simulated trial.
 	gapInterval = time.Second
 )
 
-// loop runs one campaign, and is the trial.Dispatcher of its worker. Only course is shared with other goroutines.
+// loop runs one campaign, and is the trial.Dispatcher of its worker. Only live is shared with other goroutines.
 //
 // Whatever it needs after a commit follows from the store, so a loop that was killed and restored
 // goes on as if nothing had happened.
 type loop struct {
 	*Controller
-	course *course
+	live   *liveCampaign
 	id     int64
 	manual bool
 	terms  trial.Assignment
@@ -54,8 +54,8 @@ type loop struct {
 	// covered is how many outcomes of the current cycle coverage holds.
 	covered     int
 	gapMeasured time.Time
-	// clocked is the moment up to which running time is counted.
-	clocked time.Time
+	// countedUntil is the moment up to which running time is counted.
+	countedUntil time.Time
 	// pausedFor is how long the loop has waited for commands since the last trial.
 	pausedFor time.Duration
 }
@@ -66,19 +66,19 @@ type attempts struct {
 	last store.Trial
 }
 
-// runCourse runs a campaign, if there is one, until it has ended.
-func (c *Controller) runCourse(ctx context.Context, course *course) error {
-	if course == nil {
+// runCampaign runs a campaign, if there is one, until it has ended.
+func (c *Controller) runCampaign(ctx context.Context, live *liveCampaign) error {
+	if live == nil {
 		return nil
 	}
 	running, interrupt := context.WithCancelCause(ctx)
 	defer interrupt(nil)
 	c.mu.Lock()
-	course.interrupt = interrupt
-	campaign := course.Campaign
+	live.interrupt = interrupt
+	campaign := live.Campaign
 	c.mu.Unlock()
 
-	l, err := c.restore(running, course, campaign)
+	l, err := c.restore(running, live, campaign)
 	if err == nil {
 		err = c.worker.Work(running, l.terms, l)
 	}
@@ -115,38 +115,38 @@ func (l *loop) Next(ctx context.Context, pull trial.Pull) (*trial.Job, error) {
 
 // decide chooses a job or a step of the campaign's own, or neither if it has ended. The caller holds mu.
 func (l *loop) decide(pull trial.Pull) (*trial.Job, func(context.Context) error) {
-	course := l.course
-	if course.Finished() {
+	live := l.live
+	if live.Finished() {
 		return nil, nil
 	}
-	l.clock()
-	l.cover()
+	l.countRunningTime()
+	l.updateCoverage()
 	holding := len(pull.Held) > 0
-	due := slices.DeleteFunc(course.Due(course.cycle), func(p trial.Point) bool { return slices.Contains(pull.Held, p) })
-	if len(due) == 0 && !holding && course.Cycle >= course.stepUntil {
-		course.stepUntil = 0
+	due := slices.DeleteFunc(live.Due(live.cycle), func(p trial.Point) bool { return slices.Contains(pull.Held, p) })
+	if len(due) == 0 && !holding && live.Cycle >= live.stepUntil {
+		live.stepUntil = 0
 	}
-	end, control := course.budgetReached(), &trial.Job{Control: true, Settings: l.settings}
+	end, control := live.budgetReached(), &trial.Job{Control: true, Settings: l.settings}
 	switch {
-	case holding && (len(due) == 0 || end != "" || course.halted()):
+	case holding && (len(due) == 0 || end != "" || live.waitsForResume()):
 		return control, nil
 	case end != "":
 		return nil, func(ctx context.Context) error { return l.finish(ctx, end) }
-	case !course.Started():
+	case !live.Started():
 		return control, nil
-	case course.halted(), l.manual && len(due) > 0:
+	case live.waitsForResume(), l.manual && len(due) > 0:
 		return nil, l.waitForCommand
-	case (course.needsControl || pull.NeedsControl) && !l.manual:
+	case (live.needsControl || pull.NeedsControl) && !l.manual:
 		return control, nil
 	case len(due) == 0:
 		return nil, l.propose
 	}
 	point := due[0]
-	index := slices.IndexFunc(course.cycle.Batch.Tests, func(test search.Proposal) bool { return test.Point == point })
+	index := slices.IndexFunc(live.cycle.Batch.Tests, func(test search.Proposal) bool { return test.Point == point })
 	return &trial.Job{ID: l.firstJob + index, Point: point, Settings: l.settings, Tried: l.attempts[point].Attempts, Rerun: l.rerun}, nil
 }
 
-// Beat shows that the worker is using the rig.
+// Beat tells the watchdog that the worker is using the rig.
 func (l *loop) Beat() {
 	l.beat()
 	l.pausedFor = 0
@@ -160,20 +160,20 @@ func (l *loop) Wait(ctx context.Context, backoff time.Duration) (paused bool, er
 				zap.String("reason", string(l.outage.Reason)), zap.String("detail", l.outage.Detail))
 		}
 		l.waiting = true
-		l.note(func() { l.course.activity = StateWaiting })
+		l.update(func() { l.live.activity = StateWaiting })
 		err = l.idle(ctx, time.After(backoff))
 	}
-	halted := func() bool {
+	waitsForResume := func() bool {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		return l.course.halted()
+		return l.live.waitsForResume()
 	}
-	for err == nil && halted() {
+	for err == nil && waitsForResume() {
 		paused, err = true, l.waitForCommand(ctx)
 	}
 	if paused {
 		l.waiting = false
-		l.note(func() { l.course.activity = StateRecovering })
+		l.update(func() { l.live.activity = StateRecovering })
 	}
 	return paused, err
 }
@@ -183,22 +183,22 @@ func (l *loop) Wait(ctx context.Context, backoff time.Duration) (paused bool, er
 func (l *loop) propose(ctx context.Context) error {
 	var batch search.Batch
 	return l.writeUnlessFinished(ctx, func() error {
-		course := l.course
-		if !course.told {
-			l.cover()
-			l.strategy.Tell(course.cycle.Told())
-			batch, course.told = l.strategy.Ask(0, nil), true
+		live := l.live
+		if !live.told {
+			l.updateCoverage()
+			l.strategy.Tell(live.cycle.Told())
+			batch, live.told = l.strategy.Ask(0, nil), true
 		}
 		if len(batch.Tests) == 0 {
 			return l.end(store.EndExhausted)
 		}
 		next := store.Cycle{
-			Number: course.Cycle + 1, Position: course.cycle.Position + len(course.cycle.Batch.Tests), Batch: batch,
+			Number: live.Cycle + 1, Position: live.cycle.Position + len(live.cycle.Batch.Tests), Batch: batch,
 		}
 		if err := l.store.AddCycle(l.id, next); err != nil {
 			return err
 		}
-		course.Cycle, course.cycle, course.told = next.Number, next, false
+		live.Cycle, live.cycle, live.told = next.Number, next, false
 		l.cycleNumber, l.firstJob, l.covered = next.Number, next.Position, 0
 		clear(l.attempts)
 		return nil
@@ -212,28 +212,28 @@ func (l *loop) finish(ctx context.Context, reason store.EndReason) error {
 
 // end finishes the campaign. The caller holds mu.
 func (l *loop) end(reason store.EndReason) error {
-	if err := l.store.Commit(l.id, l.course.Running, nil); err != nil {
+	if err := l.store.Commit(l.id, l.live.Running, nil); err != nil {
 		return err
 	}
-	if err := l.course.finish(l.store, reason); err != nil {
+	if err := l.live.finish(l.store, reason); err != nil {
 		return err
 	}
 	l.log.Info("the campaign has finished", zap.String("reason", string(reason)),
-		zap.Int("tested", l.course.Tested), zap.Int("failures", l.course.Failures))
+		zap.Int("tested", l.live.Tested), zap.Int("failures", l.live.Failures))
 	return nil
 }
 
 func (l *loop) waitForCommand(ctx context.Context) error {
 	l.measureGap()
-	l.note(func() { l.course.activity = StatePaused })
+	l.update(func() { l.live.activity = StatePaused })
 	began := time.Now()
 	err := l.idle(ctx, nil)
-	l.note(func() {
-		if !l.course.halted() {
-			l.course.activity = StateRunning
+	l.update(func() {
+		if !l.live.waitsForResume() {
+			l.live.activity = StateRunning
 		}
 		l.pausedFor += time.Since(began)
-		l.course.needsControl = l.course.needsControl || l.pausedFor > staleAfter
+		l.live.needsControl = l.live.needsControl || l.pausedFor > staleAfter
 	})
 	return err
 }
@@ -241,23 +241,23 @@ func (l *loop) waitForCommand(ctx context.Context) error {
 // idle sleeps without counting the time as running.
 func (l *loop) idle(ctx context.Context, timer <-chan time.Time) error {
 	l.mu.Lock()
-	l.clock()
+	l.countRunningTime()
 	l.mu.Unlock()
-	defer func() { l.clocked = time.Now() }()
+	defer func() { l.countedUntil = time.Now() }()
 	return l.sleep(ctx, timer)
 }
 
-// clock brings the running time up to date. The caller holds mu.
-func (l *loop) clock() {
+// countRunningTime brings the running time up to date. The caller holds mu.
+func (l *loop) countRunningTime() {
 	now := time.Now()
-	l.course.Running += now.Sub(l.clocked)
-	l.clocked = now
+	l.live.Running += now.Sub(l.countedUntil)
+	l.countedUntil = now
 }
 
-// cover adds the current cycle's new outcomes to the coverage. The caller holds mu.
-func (l *loop) cover() {
-	l.addCoverage(l.course.cycle.Outcomes[l.covered:])
-	l.covered = len(l.course.cycle.Outcomes)
+// updateCoverage adds the current cycle's new outcomes to the coverage. The caller holds mu.
+func (l *loop) updateCoverage() {
+	l.addCoverage(l.live.cycle.Outcomes[l.covered:])
+	l.covered = len(l.live.cycle.Outcomes)
 }
 
 func (l *loop) addCoverage(outcomes []store.Outcome) {
@@ -271,5 +271,5 @@ func (l *loop) addCoverage(outcomes []store.Outcome) {
 func (l *loop) measureGap() {
 	gap := l.coverage.Largest().Distance
 	l.gapMeasured = time.Now()
-	l.note(func() { l.course.largestGap = gap })
+	l.update(func() { l.live.largestGap = gap })
 }

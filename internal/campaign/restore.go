@@ -17,7 +17,7 @@ import (
 const firstVariations = 1 << 20
 
 // restore builds the loop of a new or stored campaign. It reads only what commands cannot change.
-func (c *Controller) restore(ctx context.Context, course *course, campaign store.Campaign) (*loop, error) {
+func (c *Controller) restore(ctx context.Context, live *liveCampaign, campaign store.Campaign) (*loop, error) {
 	strategy, err := strategies.New(campaign.Search, campaign.Seed(), campaign.ResolutionMs)
 	if err != nil {
 		return nil, err
@@ -28,7 +28,7 @@ func (c *Controller) restore(ctx context.Context, course *course, campaign store
 	}
 	settings := c.setup.Settings
 	l := &loop{
-		Controller: c, course: course, id: campaign.ID, manual: campaign.Mode == store.ModeManual,
+		Controller: c, live: live, id: campaign.ID, manual: campaign.Mode == store.ModeManual,
 		settings: c.setup.Hash(), log: c.log.With(zap.Int64("campaign", campaign.ID)),
 		packer: c.store.NewPacker(), strategy: strategy, coverage: coverage.NewTracker(campaign.Search.Space),
 		attempts: map[trial.Point]attempts{}, delivered: map[string]int{}, cycleNumber: campaign.Cycle,
@@ -61,16 +61,16 @@ func (c *Controller) restore(ctx context.Context, course *course, campaign store
 	if err := c.store.SetDurable(campaign.Bench.Bus != trial.BusSim); err != nil {
 		return nil, err
 	}
-	c.note(func() {
-		l.noteReruns(course.cycle.Outcomes)
-		l.firstJob, l.terms.FirstJob = course.cycle.Position, course.cycle.Position
+	c.update(func() {
+		l.noteReruns(live.cycle.Outcomes)
+		l.firstJob, l.terms.FirstJob = live.cycle.Position, live.cycle.Position
 		if l.manual {
-			course.activity = StateRunning
+			live.activity = StateRunning
 		}
 	})
 	// An earlier process may have left an incident open.
 	l.incidentOpen = true
-	l.clocked = time.Now()
+	l.countedUntil = time.Now()
 	return l, nil
 }
 

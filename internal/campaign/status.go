@@ -15,7 +15,7 @@ const (
 	StateIdle State = "idle"
 	// StateStarting lasts until the stored cycles are read and a control trial has passed.
 	StateStarting State = "starting"
-	// StateRunning is the normal course of trials.
+	// StateRunning means that trials are being played.
 	StateRunning State = "running"
 	// StatePausing lasts until the trial in progress has its verdict.
 	StatePausing State = "pausing"

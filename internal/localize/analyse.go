@@ -13,7 +13,7 @@ import (
 	"edrbench/internal/localize/pattern"
 )
 
-// mostSuspects cuts off the consequences of a fault, which in the end reach much of the memory.
+// mostSuspects limits the list, because the effects of a fault spread to much of the memory in the end.
 const mostSuspects = 100
 
 // Progress hears what the analysis is doing, and how much of it is done, from 0 to 1.

@@ -50,7 +50,7 @@ type Moment struct {
 	Time float64 `json:"time_ms"`
 }
 
-// Sequence is a step in a function's normal course.
+// Sequence is one step of a function's normal pattern.
 type Sequence struct {
 	Function string `json:"function"`
 	// Number counts from 1 to Of.

@@ -142,7 +142,7 @@ func (m Method) candidateCell(i int, rankFormat string) string {
 	return cell
 }
 
-// printable keeps a name from a capture from steering the terminal.
+// printable replaces control characters, so that a name from a capture cannot control the terminal.
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {

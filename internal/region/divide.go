@@ -17,7 +17,7 @@ func (u *update) divide(r *Region) (large, small []shape.Vec) {
 	var first func(shape.Vec) bool
 	switch choice := u.rng.Float64(); {
 	case choice < 0.55:
-		first = u.carve(some, passes)
+		first = u.largestPart(some, passes)
 	case choice < 0.75 && e.concave.sampled > 0:
 		// A pass amid the failures marks a bend or a notch.
 		notch := passes[u.rng.IntN(e.concave.sampled)]
@@ -41,9 +41,9 @@ func (u *update) divide(r *Region) (large, small []shape.Vec) {
 	return large, small
 }
 
-// carve grows bands and boxes from random failures until passes stop them, and returns the one
+// largestPart grows bands and boxes from random failures until passes stop them, and returns the one
 // that holds most. It returns nil if one holds them all.
-func (u *update) carve(failures, passes []shape.Vec) func(shape.Vec) bool {
+func (u *update) largestPart(failures, passes []shape.Vec) func(shape.Vec) bool {
 	var best []limit
 	most := math.Inf(-1)
 	for _, f := range u.families {
@@ -122,7 +122,8 @@ func splitAtWidestGap(points []shape.Vec) func(shape.Vec) bool {
 	for n := 1; n < len(order); n++ {
 		next := n
 		for i := n; i < len(order); i++ {
-			if distances[i] = min(distances[i], order[i].Sub(order[n-1]).Length()); distances[i] < distances[next] {
+			distances[i] = min(distances[i], order[i].Sub(order[n-1]).Length())
+			if distances[i] < distances[next] {
 				next = i
 			}
 		}

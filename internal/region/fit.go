@@ -84,12 +84,12 @@ func (u *update) weigh(r *Region, earlier *Fit, floor float64) *Fit {
 		if len(missed) == 0 || attempt == attempts || u.exhausted() {
 			return fit
 		}
-		earlier = fit.afresh()
+		earlier = fit.restart()
 	}
 }
 
-// afresh is a starting point for a fit to other evidence, which gives every family a new chance.
-func (f *Fit) afresh() *Fit {
+// restart is a starting point for a fit to other evidence, which gives every family a new chance.
+func (f *Fit) restart() *Fit {
 	start := &Fit{Form: f.Form, Axes: f.Axes, Best: f.Best, witnesses: f.witnesses, leads: slices.Clone(f.leads)}
 	for i := range start.leads {
 		start.leads[i].behind = 0
@@ -130,7 +130,8 @@ func (u *update) estimate(r *Region, earlier *Fit, floor float64) *Fit {
 		switch {
 		case e.failures < f.minFailures || f.concave && e.convex.enclosed == 0:
 		case f.form == Stripes && (earlier == nil || earlier.Form != Stripes || earlier.Axes[0] != f.axes[0]):
-			// Stripes are tried only after repeat has found three bands. Some period fits any few failures.
+			// Stripes are tried only after mergeIntoStripes has found three bands, because some period fits any small set of
+			// failures.
 		case f.pose != nil && fit.leads[i].behind > 3 && u.rng.Float64() > retryChance*negligible/fit.leads[i].behind:
 			postponed = append(postponed, i)
 		default:
@@ -164,7 +165,7 @@ func (u *update) estimate(r *Region, earlier *Fit, floor float64) *Fit {
 func (s *sampler) populate(f *family, earlier *gaussian, leader float64) *population {
 	p := &population{family: f, logEvidence: math.Inf(-1)}
 	if f.pose == nil {
-		// The tightest shape tells at once whether a family on the axes stands a chance.
+		// Sample a family on the axes only if its tightest shape could beat the best family so far.
 		var tight sample
 		f.place(s.evidence, &tight.params, &s.levels)
 		if s.logLikelihood(s.convex.passesInside(s.tighten(f, &s.convex, &tight))) > leader {
@@ -178,7 +179,7 @@ func (s *sampler) populate(f *family, earlier *gaussian, leader float64) *popula
 	if p.effective < 3 || p.logEvidence < leader-5 {
 		p.round(s, f.pose.guess(s.evidence))
 	}
-	p.climb(s, leader)
+	p.sampleWhilePromising(s, leader)
 	return p
 }
 
@@ -200,8 +201,8 @@ func (u *update) logStray(failures int) float64 {
 	return math.Log(min(0.002+0.03*float64(u.strays), 0.15) / float64(u.seen+100))
 }
 
-// adopt draws the shapes of a fit that weigh returned.
-func (u *update) adopt(fit *Fit) {
+// drawShapes draws the shapes of a fit that weigh returned.
+func (u *update) drawShapes(fit *Fit) {
 	const wanted = 24
 	s, logStray := fit.sampler, u.logStray(fit.Fitted)
 	s.work = 0
@@ -225,7 +226,8 @@ func (u *update) adopt(fit *Fit) {
 			leader, fit.Form, fit.Axes, fit.Best = p.logEvidence, p.family.form, p.family.axes, s.shapeOf(p.family, p.samples[0])
 		}
 		for _, drawn := range p.samples {
-			if due -= Draws * math.Exp(drawn.logWeight-fit.logEvidence); due < 0 {
+			due -= Draws * math.Exp(drawn.logWeight-fit.logEvidence)
+			if due < 0 {
 				built := s.shapeOf(p.family, drawn)
 				outline := built.Outline(u.plane.bounds)
 				for ; due < 0 && len(fit.Shapes) < Draws; due++ {

@@ -13,8 +13,8 @@ type flakeLevel struct{ rate, belief float64 }
 // flakiness is a distribution over such rates.
 type flakiness [4]flakeLevel
 
-// priorFlakiness stops at one in five. Higher rates would let any loose shape explain the verdicts,
-// and a region that is flakier still holds together, as its pieces would cost more.
+// priorFlakiness has no rate above one in five, because higher rates would let any loose shape explain the verdicts.
+// A flakier region is still found as one, since splitting it would lower the evidence.
 func priorFlakiness() flakiness {
 	return flakiness{{0.002, 0.9}, {0.03, 0.04}, {0.1, 0.045}, {0.2, 0.015}}
 }
@@ -66,8 +66,8 @@ func logAdd(a, b float64) float64 {
 	return high + math.Log1p(math.Exp(low-high))
 }
 
-// A pass deep in a region is flaky, or else the region's shape is wrong. A test right beside it tells
-// which; twins counts the verdicts of such tests.
+// twins counts the verdicts of tests right beside a pass that lies deep in a region. If such a test fails, the pass
+// was flaky. If it passes, the region's shape is wrong.
 type twins struct{ failed, passed int }
 
 // deep is a depth, in milliseconds, that neither an edge test nor a rig's timing error reaches.

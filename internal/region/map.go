@@ -63,8 +63,8 @@ type update struct {
 	rng       *rand.Rand
 	// work is a count of steps, scaled to be roughly nanoseconds. No new fit starts beyond limit.
 	work, limit int
-	// hurried is set while there are too many verdicts to ask every shape about each.
-	hurried bool
+	// fewVoters is set while there are too many verdicts to ask every shape about each.
+	fewVoters bool
 }
 
 // Update returns the map of the whole archive and the work that it took, in steps of roughly a
@@ -88,7 +88,7 @@ func (m *Map) Update(plane *Plane, seed uint64, budget int) (*Map, int) {
 	for left, end := range slices.Backward(ends) {
 		u.limit = u.work + (budget-u.work)/min(left+1, 4)
 		u.read(end)
-		u.settle()
+		u.refineAll()
 	}
 	return new(u.Map), u.work
 }
@@ -99,7 +99,7 @@ func (m *Map) Review(plane *Plane, seed uint64, budget int) (*Map, int) {
 	again.regions = nil
 	for _, r := range m.regions {
 		own := *r
-		own.stale, own.surprise = true, alarming
+		own.stale, own.surprise = true, suspiciousLoss
 		again.regions = append(again.regions, &own)
 	}
 	return again.Update(plane, seed, budget)
@@ -110,7 +110,7 @@ func (u *update) exhausted() bool { return u.work >= u.limit }
 // read takes in the archive's entries up to end, and gives the failures to the regions that expect them.
 func (u *update) read(end int) {
 	fresh := u.plane.entries[u.seen:end]
-	u.seen, u.hurried = end, len(fresh)+len(u.loose) > 500
+	u.seen, u.fewVoters = end, len(fresh)+len(u.loose) > 500
 	old := len(u.loose)
 	for _, e := range fresh {
 		if u.WantsTwins() {
@@ -145,10 +145,11 @@ func (u *update) read(end int) {
 }
 
 func (u *update) votes(r *Region, v shape.Vec) Votes {
-	if u.work += 6; !r.Reach.Near(v, 0) {
+	u.work += 6
+	if !r.Reach.Near(v, 0) {
 		return 0
 	}
-	if !u.hurried {
+	if !u.fewVoters {
 		u.work += 12 * Draws
 		return r.Votes(v)
 	}
@@ -195,9 +196,9 @@ func (u *update) join(r *Region, failure entry) {
 	r.Reason = u.plane.reason(r.label)
 }
 
-// absorb gives r those loose failures, from an index on, that one of its shapes holds: the shape
-// with the most such failures over new passes. One shape must hold them all, or r would take in
-// the evidence for two guesses that exclude each other.
+// absorb gives r the loose failures, from an index on, that its best shape holds. The best shape holds the most such
+// failures and the fewest new passes. Only one shape is used, because two shapes may be guesses that exclude each
+// other.
 func (u *update) absorb(r *Region, from int, objections *[Draws]int) {
 	var support [Draws]int
 	for _, failure := range u.loose[from:] {
@@ -227,10 +228,11 @@ func (u *update) absorb(r *Region, from int, objections *[Draws]int) {
 	u.loose, r.stale = kept, true
 }
 
-// settle refits, reviews and starts regions until nothing is left to do or the budget is spent.
-func (u *update) settle() {
+// refineAll refits, reviews and starts regions until nothing is left to do or the budget is spent.
+func (u *update) refineAll() {
 	for half := (u.work + u.limit) / 2; !u.exhausted(); {
-		// Refits come first, but may not use up the budget before a new failure or a review has had a turn.
+		// Refits come first. After half of the budget, one review or new region gets a turn, so that refits cannot use it
+		// all.
 		if u.work > half {
 			half = u.limit
 			if r := u.pick(func(r *Region) bool { return r.unreviewed && !r.stale }); r != nil && u.rng.IntN(2) == 0 {
@@ -248,7 +250,7 @@ func (u *update) settle() {
 	}
 }
 
-// pick draws one of the regions that are due, so that a short budget starves none.
+// pick chooses a due region at random, so that each gets its turn even with a small budget.
 func (u *update) pick(due func(*Region) bool) *Region {
 	first := u.rng.IntN(len(u.regions) + 1)
 	for i := range u.regions {
@@ -282,7 +284,7 @@ func (u *update) remove(r *Region) {
 
 // install gives r a fit that weigh returned, and puts it on the map.
 func (u *update) install(r *Region, fit *Fit) {
-	u.adopt(fit)
+	u.drawShapes(fit)
 	r.Fit, r.stale = fit, false
 	if !slices.Contains(u.regions, r) {
 		u.regions = append(u.regions, r)

@@ -38,7 +38,8 @@ func (p *population) round(s *sampler, proposal gaussian) {
 	drawn := make([]sample, p.perRound())
 	for i := range drawn {
 		fresh := &drawn[i]
-		if fresh.params = proposal.draw(s.rng); !s.draw(p.family, fresh) {
+		fresh.params = proposal.draw(s.rng)
+		if !s.draw(p.family, fresh) {
 			continue
 		}
 		for j := range p.proposals {
@@ -82,8 +83,8 @@ func (p *population) next() gaussian {
 	return last.towards(p.samples[:min(len(p.samples), max(eliteSamples, int(p.effective)))])
 }
 
-// climb draws further rounds while the family's evidence may still come near the leader's.
-func (p *population) climb(s *sampler, leader float64) {
+// sampleWhilePromising draws further rounds while the family's evidence may still come near the leader's.
+func (p *population) sampleWhilePromising(s *sampler, leader float64) {
 	const maxRounds, enough, hopeless = 8, 4, 8
 	for idle := 0; len(p.proposals) < maxRounds && p.effective < enough; {
 		before := p.logEvidence

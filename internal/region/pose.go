@@ -106,7 +106,8 @@ func (threeSided) guess(e *evidence) gaussian {
 	var mean params
 	for i, corner := range corners {
 		side := e.hull[corners[(i+1)%3]].Sub(e.hull[corner])
-		if mean[i] = math.Atan2(-side.X, side.Y); i > 0 {
+		mean[i] = math.Atan2(-side.X, side.Y)
+		if i > 0 {
 			mean[i] = mean[i-1] + math.Mod(mean[i]-mean[i-1]+4*math.Pi, 2*math.Pi)
 		}
 	}

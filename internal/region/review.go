@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// alarming is a loss of evidence that suggests a wrong shape. A few tests at a region's edge lose less.
-	alarming = 4.0
+	// suspiciousLoss is a loss of evidence that suggests a wrong shape. A few tests at a region's edge lose less.
+	suspiciousLoss = 4.0
 	// minShapes is the least number of shapes that keeps a single failure worth following up.
 	minShapes = 3
 )
@@ -59,7 +59,7 @@ func (u *update) handOver(r *Region) {
 func (u *update) review(r *Region) {
 	surprise := r.surprise
 	r.unreviewed, r.surprise = false, 0
-	if r.Form == Band && r.Fitted > 1 && u.repeat(r) {
+	if r.Form == Band && r.Fitted > 1 && u.mergeIntoStripes(r) {
 		return
 	}
 	for _, other := range u.partners(r) {
@@ -73,8 +73,8 @@ func (u *update) review(r *Region) {
 		u.loose, u.strays = append(u.loose, looseFailure{entry{r.Failures[0], r.label}, true}), u.strays+1
 		return
 	}
-	tries := int(bit(surprise >= alarming || u.rng.Float64() < r.doubt()))
-	if surprise >= alarming && r.Passes > 0.5 {
+	tries := int(bit(surprise >= suspiciousLoss || u.rng.Float64() < r.splitChance()))
+	if surprise >= suspiciousLoss && r.Passes > 0.5 {
 		tries++
 	}
 	for range tries {
@@ -84,8 +84,8 @@ func (u *update) review(r *Region) {
 	}
 }
 
-// doubt is the probability with which a review tries to divide the region.
-func (r *Region) doubt() float64 {
+// splitChance is the probability with which a review tries to divide the region.
+func (r *Region) splitChance() float64 {
 	switch {
 	case r.Passes > 0.5:
 		return 0.4
@@ -127,7 +127,8 @@ func (u *update) partners(r *Region) []*Region {
 		default:
 			odds /= 1 + gap/(0.05*u.plane.span)
 		}
-		if odds /= u.rng.Float64(); odds > 1 {
+		odds /= u.rng.Float64()
+		if odds > 1 {
 			partners = append(partners, partner{other, odds})
 		}
 	}
@@ -148,7 +149,8 @@ func (u *update) clearBetween(a, b *Region) bool {
 	u.work += 3000 + 10*min(u.seen, looked)
 	for _, e := range u.plane.entries[:min(u.seen, looked)] {
 		if e.label == passed && extent.Near(e.at, 0) && hull.Encloses(e.at) {
-			if allowed--; allowed < -0.5 {
+			allowed--
+			if allowed < -0.5 {
 				return false
 			}
 		}
@@ -163,7 +165,7 @@ func (u *update) merge(a, b *Region) bool {
 	}
 	whole := u.regionOf(max(a.label, b.label), slices.Concat(a.Failures, b.Failures))
 	apart := a.logEvidence + b.logEvidence
-	if fit := u.weigh(whole, a.afresh(), apart); fit.logEvidence > apart {
+	if fit := u.weigh(whole, a.restart(), apart); fit.logEvidence > apart {
 		u.remove(a)
 		u.remove(b)
 		whole.unreviewed = true
@@ -171,7 +173,7 @@ func (u *update) merge(a, b *Region) bool {
 		return true
 	}
 	touch := a.Reach.Gap(&b.Reach) < 0
-	return touch && a.label == b.label && b.Fitted > 1 && u.rng.Float64() < 2*max(a.doubt(), b.doubt()) && u.regroup(a, b)
+	return touch && a.label == b.label && b.Fitted > 1 && u.rng.Float64() < 2*max(a.splitChance(), b.splitChance()) && u.regroup(a, b)
 }
 
 func (u *update) regionOf(l label, failures []shape.Vec) *Region {
@@ -189,7 +191,7 @@ func (u *update) regroup(regions ...*Region) bool {
 		return false
 	}
 	if len(regions) == 2 {
-		// The estimates are noisy, and two divisions that are as good must not take turns for ever.
+		// The estimates are noisy. Demand a clear gain, or two equally good divisions would replace each other for ever.
 		target += 2
 	}
 	l := regions[0].label
@@ -202,7 +204,7 @@ func (u *update) regroup(regions ...*Region) bool {
 	if minorFit.logEvidence < target {
 		return false
 	}
-	majorFit := u.weigh(major, regions[0].afresh(), target-minorFit.logEvidence)
+	majorFit := u.weigh(major, regions[0].restart(), target-minorFit.logEvidence)
 	if minorFit.logEvidence+majorFit.logEvidence < target+0.5 {
 		return false
 	}

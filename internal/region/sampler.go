@@ -105,7 +105,8 @@ func (s *sampler) draw(f *family, into *sample) bool {
 			scales = [maxSlabs]float64{size, size, size, size}
 		}
 		mass, spacing := s.widen(into, outside, side, scales[slab], flake)
-		if density *= mass; role != cut {
+		density *= mass
+		if role != cut {
 			density *= spacing
 		}
 	}

@@ -26,7 +26,8 @@ func (p periodic) guess(e *evidence) gaussian {
 		var lo, hi float64
 		for _, v := range e.concave.failures {
 			at := phase(v, stripes/e.span)
-			if lo, hi = min(lo, at), max(hi, at); hi-lo > widest {
+			lo, hi = min(lo, at), max(hi, at)
+			if hi-lo > widest {
 				break
 			}
 		}
@@ -54,8 +55,8 @@ func (p periodic) place(e *evidence, at *params, into *levels) float64 {
 	return 1 / (period * math.Log(maxStripes/float64(minStripes)))
 }
 
-// repeat makes stripes of the band r and two others on its axis, if that has more evidence.
-func (u *update) repeat(r *Region) bool {
+// mergeIntoStripes makes stripes of the band r and two others on its axis, if that has more evidence.
+func (u *update) mergeIntoStripes(r *Region) bool {
 	bands := []*Region{r}
 	for _, i := range u.rng.Perm(len(u.regions)) {
 		other := u.regions[i]

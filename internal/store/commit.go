@@ -45,7 +45,8 @@ func (s *Store) Commit(campaign int64, running time.Duration, entries []*Entry) 
 				e.RerunOf = searched
 			}
 			e.ID = t.addTrial(e)
-			if newest = e.ID; e.Kind == KindSearch {
+			newest = e.ID
+			if e.Kind == KindSearch {
 				searched = e.ID
 			}
 			t.addEvidence(e)

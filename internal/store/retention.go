@@ -45,7 +45,8 @@ func groupOf(t *Entry) traceGroup {
 	case t.Verdict != trial.Fail || t.Kind == KindControl:
 		hour := fmt.Sprintf("%s %s %s", t.Kind, t.Reason, t.Time.Format("2006-01-02T15"))
 		if t.Reason == trial.ReasonSilent && t.Stimulated && t.Kind == KindSearch {
-			// This may turn out to be a hang, whose trace must not depend on what else the hour saw.
+			// This may turn out to be a hang. It gets a failure's quota, so that other undecided trials of the hour cannot use it
+			// up.
 			return traceGroup{t.Campaign, place, failureTraces}
 		}
 		return traceGroup{t.Campaign, hour, undecidedTraces}
@@ -69,7 +70,8 @@ func (t *tx) addEvidence(e *Entry) {
 	if e.trace != nil {
 		group := groupOf(e)
 		given, err := group.given(t)
-		if t.fail(err); given < group.quota {
+		t.fail(err)
+		if given < group.quota {
 			t.exec(`INSERT INTO trace_groups VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET traces = traces + 1`,
 				group.campaign, group.name)
 			class, trace = classTraced, e.trace
@@ -92,7 +94,7 @@ func (t *tx) addEvidence(e *Entry) {
 func worth(class int, t Trial) int64 {
 	order := t.ID
 	if class == classFirstExample {
-		// Within a campaign, the later examples give way first.
+		// Within a campaign, the later examples are dropped first.
 		order = t.Campaign<<40 - t.ID
 	}
 	return int64(class)<<60 + order
@@ -127,7 +129,8 @@ func (t *tx) enforceCap(newest int64) {
 	}
 	droppable := max(newest-recentTrials, t.share.firstTrial-1)
 	recent, err := first(t, scalar[int64], `SELECT coalesce(sum(bytes), 0) FROM evidence WHERE trial > ?`, droppable)
-	if t.fail(err); recent > limit/2 {
+	t.fail(err)
+	if recent > limit/2 {
 		droppable = newest
 	}
 	for class := classPass; class <= classFirstExample && t.share.bytes > limit && t.err == nil; {

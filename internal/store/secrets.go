@@ -24,7 +24,8 @@ func (s Setting) Hidden() bool { return strings.Contains(s.Value, hidden) }
 
 // Sealed is the provenance as it may be stored: without secrets, and with a seal to notice other ones.
 func (p Provenance) Sealed() Provenance {
-	if p.hideSecrets(); p.Secrets != "" {
+	p.hideSecrets()
+	if p.Secrets != "" {
 		p.Seal = seal(p.Secrets, rand.Text())
 	}
 	return p
@@ -47,7 +48,8 @@ func seal(secrets, salt string) string {
 func (p *Provenance) hideSecrets() {
 	p.Settings, p.Adjustable = slices.Clone(p.Settings), slices.Clone(p.Adjustable)
 	for i, setting := range p.Settings {
-		if p.Settings[i].Value = setting.public(); p.Settings[i].Hidden() {
+		p.Settings[i].Value = setting.public()
+		if p.Settings[i].Hidden() {
 			p.Secrets += setting.Value
 		}
 	}

@@ -60,7 +60,7 @@ func (w *writer) prepareFile(version int) error {
 	if err := w.migrate(version, migrations()); err != nil {
 		return err
 	}
-	// A full disk must not keep the folder shut. The next opening tries again.
+	// The folder must open even on a full disk. Sealing is then tried again at the next opening.
 	if err := w.explain(w.sealOldPlans()); err != nil && !errors.Is(err, ErrDiskFull) {
 		return err
 	}
@@ -96,10 +96,12 @@ func (w *writer) transact(body func(*tx) error) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	t := &tx{writer: w, evidenceBytes: w.evidenceBytes.Load(), share: w.share}
-	if t.exec(`BEGIN IMMEDIATE`); t.err == nil {
+	t.exec(`BEGIN IMMEDIATE`)
+	if t.err == nil {
 		t.fail(body(t))
 	}
-	if t.exec(`COMMIT`); t.err != nil {
+	t.exec(`COMMIT`)
+	if t.err != nil {
 		// After some errors SQLite has rolled back already.
 		_ = w.script(`ROLLBACK`)
 		return w.explain(t.err)

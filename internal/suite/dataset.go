@@ -157,7 +157,8 @@ func (d *Dataset) admit(sample Sample, widen bool) error {
 		if !widen && (value < feature.Min || value > feature.Max) || math.Abs(value) > 1e12 {
 			return fmt.Errorf("%s is %g, outside its range", feature.Name, value)
 		}
-		if feature.Min, feature.Max = min(feature.Min, value), max(feature.Max, value); value != math.Trunc(value) {
+		feature.Min, feature.Max = min(feature.Min, value), max(feature.Max, value)
+		if value != math.Trunc(value) {
 			feature.Type = trial.Float
 		}
 	}

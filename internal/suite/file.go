@@ -61,7 +61,8 @@ func Read(data []byte, domain trial.Domain) ([]listed.Test, error) {
 		// A spreadsheet may have translated the word true, so anything but a plain yes counts as no.
 		test.Known, _ = strconv.ParseBool(cell("known"))
 		if verdict := trial.Verdict(cell("verdict")); verdict.Decisive() {
-			if test.Expected, test.Known = Passed, true; verdict == trial.Fail {
+			test.Expected, test.Known = Passed, true
+			if verdict == trial.Fail {
 				test.Expected = cmp.Or(cell("reason"), string(trial.Fail))
 			}
 		}

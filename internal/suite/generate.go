@@ -94,7 +94,7 @@ func (t *Tree) Generate(options Options, generator *rand.Rand) ([]Test, error) {
 			}
 		}
 	}
-	// What a class was too small for goes round the others.
+	// If a class had too few distinct tests, the classes take turns to make up the number.
 	for len(tests) < options.Tests && len(classes) > 0 {
 		if test, found := d.draw(classes[0]); found {
 			tests, classes = append(tests, test), append(classes, classes[0])
@@ -120,7 +120,8 @@ func (d *drawer) findAnchors(classes []*Class) {
 	}
 	chosen := map[group]int{}
 	for _, sample := range d.data.Samples {
-		if d.labels[fmt.Sprint(sample.Values)] = sample.Label; !d.data.Timed || sample.Label == Passed {
+		d.labels[fmt.Sprint(sample.Values)] = sample.Label
+		if !d.data.Timed || sample.Label == Passed {
 			continue
 		}
 		class := byLeaf[d.root.leaf(sample.Values)]
@@ -197,7 +198,8 @@ func (d *drawer) within(b box) []float64 {
 	features := d.data.Features
 	low, high, values := make([]float64, len(b)), make([]float64, len(b)), make([]float64, len(b))
 	for i, feature := range features {
-		if low[i], high[i] = max(b[i].low, feature.Min), min(b[i].high, feature.Max); feature.Type == trial.Int {
+		low[i], high[i] = max(b[i].low, feature.Min), min(b[i].high, feature.Max)
+		if feature.Type == trial.Int {
 			low[i], high[i] = max(math.Floor(b[i].low)+1, feature.Min), math.Floor(high[i])
 		}
 	}
@@ -214,7 +216,8 @@ func (d *drawer) within(b box) []float64 {
 		if low[i] > high[i] {
 			return nil
 		}
-		if values[i] = high[i] - d.generator.Float64()*(high[i]-low[i]); feature.Type == trial.Int {
+		values[i] = high[i] - d.generator.Float64()*(high[i]-low[i])
+		if feature.Type == trial.Int {
 			values[i] = low[i] + float64(d.generator.Int64N(int64(high[i]-low[i])+1))
 		}
 		if slices.Contains(b[i].excluded, values[i]) {

@@ -47,7 +47,8 @@ func (t *tally) add(sample Sample, sign float64) {
 	t.count, t.target, t.squares = t.count+sign, t.target+sign*sample.Target, t.squares+2*sign*before+1
 }
 
-// purity is what the squared error falls short of the sum of squares, which no split changes.
+// purity is the sum of squares less the squared error. No split changes the sum of squares, so a higher purity means
+// a lower error.
 func (t *tally) purity() float64 { return (t.target*t.target + t.squares) / t.count }
 
 // bestSplits has the best split on each feature that has one, the best first.

@@ -20,8 +20,8 @@ const (
 
 // Surrogate says when a Hoeffding tree is good enough.
 type Surrogate struct {
-	// It is once its last Predictions were right and its F1 on failures is PerformanceThreshold or
-	// more, and otherwise after SampleLimit samples.
+	// The tree is good enough once its last Predictions were right and its F1 on failures is at least
+	// PerformanceThreshold. In any case, fitting stops after SampleLimit samples.
 	PerformanceThreshold     float64
 	Predictions, SampleLimit int
 }
@@ -58,8 +58,10 @@ func (s Surrogate) Fit(data *Dataset, domain trial.Domain, predict func([]trial.
 		}
 		leaf := root.leaf(sample.Values)
 		scores.add(guess[leaf] != Passed, sample.Label != Passed)
-		if leaf.samples = append(leaf.samples, sample); len(leaf.samples)%gracePeriod == 0 {
-			if guess[leaf] = leaf.prediction(); leaf.depth < maxDepth && leaf.splitIfSure(data.Features) {
+		leaf.samples = append(leaf.samples, sample)
+		if len(leaf.samples)%gracePeriod == 0 {
+			guess[leaf] = leaf.prediction()
+			if leaf.depth < maxDepth && leaf.splitIfSure(data.Features) {
 				guess[leaf.left], guess[leaf.right] = leaf.left.prediction(), leaf.right.prediction()
 			}
 		}
@@ -91,7 +93,8 @@ type score struct {
 }
 
 func (s *score) add(predicted, failed bool) {
-	if s.streak++; predicted != failed {
+	s.streak++
+	if predicted != failed {
 		s.streak = 0
 	}
 	s.latest = append(s.latest[max(len(s.latest)+1-scoreWindow, 0):], [2]bool{predicted, failed})

@@ -61,7 +61,7 @@ func (g Guard) protect(next http.Handler) http.Handler {
 			if origins.Check(r) != nil {
 				return refuse(http.StatusForbidden, "a page from another origin may not change anything")
 			}
-			// A check is a POST for the sake of its body, and changes nothing.
+			// A check changes nothing, so it needs no token. It is a POST only because it has a body.
 			if r.URL.Path != Prefix+"/campaigns/check" {
 				if err := g.authorize(w, r); err != nil {
 					return err
@@ -74,7 +74,8 @@ func (g Guard) protect(next http.Handler) http.Handler {
 	})
 }
 
-// knowsHost keeps out a page whose own name was made to resolve to this machine. An IP literal cannot be rebound.
+// knowsHost prevents DNS rebinding, in which another site's name is made to resolve to this machine. An IP address
+// cannot be rebound.
 func (g Guard) knowsHost(hostPort string) bool {
 	host := strings.TrimSuffix((&url.URL{Host: hostPort}).Hostname(), ".")
 	if address, err := netip.ParseAddr(host); err == nil {

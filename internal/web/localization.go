@@ -11,7 +11,7 @@ import (
 // leadingSymbols is how many candidates the list of findings names.
 const leadingSymbols = 3
 
-// lead is the gist of a finding's localisation.
+// lead is a short summary of a finding's localisation.
 type lead struct {
 	Finding int      `json:"finding"`
 	Symbols []string `json:"symbols"`

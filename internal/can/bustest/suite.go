@@ -82,7 +82,8 @@ func Collect(t testing.TB, bus can.Bus, deadline time.Duration) (events []can.Ev
 		case err == nil:
 			events = append(events, event)
 		case isFault:
-			if faults = append(faults, fault.Kind); fault.Kind == can.FaultLinkDown {
+			faults = append(faults, fault.Kind)
+			if fault.Kind == can.FaultLinkDown {
 				return events, faults
 			}
 		case errors.Is(err, can.ErrTimeout):

@@ -102,7 +102,8 @@ func parseFrame(field string, frame *can.Frame) (isData bool, err error) {
 		return false, nil
 	}
 	frame.ID = can.ID{Value: uint32(value), Extended: len(id) == 8}
-	if data, frame.FD = strings.CutPrefix(data, "#"); frame.FD {
+	data, frame.FD = strings.CutPrefix(data, "#")
+	if frame.FD {
 		flags, err := strconv.ParseUint(data[:min(1, len(data))], 16, 4)
 		if err != nil {
 			return false, fmt.Errorf("%q lacks the hex digit of flags after ##", field)

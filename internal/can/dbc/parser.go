@@ -73,7 +73,8 @@ func (p *parser) statement(st statement) {
 	default:
 		p.mentioned = nil
 		p.note(st.keyword, st.line, c)
-		if p.warnings.about = p.mentioned; c.err != nil {
+		p.warnings.about = p.mentioned
+		if c.err != nil {
 			p.warnings.addf(st.line, "%s cannot be read: %v", st.keyword, c.err)
 		} else if st.keyword == syntax.KeywordComment {
 			p.isDBC = true

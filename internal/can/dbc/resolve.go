@@ -91,7 +91,8 @@ func (p *parser) resolveMessage(m *Message) {
 	p.resolveMultiplexing(m)
 	p.warnOfOverlaps(m)
 	for _, s := range m.Signals {
-		if s.placed = s.defect == ""; s.placed {
+		s.placed = s.defect == ""
+		if s.placed {
 			m.outermostFirst = append(m.outermostFirst, s)
 			p.resolveScaling(s)
 		}

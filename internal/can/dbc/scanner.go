@@ -123,7 +123,8 @@ func (s *scanner) next() (statement, error) {
 		if next.is(";") {
 			return st, nil
 		}
-		if st.tokens = append(st.tokens, next); len(st.tokens) > maxTokens {
+		st.tokens = append(st.tokens, next)
+		if len(st.tokens) > maxTokens {
 			return st, fmt.Errorf("line %d: %s has more than the limit of %d items", st.line, st.keyword, maxTokens)
 		}
 	}
@@ -215,7 +216,8 @@ func textLength(text string, multiline bool) (length int, closed bool) {
 			after, semicolon := strings.CutPrefix(skipBlanks(text[i+1:]), ";")
 			// Vector's tools escape nothing, so a text may also end in a backslash.
 			if i > 0 && text[i-1] == '\\' {
-				if after = skipBlanks(after); !semicolon || nextStatement >= 0 || after != "" && !startsStatement(after) {
+				after = skipBlanks(after)
+				if !semicolon || nextStatement >= 0 || after != "" && !startsStatement(after) {
 					continue
 				}
 			}

@@ -124,7 +124,8 @@ func (s *Sender) Receive(at time.Duration, frame *can.Frame) error {
 		s.needFlow, s.waits = false, 0
 		s.blockLeft, s.gap = int(payload[1]), decodeSTmin(payload[2])+s.config.Gap
 	case flowWait:
-		if s.waits++; s.waits > s.config.MaxWaits {
+		s.waits++
+		if s.waits > s.config.MaxWaits {
 			return s.fail(fmt.Errorf("%w: told to wait more than %d times in a row", ErrRefused, s.config.MaxWaits))
 		}
 	case flowOverflow:

@@ -166,7 +166,8 @@ func (s *Samples) Take(event *can.Event) {
 			s.began = event.At
 		}
 		s.Data = append(s.Data, packet[s.limits.overhead(number):][:s.sizes[number]]...)
-		if s.next = (number + 1) % len(s.sizes); s.next == 0 {
+		s.next = (number + 1) % len(s.sizes)
+		if s.next == 0 {
 			s.Times = append(s.Times, s.began)
 		}
 	}

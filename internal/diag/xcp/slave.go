@@ -68,7 +68,8 @@ func (s *Slave) Step(_ time.Duration, frame *can.Frame) bool {
 		return false
 	}
 	*frame = s.outbox[s.sent]
-	if s.sent++; s.sent == len(s.outbox) {
+	s.sent++
+	if s.sent == len(s.outbox) {
 		s.outbox, s.sent = s.outbox[:0], 0
 	}
 	return true
@@ -86,7 +87,8 @@ func (s *Slave) serve(packet []byte) ([]byte, Code) {
 	case cmdConnect:
 		const version = 1
 		var mode byte
-		if s.connected = true; s.device.BigEndian {
+		s.connected = true
+		if s.device.BigEndian {
 			mode = modeBigEndian
 		}
 		return append(s.order.AppendUint16([]byte{resourceDAQ, mode, can.MaxClassicLen}, uint16(s.settings.longestFrame())), version, version), 0

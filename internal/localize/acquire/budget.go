@@ -9,7 +9,7 @@ import (
 	"edrbench/internal/diag/xcp"
 )
 
-// fewestPackets carry the widest variable.
+// fewestPackets is how many packets the widest variable needs.
 const fewestPackets = 2
 
 // Link is the bus that XCP runs on.
@@ -27,7 +27,7 @@ func (o Options) fullPacket() can.Frame {
 	return o.Frame(o.ResponseCANID(), make([]byte, size))
 }
 
-// budget is how many DAQ packets in each period leave the stimulus on time.
+// budget is how many DAQ packets can be sent in each period without delaying the stimulus.
 func (o Options) budget() (int, error) {
 	packet, stimulus := o.fullPacket(), o.Rig.Stimulus
 	each, taken := can.FrameTime(&packet, o.Link.Bitrate, o.Link.DataBitrate), 0.0
@@ -50,7 +50,8 @@ func (o Options) budget() (int, error) {
 	}
 	// A period's packets come in one burst, and all of it goes before a frame that loses the arbitration.
 	if o.Link.Shared && priority(o.ResponseCANID()) < priority(timed) {
-		if packets = min(packets, int(stimulus.TimingTolerance/each)); packets < fewestPackets {
+		packets = min(packets, int(stimulus.TimingTolerance/each))
+		if packets < fewestPackets {
 			return 0, fmt.Errorf("xcp.response_id: %v wins the bus against %v, and would delay the stimulus past its tolerance", o.ResponseCANID(), timed)
 		}
 	}

@@ -23,7 +23,8 @@ func (o Options) regions() ([]symbols.Range, error) {
 	for i, region := range o.Regions {
 		found := []symbols.Range{{Address: symbols.Address(region.Address), Size: region.Size}}
 		if region.Symbol != "" {
-			if found = matching(o.Table, region.Symbol); len(found) == 0 {
+			found = matching(o.Table, region.Symbol)
+			if len(found) == 0 {
 				return nil, fmt.Errorf("xcp.regions[%d]: no variable of xcp.symbols is named %.80q", i, region.Symbol)
 			}
 		}
@@ -35,7 +36,8 @@ func (o Options) regions() ([]symbols.Range, error) {
 	if slices.ContainsFunc(ranges, func(r symbols.Range) bool { return r.End() > math.MaxUint32+1 || r.End() < r.Address }) {
 		return nil, errors.New("xcp.regions: XCP reaches only addresses of 32 bits")
 	}
-	if ranges = symbols.Join(ranges); symbols.TotalSize(ranges) > capture.MaxFrameSize {
+	ranges = symbols.Join(ranges)
+	if symbols.TotalSize(ranges) > capture.MaxFrameSize {
 		return nil, fmt.Errorf("xcp.regions: %d KiB are more than the limit of %d; name the variables that matter", symbols.TotalSize(ranges)>>10, capture.MaxFrameSize>>10)
 	}
 	return ranges, nil
@@ -87,7 +89,7 @@ func blocksOf(cells []symbols.Range) []xcp.Block {
 	return blocks
 }
 
-// window is the first cells that fit the budget, and one at least.
+// window returns as many of the first cells as fit the packet budget, and at least one.
 func (s *Session) window(cells []symbols.Range) []symbols.Range {
 	cells = cells[:min(len(cells), s.packets*s.limits.PacketSize)]
 	n, room := 1, s.limits.Fit(blocksOf(cells), s.packets)-cells[0].Size
@@ -108,7 +110,7 @@ func (s *Session) windows(cells []symbols.Range) int {
 // recording holds each cell's values, frame after frame.
 type recording map[symbols.Range][]byte
 
-// add takes a pass's samples apart.
+// add splits a pass's samples by cell.
 func (r recording) add(window []symbols.Range, samples []byte) {
 	size, offset := symbols.TotalSize(window), 0
 	for _, cell := range window {

@@ -38,7 +38,7 @@ type explorer struct {
 	err       error
 }
 
-// at has no verdict outside the space, or after an error.
+// at plays a point unless its outcome is known. The outcome is empty outside the space, and after an error.
 func (e *explorer) at(ctx context.Context, p trial.Point) outcome {
 	if _, played := e.known[p]; !played && e.err == nil && e.space.Contains(p) {
 		e.known[p], e.err = e.judge(ctx, p)
@@ -51,14 +51,14 @@ func (e *explorer) fails(ctx context.Context, p trial.Point) bool {
 	return got == e.failure || e.anyReason && got.verdict == trial.Fail
 }
 
-// The kinds of border, from the least telling to the most.
+// The kinds of border, from the least useful for finding the fault to the most useful.
 const (
 	noBorder = iota
-	// Where the two events merge, the firmware takes another course altogether.
+	// The two events merge on the passing side. The firmware then behaves quite differently, which hides the fault.
 	mergeBorder
-	// Events of two lengths may be treated differently long before the crash, and rightly so.
+	// The event's length decides. Correct firmware may also treat two lengths differently, long before the crash.
 	durationBorder
-	// The same event a little sooner or later is treated alike until the crash meets it.
+	// The event's time decides. Both runs are alike until the crash, so the first difference points to the fault.
 	timingBorder
 )
 
@@ -75,7 +75,8 @@ func (e *explorer) kindOf(ctx context.Context, b border) int {
 	return durationBorder
 }
 
-// find starts towards the archive's nearest passes. It then moves the whole event, and at last each of its ends.
+// find looks for the best border: first towards the archive's nearest passes, then by moving the whole event, then by
+// moving each of its ends.
 func (e *explorer) find(ctx context.Context, from trial.Point, archive []trial.Outcome) (best border, kind int) {
 	try := func(outside trial.Point) {
 		b := e.bisect(ctx, from, outside)
@@ -102,7 +103,7 @@ func (e *explorer) find(ctx context.Context, from trial.Point, archive []trial.O
 	return best, kind
 }
 
-// leave walks in ever longer strides until the failure ends, or the space.
+// leave moves away from a failure in growing steps, until a point does not fail or the space ends.
 func (e *explorer) leave(ctx context.Context, from, step trial.Point) (outside trial.Point, left bool) {
 	const firstStride, growth = 16, 4
 	room := 0
@@ -110,7 +111,8 @@ func (e *explorer) leave(ctx context.Context, from, step trial.Point) (outside t
 		room++
 	}
 	for stride := firstStride; stride/growth < room || stride == firstStride && room > 0; stride *= growth {
-		if outside = moved(from, step, min(stride, room)); !e.fails(ctx, outside) {
+		outside = moved(from, step, min(stride, room))
+		if !e.fails(ctx, outside) {
 			return outside, true
 		}
 	}
@@ -141,8 +143,9 @@ func (e *explorer) bisect(ctx context.Context, inside, outside trial.Point) bord
 	return border{inside, outside, trial.Point{Start: outside.Start - inside.Start, End: outside.End - inside.End}}
 }
 
-// tuples settles the failing run's point, and lists the passing ones from the neighbour on.
-func (s *Session) tuples(ctx context.Context) (failure outcome, failing trial.Point, passing []trial.Point, err error) {
+// choosePoints picks the point of the failing run, and those of the passing runs. The first of these is the
+// neighbour.
+func (s *Session) choosePoints(ctx context.Context) (failure outcome, failing trial.Point, passing []trial.Point, err error) {
 	judge := func(accepts func(outcome) bool, name string) func(context.Context, trial.Point) (outcome, error) {
 		return func(ctx context.Context, p trial.Point) (outcome, error) {
 			r, err := s.newRun(name, trial.Request{Point: p}, accepts)
@@ -161,7 +164,7 @@ func (s *Session) tuples(ctx context.Context) (failure outcome, failing trial.Po
 	e.known = map[trial.Point]outcome{s.Failing: failure}
 	b, kind := e.find(ctx, s.Failing, s.Archive)
 	if kind <= mergeBorder {
-		// One defect can do different harm at different times, which leaves some reasons no pass beside them.
+		// One defect can fail for different reasons at different times. If no pass borders on this reason, follow the others.
 		e.anyReason = true
 		if beyond, better := e.find(ctx, s.Failing, s.Archive); better > mergeBorder {
 			b, kind, failure = beyond, better, e.at(ctx, beyond.failing)
@@ -171,7 +174,7 @@ func (s *Session) tuples(ctx context.Context) (failure outcome, failing trial.Po
 	if kind == noBorder {
 		return failure, s.Failing, nil, e.err
 	}
-	// Both keep clear of the border by what the stimulus may be off, or their verdicts would flicker.
+	// Move both points away from the border by the timing tolerance, so that their verdicts repeat.
 	margin, period, success := max(edr.Millis(s.Rig.Stimulus.TimingTolerance), 1), max(edr.Millis(s.Period), 2), e.at(ctx, b.passing)
 	if deeper := moved(b.failing, b.step, -margin); e.at(ctx, deeper) == failure {
 		b.failing = deeper
@@ -179,7 +182,8 @@ func (s *Session) tuples(ctx context.Context) (failure outcome, failing trial.Po
 	if further := moved(b.passing, b.step, margin); e.at(ctx, further) == success {
 		b.passing = further
 	}
-	// The last two meet the ECU's task in the failing run's phase, and so show what the phase alone changes.
+	// The last two distances give the same phase of the ECU's task as the failing run has. They show which differences
+	// come from the phase alone.
 	inPhase := period - distance(b.failing, b.passing)%period
 	for _, away := range slices.Compact(slices.Sorted(slices.Values([]int{0, period / 2, inPhase, inPhase + period}))) {
 		if p := moved(b.passing, b.step, away); e.at(ctx, p) == success {

@@ -16,7 +16,8 @@ const (
 	attempts = 6
 	// grid is a multiple of the usual cycles. A pass and its crash start on it, so the restbus repeats too.
 	grid = time.Second
-	// leeway is allowed for a set-up that takes longer than the first did, and for queues to fill with this pass's frames.
+	// leeway is spare time for a set-up that is slower than the first, and for the ECU's queues to fill with this pass's
+	// frames.
 	leeway = 300 * time.Millisecond
 )
 
@@ -27,7 +28,7 @@ var errTooWide = errors.New("the window is too wide for the ECU")
 type pass struct {
 	*Session
 	run *run
-	// cells is nil in a trial for the verdict's sake, which measures only the phase.
+	// cells is nil if only the verdict is wanted. The pass then measures just the task's phase.
 	cells   []symbols.Range
 	samples *xcp.Samples
 	began   time.Duration
@@ -76,7 +77,8 @@ func (p *pass) perform(ctx context.Context) (outcome, error) {
 		// Every pass has the same drive on purpose. checkBench finds out whether that hides records.
 		got = outcome{trial.Fail, trial.ReasonNoRecord}
 	}
-	if p.hung = result.Reason == trial.ReasonSilent && result.Stimulated; p.hung {
+	p.hung = result.Reason == trial.ReasonSilent && result.Stimulated
+	if p.hung {
 		got = outcome{trial.Fail, trial.ReasonHang}
 	}
 	switch {
@@ -175,7 +177,7 @@ func (p *pass) gather(ctx context.Context, bus can.Bus, until time.Duration) err
 	}), p.samples.Err)
 }
 
-// Follow measures to the run's end, before the readback stirs the ECU's memory.
+// Follow measures until the run ends. The readback comes after that, because it changes the ECU's memory.
 func (p *pass) Follow(ctx context.Context, bus can.Bus, events []can.Event) error {
 	if p.cells != nil {
 		p.samples.Restart()
@@ -190,7 +192,7 @@ func (p *pass) Follow(ctx context.Context, bus can.Bus, events []can.Event) erro
 	return nil
 }
 
-// disconnect does without the ECU's consent, since it may have hung, and the next pass starts afresh anyway.
+// disconnect ignores errors, because the ECU may have hung. The next pass connects again anyway.
 func (s *Session) disconnect(ctx context.Context) {
 	if s.connected {
 		_ = s.master.Disconnect(context.WithoutCancel(ctx))

@@ -18,11 +18,11 @@ type run struct {
 	// shift moves the whole stimulus against the ECU's task.
 	shift    time.Duration
 	from, to time.Duration
-	// accepts says whether a pass went as the run must.
+	// accepts reports whether a pass has the outcome that this run needs.
 	accepts func(outcome) bool
 }
 
-// outcome is a trial's verdict, with an ECU that the stimulus silenced as a failure.
+// outcome is a trial's verdict. An ECU that stops answering after the stimulus counts as a failure.
 type outcome struct {
 	verdict trial.Verdict
 	reason  trial.Reason
@@ -88,7 +88,7 @@ func (s *Session) singles() ([]*run, error) {
 		crash.Role, crash.Function = capture.Single, inputCrash
 		crash.shift = (s.Period * time.Duration(i) / time.Duration(s.Singles)).Truncate(time.Millisecond)
 
-		// Every trial ends in a crash. This recording stops before it, so its verdict is of no account.
+		// Every trial ends with a crash. This recording stops before the crash, so any verdict is accepted.
 		event, start := *crash, min(s.Space.From, -2*longestEvent)
 		event.name, event.Function, event.accepts = "a trivial event alone", inputStart, anyVerdict
 		event.request = trial.Request{Point: trial.Point{Start: start, End: start + longestEvent, Params: s.Failing.Params}}

@@ -62,7 +62,7 @@ type Session struct {
 	phased bool
 	// offset is the time from the start of a pass to its crash, which leaves room for longestLead.
 	offset, longestLead time.Duration
-	// varied gives each pass a drive of its own.
+	// varied is set if each pass needs a different pre-crash drive.
 	varied      bool
 	variation   uint64
 	hung        bool
@@ -169,7 +169,8 @@ func (s *Session) checkBench(ctx context.Context) error {
 	}
 	r.accepts = anyVerdict
 	again, _, err := s.play(ctx, r, nil)
-	if s.varied = err == nil && !passed(again); s.varied {
+	s.varied = err == nil && !passed(again)
+	if s.varied {
 		s.note("the ECU's records of the same drive look alike, so each pass gets another drive, and memory that follows it " +
 			"is left out; steps.erase would avoid that")
 	}
@@ -178,7 +179,7 @@ func (s *Session) checkBench(ctx context.Context) error {
 
 // chooseRuns lists the failing run first. The leading ones are compared: it, and the neighbour if there is one.
 func (s *Session) chooseRuns(ctx context.Context) (runs []*run, compared int, err error) {
-	failure, failing, passing, err := s.tuples(ctx)
+	failure, failing, passing, err := s.choosePoints(ctx)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -226,9 +227,9 @@ func (s *Session) record(ctx context.Context, r *run, cells []symbols.Range) (re
 	return recorded, nil
 }
 
-// live is the cells that change in either run or differ between them. No method can suspect another,
-// so the further runs leave the rest out. They keep the elements of an array near one that differs:
-// that is where a buffer of samples holds the edge of their own input.
+// live returns the cells that change in the failing run or differ from the neighbour's. Only these can be suspects,
+// so the further runs record nothing else. It also keeps the array elements near one that differs, because a buffer
+// of samples holds another run's input there.
 func (s *Session) live(cells []symbols.Range, failing, neighbour recording) ([]symbols.Range, error) {
 	const nearElements = 24
 	near := map[symbols.Range]bool{}
@@ -254,8 +255,8 @@ func (s *Session) live(cells []symbols.Range, failing, neighbour recording) ([]s
 	return changing, nil
 }
 
-// confirm records a run again, and a third time the cells in which the two disagree. Two against one
-// mend a pass that went astray. It returns the cells that differ every time, as a free-running counter does.
+// confirm records a run again. Cells in which the two recordings differ are recorded a third time, and the majority
+// wins. It returns the cells that differ every time, such as a free-running counter.
 func (s *Session) confirm(ctx context.Context, r *run, cells []symbols.Range, first recording) ([]symbols.Range, error) {
 	second, err := s.record(ctx, r, cells)
 	if err != nil {

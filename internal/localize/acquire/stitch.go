@@ -10,7 +10,7 @@ import (
 	"edrbench/internal/diag/xcp"
 )
 
-// Of steadySamples in a row, one at least is taken to arrive without delay.
+// We assume that at least one of steadySamples samples in a row arrives without delay.
 const steadySamples = 16
 
 // firstEvent is when the task took the first of some samples. A packet can only be late, so the earliest counts.

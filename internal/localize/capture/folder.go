@@ -66,7 +66,8 @@ func load(dir string, data []byte) (*Set, error) {
 		if err != nil {
 			return nil, runError(i, &set.Runs[i], err)
 		}
-		if total += size; total > MaxTotalSize {
+		total += size
+		if total > MaxTotalSize {
 			return nil, errTooLarge()
 		}
 	}

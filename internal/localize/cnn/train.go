@@ -8,11 +8,11 @@ import (
 
 const (
 	learningRate = 0.03
-	// calmEnergy is the squared size of the features above which a step is shortened, so that a frame
-	// with many updates moves the scores no further than one with few.
-	calmEnergy = 20
-	// settled is a probability at which an example has nothing left to teach.
-	settled = 0.999
+	// A step is shortened if the squared size of the features is above fullStepEnergy. A frame with many updates then
+	// moves the scores no further than one with few.
+	fullStepEnergy = 20
+	// An example whose class already has the probability confident is skipped.
+	confident = 0.999
 )
 
 // Train runs stochastic gradient descent on steps examples from draw, at a rate that falls to zero.
@@ -22,11 +22,12 @@ func (n *Network) Train(ctx context.Context, steps int, draw func() (updated []i
 			return err
 		}
 		updated, class := draw()
-		if n.forward(updated); n.scores[class] > settled {
+		n.forward(updated)
+		if n.scores[class] > confident {
 			continue
 		}
 		features := n.signals[2].values
-		rate := learningRate * (1 - float64(step)/float64(steps)) / max(1, floats.Dot(features, features)/calmEnergy)
+		rate := learningRate * (1 - float64(step)/float64(steps)) / max(1, floats.Dot(features, features)/fullStepEnergy)
 		n.backward(class, -rate, &n.weights)
 	}
 	return nil

@@ -18,7 +18,7 @@ import (
 type Report struct {
 	// Found is false if nothing sets the failing run apart.
 	Found bool
-	// Frame is the failing run's frame in which it left the passing runs' course.
+	// Frame is the frame in which the failing run first departs from the passing runs.
 	Frame int
 	// Suspects is in the order in which to examine them.
 	Suspects []Suspect
@@ -70,7 +70,7 @@ func Compare(ctx context.Context, set *capture.Set, layout *memory.Layout) (Repo
 			default:
 				k := c.track(&layout.Variables[index])
 				verdicts := c.judge(k, allowed)
-				c.forgiveCarries(k, verdicts)
+				c.tolerateCarries(k, verdicts)
 				all = append(all, c.summarise(k, verdicts, allowed.noise > 0))
 			}
 		}

@@ -10,7 +10,7 @@ import (
 	"edrbench/internal/localize/symbols"
 )
 
-// verdict is what a variable's value in one frame of the failing run amounts to.
+// verdict says how far a variable's value in one frame of the failing run is explained by the passing runs.
 type verdict uint8
 
 const (
@@ -32,15 +32,15 @@ type allowance struct {
 
 func (c *comparison) allowanceOf(members []int) allowance {
 	a := allowance{fresh: make([]float64, c.length)}
-	restless, widest := false, 0.0
+	differsWhenIdle, widest := false, 0.0
 	for _, index := range members {
 		k := c.track(&c.layout.Variables[index])
-		restless, widest = restless || k.restless, max(widest, k.idleGap, slices.Max(k.spread))
+		differsWhenIdle, widest = differsWhenIdle || k.differsWhenIdle, max(widest, k.idleGap, slices.Max(k.spread))
 		for t, gap := range k.fresh {
 			a.fresh[t] = max(a.fresh[t], gap)
 		}
 	}
-	if restless {
+	if differsWhenIdle {
 		a.noise = widest
 	}
 	return a
@@ -75,8 +75,9 @@ func (c *comparison) judge(k *track, a allowance) []verdict {
 	return verdicts
 }
 
-// looksLikeTiming stands in for passing runs that would show how a variable follows the inputs' times.
-// It knows a clock that was read a little sooner or later, and a quantity on its way between two frames' values.
+// looksLikeTiming guesses whether a difference comes only from the inputs' times. It is used when no passing run can
+// show that. It recognises a clock that was read a little sooner or later, and a value that lies between two of the
+// neighbour's.
 func (c *comparison) looksLikeTiming(k *track, t int) bool {
 	// Small numbers are more likely states and flags than times.
 	const largestState = 15
@@ -118,9 +119,9 @@ func (c *comparison) movedAlongBuffer(k *track, t int) bool {
 	return false
 }
 
-// forgiveCarries tolerates a byte of no known type where, with the less significant byte beside it, it
+// tolerateCarries tolerates a byte of no known type where, with the less significant byte beside it, it
 // makes a 16-bit number whose difference is small and tolerated.
-func (c *comparison) forgiveCarries(k *track, verdicts []verdict) {
+func (c *comparison) tolerateCarries(k *track, verdicts []verdict) {
 	lowOffset := k.Offset - 1
 	if k.Order == symbols.BigEndian {
 		lowOffset = k.Offset + 1

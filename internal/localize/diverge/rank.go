@@ -22,7 +22,8 @@ const (
 	NotWritten Evidence = "not_written"
 	// Condition differs within the passing runs' tolerance as the fault occurs, and may be what brings it out.
 	Condition Evidence = "condition"
-	// SameValue is written as in the neighbour just after the runs parted, and may no longer suit the state.
+	// SameValue is written just after the runs begin to differ, with the neighbour's value. That value may be wrong for
+	// the new state.
 	SameValue Evidence = "same_value"
 )
 
@@ -56,7 +57,8 @@ func (c *comparison) summarise(k *track, verdicts []verdict, noisy bool) diverge
 		if verdicts[t] != unexplained {
 			continue
 		}
-		// A missed update looks like a late one at first. A run that lags was to make it that much later.
+		// A missed update looks like a late one at first, so go back to the frame in which it was due. In a run that lags, it
+		// was due one frame later.
 		start := t
 		for start > 0 && verdicts[start-1] == moved && !written(k.failing, start) && !written(k.neighbour, start) {
 			start--
@@ -69,7 +71,8 @@ func (c *comparison) summarise(k *track, verdicts []verdict, noisy bool) diverge
 			t++
 		}
 		lasting := t == len(verdicts) || t-first > 1
-		if d.episodes = append(d.episodes, episode{start, lasting, k.evidence(start)}); lasting {
+		d.episodes = append(d.episodes, episode{start, lasting, k.evidence(start)})
+		if lasting {
 			break
 		}
 	}
@@ -93,7 +96,8 @@ func moment(all []divergence) (t int, found bool) {
 	starts := map[int]bool{}
 	for _, d := range all {
 		for _, e := range d.episodes {
-			if starts[e.start] = true; e.lasting {
+			starts[e.start] = true
+			if e.lasting {
 				lasting = append(lasting, e.start)
 			}
 		}
@@ -172,9 +176,9 @@ func (c *comparison) place(d divergence, at int) (ranked, bool) {
 	if i >= 0 && d.episodes[i].start <= at+1 {
 		return ranked{c.suspect(d, d.episodes[i].evidence, d.episodes[i].start), atTheMoment, d.episodes[i].start}, true
 	}
-	// The firmware is deterministic, so what made the runs part differed already in the frame before.
+	// The firmware is deterministic, so the cause of the first difference already differed in the frame before.
 	if condition := c.suspect(d, Condition, max(0, at-1)); !d.noisy && condition.Failing != condition.Passing {
-		// Branches mostly ask whether something is zero.
+		// Most branches test for zero, so a value that is zero in one of the runs ranks higher.
 		order := at - lastWrite(c.values(d.Variable, c.failing), at)
 		if condition.Failing != 0 && condition.Passing != 0 {
 			order += c.length

@@ -7,7 +7,7 @@ import (
 	"edrbench/internal/localize/memory"
 )
 
-// margin widens what the few passing runs show to what one more might.
+// margin multiplies the differences among the passing runs, because a few runs do not show the largest possible one.
 const margin = 2
 
 // track is one variable's values in the compared runs, frame by frame on the common time axis.
@@ -20,9 +20,9 @@ type track struct {
 	spread, fresh []float64
 	// varies marks the frames in which a witness differs from the neighbour at all.
 	varies []bool
-	// restless is set if the runs differ before any input, and idleGap is by how much.
-	restless bool
-	idleGap  float64
+	// differsWhenIdle is set if the runs differ before any input, and idleGap is by how much.
+	differsWhenIdle bool
+	idleGap         float64
 }
 
 // values reads a variable over the compared frames. A witness that is shorter borrows from the neighbour.
@@ -75,7 +75,7 @@ func (c *comparison) track(v *memory.Variable) *track {
 func (k *track) compareIdle(values []uint64, idle int) {
 	for t, value := range values[:idle] {
 		if value != k.neighbour[t] {
-			k.restless, k.idleGap = true, max(k.idleGap, math.Abs(k.Minus(value, k.neighbour[t])))
+			k.differsWhenIdle, k.idleGap = true, max(k.idleGap, math.Abs(k.Minus(value, k.neighbour[t])))
 		}
 	}
 }

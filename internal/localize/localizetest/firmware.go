@@ -135,7 +135,8 @@ func (f *firmware) play(fault string, role capture.Role, t test, seed uint64) ca
 			input = t.events[i]
 			run.Inputs = append(run.Inputs, capture.Input{Name: input.name, Frame: now / f.period})
 		}
-		if f.task(m, now, input); (now+1)%f.period == 0 {
+		f.task(m, now, input)
+		if (now+1)%f.period == 0 {
 			run.Dump = append(run.Dump, m.ram...)
 		}
 	}

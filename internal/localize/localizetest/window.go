@@ -42,7 +42,8 @@ func windowTask(m *machine, now int, input event) {
 	m.set("coast_timer", max(0, m.get("coast_timer")-1))
 	windowInput(m, input.name)
 	if m.get("reverse_timer") > 0 {
-		if m.add("reverse_timer", -1); m.get("reverse_timer") == 0 {
+		m.add("reverse_timer", -1)
+		if m.get("reverse_timer") == 0 {
 			for i, name := range []string{"pinched", "reverse_goal", "press_length", "brake", "position", "stamp_sum"} {
 				m.setAt("report", i, m.get(name))
 			}

@@ -12,7 +12,7 @@ type Sequence struct {
 	Delay int
 }
 
-// Pattern is a function's normal course.
+// Pattern is the sequences that a function normally runs, in order.
 type Pattern struct {
 	Function  string
 	Sequences []Sequence
@@ -71,6 +71,7 @@ func FindFault(patterns []Pattern, seen []Sighting) (Fault, bool) {
 // before it. R3 is those that were seen, and those that the fault's function had yet to run. Without a
 // fault there is only R3.
 func Ranks(patterns []Pattern, seen []Sighting) [3][]int {
+	const r1, r2, r3 = 0, 1, 2
 	var ranks [3][]int
 	listed := map[int]bool{}
 	add := func(rank int, sequences ...Sequence) {
@@ -85,26 +86,26 @@ func Ranks(patterns []Pattern, seen []Sighting) [3][]int {
 	var remaining []Sequence
 	if fault, found := FindFault(patterns, seen); found {
 		sequences := patterns[fault.Function].Sequences
-		add(0, sequences[fault.Sequence])
-		add(1, sequences[max(0, fault.Sequence-1)])
+		add(r1, sequences[fault.Sequence])
+		add(r2, sequences[max(0, fault.Sequence-1)])
 		remaining = sequences[fault.Sequence+1:]
 	}
 	for _, s := range seen {
-		add(2, patterns[s.Function].Sequences[s.Sequence])
+		add(r3, patterns[s.Function].Sequences[s.Sequence])
 	}
-	add(2, remaining...)
+	add(r3, remaining...)
 	return ranks
 }
 
-// settleTwins chooses among sequences with the same addresses, which no classifier can tell apart, the one
-// that carries on from the sighting before, or else the one that the most sightings after it carry on from.
-func settleTwins(patterns []Pattern, seen []Sighting) {
+// resolveTwins chooses among sequences with the same addresses, which no classifier can tell apart. It prefers the
+// one that continues the sighting before. Otherwise it takes the one that most of the later sightings continue.
+func resolveTwins(patterns []Pattern, seen []Sighting) {
 	fits := func(step Step, s Sighting) bool {
 		sequences := patterns[step.Function].Sequences
 		return step.Sequence < len(sequences) &&
 			slices.Equal(sequences[step.Sequence].Offsets, patterns[s.Function].Sequences[s.Sequence].Offsets)
 	}
-	// A start outweighs any run of sightings from the middle of a pattern.
+	// The first sequence of a pattern scores higher than any match in the middle of one.
 	merit := func(step Step, from int) int {
 		length := 0
 		for from+length < len(seen) && fits(Step{step.Function, step.Sequence + length}, seen[from+length]) {

@@ -40,7 +40,7 @@ func TestWithoutAFaultAllThatWasSeenIsR3(t *testing.T) {
 func TestSharedSequencesGoToTheFunctionThatFollows(t *testing.T) {
 	const turn, head = 0, 1
 	seen := slices.Concat(sightings(turn, 1, 1, 2), sightings(head, 3, 3, 4, 5))
-	settleTwins(table2()[0], seen)
+	resolveTwins(table2()[0], seen)
 	if diff := cmp.Diff(sightings(head, 1, 1, 2, 3, 4, 5), seen); diff != "" {
 		t.Error(diff)
 	}

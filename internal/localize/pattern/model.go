@@ -52,6 +52,6 @@ func (m *Model) Recognise(ctx context.Context, run *capture.Run) ([]Sighting, er
 			seen = append(seen, Sighting{frame, step})
 		}
 	}
-	settleTwins(m.Patterns, seen)
+	resolveTwins(m.Patterns, seen)
 	return seen, ctx.Err()
 }

@@ -107,7 +107,8 @@ func scanBlocks(text string, wanted func(kind string) bool, visit func(*block) e
 				return fmt.Errorf("line %d: /end %.40s has no /begin", s.line, kind.text)
 			}
 			closed := open[len(open)-1]
-			if open = open[:len(open)-1]; !kind.is(closed.kind) {
+			open = open[:len(open)-1]
+			if !kind.is(closed.kind) {
 				return fmt.Errorf("line %d: /end %.40s does not match /begin %.40s of line %d", s.line, kind.text, closed.kind, closed.line)
 			}
 			if kept > len(open) {

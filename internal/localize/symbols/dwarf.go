@@ -49,7 +49,8 @@ func typeOf(data *dwarf.Data, variable *dwarf.Entry) dwarf.Type {
 	if declaration, ok := variable.Val(dwarf.AttrSpecification).(dwarf.Offset); ok && variable.Val(dwarf.AttrType) == nil {
 		entries := data.Reader()
 		entries.Seek(declaration)
-		if variable, _ = entries.Next(); variable == nil {
+		variable, _ = entries.Next()
+		if variable == nil {
 			return nil
 		}
 	}

@@ -69,7 +69,8 @@ func (a *Alternatives) Confirm(rule Box) (Box, bool) {
 	const mostAddedAxes, failuresPerAxis = 2, 4
 	claim := make(Box, len(a.Failed))
 	for i, c := range a.Failed {
-		if claim[i] = unbounded(c.Axis); rule.Index(c.Axis) >= 0 {
+		claim[i] = unbounded(c.Axis)
+		if rule.Index(c.Axis) >= 0 {
 			claim[i] = rule[rule.Index(c.Axis)]
 		}
 	}
@@ -101,7 +102,8 @@ func (a *Alternatives) Confirm(rule Box) (Box, bool) {
 		if !c.binds() {
 			addedAxes++
 		}
-		if c.Barred = failed.Barred; next%2 == 0 {
+		c.Barred = failed.Barred
+		if next%2 == 0 {
 			c.Lo = failed.Lo
 		} else {
 			c.Hi = failed.Hi
@@ -114,7 +116,7 @@ func (a *Alternatives) Confirm(rule Box) (Box, bool) {
 func (a *Alternatives) doubt(claim Box) (total float64, bySide []float64) {
 	const sliver, largePart = 0.01, 1.0 / 3
 	bySide = make([]float64, 2*len(claim))
-	// However likely it is, nothing bears out a large part of a claim in which no test has failed.
+	// Never confirm a claim if a large part of it holds no failure, however likely the claim is.
 	for i, c := range trimmed(claim, largePart)[:a.plain] {
 		for side, untested := range [...]bool{a.Failed[i].Lo > c.Lo, a.Failed[i].Hi < c.Hi} {
 			if untested && !c.Nominal {

@@ -111,7 +111,8 @@ func drawSide(groups []group, anchor, end, span float64, w weights, generator *r
 		}
 		if worth > highest-negligible {
 			mass := math.Exp(worth-highest) * math.Abs(next.value-from) / span
-			if total += mass; generator.Float64()*total < mass {
+			total += mass
+			if generator.Float64()*total < mass {
 				side = from + float64(generator.Float64()*(next.value-from))
 			}
 		}

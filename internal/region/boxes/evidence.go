@@ -52,7 +52,8 @@ func Describe(axes Axes, tests []Test) (found []*Rule, loose []int) {
 	return m.Rules, m.Loose
 }
 
-// thin keeps what pins the rules down, the latest tests and loose failures, and a sample of the rest.
+// thin drops half of the tests. It keeps those nearest to the rules' edges, the latest tests and loose failures, and
+// a sample of the rest.
 func (e *Evidence) thin() {
 	m, keep := e.Fit(), make([]bool, len(e.tests))
 	room := e.capacity / 2
@@ -65,7 +66,7 @@ func (e *Evidence) thin() {
 	}
 	loose := m.Loose[max(0, len(m.Loose)-e.capacity/10):]
 	for _, i := range loose {
-		e.tests[i].spent = m.spent(i)
+		e.tests[i].followedUp = m.followedUp(i)
 	}
 	take(loose)
 	for i := len(keep) - e.capacity/20; i < len(keep); i++ {
@@ -136,16 +137,16 @@ func (m *Model) Leads(most int) []*Rule {
 	const looked = 64
 	var leads []*Rule
 	for _, i := range slices.Backward(m.Loose[max(0, len(m.Loose)-looked):]) {
-		if len(leads) < most && !m.spent(i) {
+		if len(leads) < most && !m.followedUp(i) {
 			leads = append(leads, &Rule{Reason: m.tests[i].Reason, Members: []int{i}})
 		}
 	}
 	return leads
 }
 
-// spent reports whether so many later tests were like a failure that it needs no more. Without this,
-// one false alarm would take as many trials as the thinnest region.
-func (m *Model) spent(failure int) bool {
+// followedUp reports whether enough later tests were close to a failure. Without this limit, one false alarm would
+// take as many trials as the thinnest region.
+func (m *Model) followedUp(failure int) bool {
 	const enough, alike = 16, 0.01
 	dimensions, at, probes := m.axes[:m.plain-1], &m.tests[failure].At, 0
 	for i := failure + 1; i < len(m.tests) && probes < enough; i++ {
@@ -159,7 +160,7 @@ func (m *Model) spent(failure int) bool {
 			probes++
 		}
 	}
-	return probes == enough || m.tests[failure].spent
+	return probes == enough || m.tests[failure].followedUp
 }
 
 // Tests returns the tests that members and loose failures refer to.

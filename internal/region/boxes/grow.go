@@ -21,7 +21,8 @@ func (t *table) axisPrice(axis int) float64 {
 	return sumPrice
 }
 
-// sidePrice is higher for a side that has to pass through a narrow gap, as one fitted to chance does.
+// sidePrice is higher for a side that lies in a narrow gap between tests, because such a side is more likely fitted
+// to chance.
 func sidePrice(axis *Axis, gap float64) float64 {
 	const least, narrowest = 1, 150
 	if gap*narrowest < axis.Span() {
@@ -96,8 +97,8 @@ func bestCategories(axis *Axis, groups []group, w weights) Condition {
 	return c
 }
 
-// climb makes the best change to one of the allowed axes, for as long as one gains anything.
-func (d *draft) climb(w weights, allowed uint64) {
+// improve makes the best change to one of the allowed axes, for as long as one gains anything.
+func (d *draft) improve(w weights, allowed uint64) {
 	const mostSteps, leastGain = 24, 1e-6
 	for range mostSteps {
 		bestAxis, best, highest := -1, Condition{}, leastGain
@@ -144,9 +145,9 @@ func (d *draft) score(w weights) float64 { return w.of(d.inside()) - d.price() }
 func (d *draft) anneal(w weights, allowed uint64) {
 	all := d.inside()
 	for loss := w.gain * all.wanted / all.unwanted; loss > 0 && loss < w.loss; loss *= 3 {
-		d.climb(weights{w.gain, loss}, allowed)
+		d.improve(weights{w.gain, loss}, allowed)
 	}
-	d.climb(w, allowed)
+	d.improve(w, allowed)
 }
 
 // grow finds a box around some of the wanted tests, of which there must be one.
@@ -173,7 +174,7 @@ func (d *draft) grow(w weights, budget int) {
 			d.load(best)
 			d.set(a, unbounded(&d.axes[a]))
 			d.anneal(w, plain&^(1<<a))
-			d.climb(w, every)
+			d.improve(w, every)
 			keep()
 		}
 	}

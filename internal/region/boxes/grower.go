@@ -103,7 +103,8 @@ func (g *grower) nearestPasses(tests []Test) (kept [][]float64) {
 	var distances []float64
 	for i := range tests {
 		var sum float64
-		if distances, sum = g.distances(distances[:0], &tests[i]); !tests[i].Failed && sum > 0 {
+		distances, sum = g.distances(distances[:0], &tests[i])
+		if !tests[i].Failed && sum > 0 {
 			order = append(order, gap{i, sum})
 		}
 	}
@@ -202,7 +203,8 @@ func (g *grower) draw(p *pair) float64 {
 	}
 	chosen, total := 0, 0.0
 	for choice, weight := range choices {
-		if total += weight; g.generator.Float64()*total < weight {
+		total += weight
+		if g.generator.Float64()*total < weight {
 			chosen = choice
 		}
 	}

@@ -92,8 +92,8 @@ func (m *Model) cover(d *draft, reason trial.Reason, rivals []trial.Reason, budg
 	}
 }
 
-// rivals lists for each reason the others that turn up in its rule while it turns up in theirs.
-// Neither can be hiding the other, so some parameter may tell them apart.
+// rivals lists, for each reason, the other reasons that mix with it: each has failures inside the other's rule. Then
+// neither hides the other, so some parameter may tell them apart.
 func (m *Model) rivals() map[trial.Reason][]trial.Reason {
 	enters := func(guest, host *Rule) bool {
 		count := 0

@@ -12,8 +12,8 @@ type Test struct {
 	At     trial.Vector
 	Failed bool
 	Reason trial.Reason
-	// spent marks a failure without a rule whose surroundings were tested in vain.
-	spent bool
+	// followedUp marks a failure without a rule whose surroundings were tested and showed no region.
+	followedUp bool
 }
 
 // table holds the tests in the order of each axis.

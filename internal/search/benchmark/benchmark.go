@@ -35,7 +35,8 @@ func Run(ctx context.Context, options Options, progress func(done, total int)) (
 	advance := func(by int) {
 		mutex.Lock()
 		defer mutex.Unlock()
-		if done += by; progress != nil {
+		done += by
+		if progress != nil {
 			progress(done, len(results))
 		}
 	}

@@ -15,9 +15,9 @@ const (
 	// A test's worth is the share of a region's area that it takes out of doubt. Finding a region is
 	// worth far more than one area, since an edge can be refined later at a known cost.
 	discoveryWorth = 11
-	// From polishAfter trials on, each batch has a test for an edge while any is in doubt.
-	polishAfter = 300
-	// From exploreAfter trials on, half of each batch explores, even if an edge never settles.
+	// From edgeTestsAfter trials on, each batch has a test for an edge, as long as any edge is uncertain.
+	edgeTestsAfter = 300
+	// From exploreAfter trials on, half of each batch explores, even if an edge stays uncertain.
 	exploreAfter = 600
 )
 
@@ -29,7 +29,8 @@ type plan struct {
 	fits []*region.Fit
 }
 
-// Ask puts the test that is likeliest to pass last, where it shows that the rig worked for the failures before it.
+// Ask proposes a batch. The test that is likeliest to pass comes last, because its pass shows that the rig worked
+// during the failures before it.
 func (s *planar) Ask(n int, pending []trial.Point) search.Batch {
 	m := s.current()
 	draft := s.history.NewDraft(cmp.Or(n, search.BatchSize), pending)
@@ -50,8 +51,8 @@ func (p *plan) addRoutine(m *region.Map, surveys []*survey) bool {
 	if m.WantsTwins() {
 		p.addTwin()
 	}
-	if p.history.Decided() >= polishAfter {
-		p.addPolish(surveys)
+	if p.history.Decided() >= edgeTestsAfter {
+		p.addEdgeTest(surveys)
 	}
 	return p.Missing() < missing
 }
@@ -98,8 +99,8 @@ func (p *plan) discovery(point trial.Point) float64 {
 	return discoveryWorth * (patch + p.explorer.bandChance(point, p.Points))
 }
 
-// addPolish plans the best edge test of one region, drawn from those whose edge is in doubt.
-func (p *plan) addPolish(surveys []*survey) {
+// addEdgeTest plans the best edge test of one region, drawn from those whose edge is in doubt.
+func (p *plan) addEdgeTest(surveys []*survey) {
 	for _, i := range p.rng.Perm(len(surveys)) {
 		if best := p.bestEdgeTest(surveys[i : i+1]); best.worth > 0 {
 			p.Add(best.point)
@@ -125,7 +126,8 @@ func (p *plan) bestEdgeTest(surveys []*survey) scored {
 	var best scored
 	var fit *region.Fit
 	for _, test := range tests[:min(considered, len(tests))] {
-		if test.worth += p.edgeDiscovery(test.point); test.worth > best.worth {
+		test.worth += p.edgeDiscovery(test.point)
+		if test.worth > best.worth {
 			best, fit = test.scored, test.fit
 		}
 	}

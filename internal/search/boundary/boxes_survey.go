@@ -24,13 +24,13 @@ type boxSurvey struct {
 	committee boxes.Committee
 	// hull is how far the region's failures reach on each plain axis.
 	hull boxes.Box
-	// margins holds, for each axis, the distance within which a bound is settled.
+	// margins holds, for each axis, the precision at which the search for a bound stops.
 	margins map[*boxes.Axis]float64
 	probes  []boxProbe
 	// parties are the sets of the committee's members that agree on the tests taken so far.
 	parties []uint64
-	// cornered is set once a test of a far corner is taken.
-	cornered bool
+	// hasCorner is set once a test of a far corner is taken.
+	hasCorner bool
 }
 
 // boxProbe is a possible test, with the members that clearly hold it and clearly do not.
@@ -52,7 +52,7 @@ func (p *boxPlan) newSurvey(r *boxes.Rule) *boxSurvey {
 	for a := range v.Axes.Plain() {
 		v.hull = append(v.hull, boxes.Hull(&v.Axes[a], v.tests, r.Members))
 	}
-	v.settleMargins()
+	v.setMargins()
 	for i := range disputes + corners {
 		var probe boxProbe
 		if i < disputes {
@@ -72,9 +72,9 @@ func (p *boxPlan) newSurvey(r *boxes.Rule) *boxSurvey {
 	return v
 }
 
-// settleMargins lets bisection end at the rig's resolution for times, at 1/500 of any other axis,
+// setMargins lets bisection end at the rig's resolution for times, at 1/500 of any other axis,
 // and at the width of a blurred edge.
-func (v *boxSurvey) settleMargins() {
+func (v *boxSurvey) setMargins() {
 	const finest, share = 500, 0.3
 	v.margins = map[*boxes.Axis]float64{}
 	for a := range v.Axes {
@@ -120,7 +120,7 @@ func (v *boxSurvey) best() boxProbe {
 				p.worth += float64(min(bits.OnesCount64(p.in[s]&party), bits.OnesCount64(p.out[s]&party))) / float64(len(v.committee))
 			}
 		}
-		if p.reach > leastReach && !v.cornered {
+		if p.reach > leastReach && !v.hasCorner {
 			p.worth = max(p.worth, 2*leastWorth+p.reach)
 		}
 		if p.worth > best.worth && v.Open(p.point) {
@@ -136,7 +136,7 @@ func (v *boxSurvey) take(p boxProbe) {
 		parties = append(parties, party&^p.out[0], party&p.out[0])
 	}
 	v.parties = slices.DeleteFunc(parties, func(party uint64) bool { return party == 0 })
-	v.cornered = v.cornered || p.reach > 0
+	v.hasCorner = v.hasCorner || p.reach > 0
 }
 
 func (v *boxSurvey) reach(at *trial.Vector) float64 {

@@ -9,8 +9,9 @@ import (
 	"edrbench/internal/trial"
 )
 
-// checks are places on which all of a region's shapes agree, but may all be wrong. One in the core
-// could be a hole or the gap between two regions, and one in the halo an arm of the region.
+// checks are points on which all of a region's shapes agree, tested in case all are wrong. A core point lies inside
+// and may show a hole, or a gap between two regions. A halo point lies outside and may show that the region reaches
+// further.
 type checks struct {
 	core, halo []trial.Point
 	spread     shape.Spread
@@ -55,7 +56,7 @@ func (p *plan) bestCheck(r *region.Region, c *checks) scored {
 			d := c.spread.Whiten(test).Sub(at)
 			clearance = min(clearance, d.Dot(d)/c.area)
 		}
-		if worth := distrust(r.Fit) * clearance * clearance; clearance > near && worth > best.worth && p.open(point) {
+		if worth := doubtFactor(r.Fit) * clearance * clearance; clearance > near && worth > best.worth && p.open(point) {
 			best = scored{point, worth}
 		}
 	}

@@ -70,7 +70,7 @@ func (s *planar) newSurvey(r *region.Fit, hiding []*region.Fit) *survey {
 		}
 	}
 	for i := range v.probes {
-		v.probes[i].doubt *= distrust(r) * float64(len(r.Shapes)) / region.Draws / float64(drawn)
+		v.probes[i].doubt *= doubtFactor(r) * float64(len(r.Shapes)) / region.Draws / float64(drawn)
 	}
 	v.checks = newChecks(r, s.space, rng)
 	for _, p := range v.probes {
@@ -79,9 +79,9 @@ func (s *planar) newSurvey(r *region.Fit, hiding []*region.Fit) *survey {
 	return v
 }
 
-// distrust scales a region's doubt. The shapes understate it while the region is new, and where a
-// rare form has been fitted, since that may only be the nearest to the truth.
-func distrust(fit *region.Fit) float64 {
+// doubtFactor scales a region's uncertainty. The shapes understate it for a new region, and for a rare form, which
+// may only approximate the true one.
+func doubtFactor(fit *region.Fit) float64 {
 	switch {
 	case fit.Form > region.Box && fit.Form != region.Ellipse || fit.Passes > 0.5 && fit.Form != region.Band:
 		return 8

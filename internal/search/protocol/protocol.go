@@ -74,7 +74,8 @@ func readLine(reader *bufio.Reader) (line []byte, tooLong bool, err error) {
 		var part []byte
 		part, err = reader.ReadSlice('\n')
 		part = bytes.TrimSuffix(part, []byte("\n"))
-		if tooLong = tooLong || len(line)+len(part) > MaxLine; !tooLong {
+		tooLong = tooLong || len(line)+len(part) > MaxLine
+		if !tooLong {
 			line = append(line, part...)
 		}
 	}

@@ -70,7 +70,8 @@ func (m *MCTS) mostPromising(parent *node) (chosen *node) {
 // Learn backs each return up along the episode's actions, and adds the first that the tree lacks.
 func (m *MCTS) Learn(batch []Played) {
 	for _, played := range batch {
-		if m.worst = min(m.worst, played.Return); played.Return > m.best.Return {
+		m.worst = min(m.worst, played.Return)
+		if played.Return > m.best.Return {
 			m.best = played
 		}
 		at := &m.root

@@ -44,7 +44,7 @@ type Verdict struct {
 // Verdicts enters verdicts on some or all tests of a manual campaign's current cycle. A pass may be
 // corrected to a failure, but not the reverse. A *store.BadPointsError refuses them all.
 func (c *Controller) Verdicts(verdicts []Verdict) error {
-	return c.steer(func(current *course) error {
+	return c.commandUnfinished(func(current *liveCampaign) error {
 		if current.Mode != store.ModeManual {
 			return ErrNotManual
 		}
@@ -65,7 +65,7 @@ func (c *Controller) Verdicts(verdicts []Verdict) error {
 }
 
 // sortVerdicts separates first verdicts from passes that turn into failures.
-func (c *course) sortVerdicts(verdicts []Verdict) (entries []*store.Entry, corrected []trial.Point, err error) {
+func (c *liveCampaign) sortVerdicts(verdicts []Verdict) (entries []*store.Entry, corrected []trial.Point, err error) {
 	standing := map[trial.Point]trial.Verdict{}
 	for _, outcome := range c.cycle.Outcomes {
 		standing[outcome.Point] = outcome.Verdict
@@ -93,12 +93,12 @@ func (c *course) sortVerdicts(verdicts []Verdict) (entries []*store.Entry, corre
 	if bad != nil {
 		return nil, nil, &store.BadPointsError{Points: bad}
 	}
-	// The order of entry must not change the run.
+	// The results must not depend on the order in which a person enters the verdicts.
 	slices.SortFunc(entries, func(a, b *store.Entry) int { return slices.Index(due, a.Point) - slices.Index(due, b.Point) })
 	return entries, corrected, nil
 }
 
-func (c *course) entryByHand(given Verdict) *store.Entry {
+func (c *liveCampaign) entryByHand(given Verdict) *store.Entry {
 	reason := trial.ReasonOK
 	if given.Verdict == trial.Fail {
 		reason = trial.ReasonReported

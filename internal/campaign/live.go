@@ -9,12 +9,13 @@ import (
 	"edrbench/internal/trial"
 )
 
-// recentTrials is how far back the latest pass or fail is looked for. A worker stops long before so many are undecided.
+// recentTrials is how many trials are searched for the latest pass or fail. A worker gives up long before so many in
+// a row are undecided.
 const recentTrials = 160
 
-// course is the part of a campaign that the loop shares with the commands. Controller.mu guards it,
+// liveCampaign is the part of a campaign that the loop shares with the commands. Controller.mu guards it,
 // and it changes only after the store has.
-type course struct {
+type liveCampaign struct {
 	store.Campaign
 	cycle store.Cycle
 	// told is set after the search was told of cycle, until the next one is stored.
@@ -35,8 +36,8 @@ type course struct {
 	interrupt context.CancelCauseFunc
 }
 
-func loadCourse(from *store.Store, id int64) (*course, error) {
-	c := &course{activity: StateStarting, needsControl: true, interrupt: func(error) {}}
+func loadLive(from *store.Store, id int64) (*liveCampaign, error) {
+	c := &liveCampaign{activity: StateStarting, needsControl: true, interrupt: func(error) {}}
 	c.ID = id
 	if err := c.reload(from); err != nil {
 		return nil, err
@@ -55,7 +56,7 @@ func loadCourse(from *store.Store, id int64) (*course, error) {
 	return c, err
 }
 
-func (c *course) reload(from *store.Store) error {
+func (c *liveCampaign) reload(from *store.Store) error {
 	campaign, err := from.Campaign(c.ID)
 	if err != nil {
 		return err
@@ -70,7 +71,7 @@ func (c *course) reload(from *store.Store) error {
 }
 
 // conclude takes in an outcome that has been stored.
-func (c *course) conclude(outcome store.Outcome) {
+func (c *liveCampaign) conclude(outcome store.Outcome) {
 	c.cycle.Outcomes = append(c.cycle.Outcomes, outcome)
 	c.Count(outcome.Outcome)
 	if outcome.Verdict.Decisive() {
@@ -79,15 +80,15 @@ func (c *course) conclude(outcome store.Outcome) {
 }
 
 // accepts reports whether a point of the current cycle may still get an outcome.
-func (c *course) accepts(point trial.Point) bool {
+func (c *liveCampaign) accepts(point trial.Point) bool {
 	_, closed := c.cycle.Outcome(point)
 	return !closed && !c.Finished()
 }
 
-func (c *course) halted() bool { return c.Paused && c.stepUntil == 0 }
+func (c *liveCampaign) waitsForResume() bool { return c.Paused && c.stepUntil == 0 }
 
 // budgetReached names the budget that ends the campaign now, if any.
-func (c *course) budgetReached() store.EndReason {
+func (c *liveCampaign) budgetReached() store.EndReason {
 	switch budget := c.Budget; {
 	case budget.Trials > 0 && c.Tested >= budget.Trials:
 		return store.EndTrials
@@ -99,7 +100,7 @@ func (c *course) budgetReached() store.EndReason {
 	return ""
 }
 
-func (c *course) finish(in *store.Store, reason store.EndReason) error {
+func (c *liveCampaign) finish(in *store.Store, reason store.EndReason) error {
 	now := time.Now().UTC().Truncate(time.Millisecond) // as the store keeps it
 	if err := in.Finish(c.ID, reason, now); err != nil {
 		return err
@@ -108,7 +109,7 @@ func (c *course) finish(in *store.Store, reason store.EndReason) error {
 	return c.loadCompleteness(in)
 }
 
-func (c *course) loadCompleteness(from *store.Store) error {
+func (c *liveCampaign) loadCompleteness(from *store.Store) error {
 	incidents, err := from.Incidents(c.ID)
 	if err == nil {
 		c.completeness = c.Completeness(incidents)
@@ -116,7 +117,7 @@ func (c *course) loadCompleteness(from *store.Store) error {
 	return err
 }
 
-func (c *course) status() Status {
+func (c *liveCampaign) status() Status {
 	status := Status{
 		State: StateFinished, Campaign: c.ID, Name: c.Name, Mode: c.Mode, Strategy: c.Search.Strategy, Seed: c.Seed(),
 		Space: c.Search.Space, Budget: c.Budget, Bench: c.Bench, Progress: c.Progress, End: c.End, Resumed: c.resumed,
@@ -135,7 +136,7 @@ func (c *course) status() Status {
 	switch {
 	case c.Mode == store.ModeManual && len(status.Pending) > 0:
 		status.State = StateAwaitingVerdicts
-	case !c.halted():
+	case !c.waitsForResume():
 		status.State = StateRunning
 	case c.activity == StateRunning:
 		status.State = StatePausing
