@@ -107,7 +107,7 @@ func TestAnyValidSetGivesAResultThatCanBeShown(t *testing.T) {
 }
 
 func TestTheAnalysisKnowsNothingOfTheSimulatorOrTheRig(t *testing.T) {
-	allowed := []string{"localize", "symbols", "suggest", "trial", "userfile"}
+	allowed := []string{"localize", "input", "trial"}
 	check := func(dir string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() {
 			return err
