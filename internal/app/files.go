@@ -58,8 +58,8 @@ func (c *Config) readPulse() (stimulus.Pulse, *config.File, error) {
 	return pulse, &config.File{Role: config.RolePulse, Name: crash.File, Data: data}, nil
 }
 
-// ReadFeatures reads parameters from a JSON file of the form {"features": [...]}.
-func ReadFeatures(path string) (trial.Parameters, error) {
+// readFeatures reads parameters from a JSON file of the form {"features": [...]}.
+func readFeatures(path string) (trial.Parameters, error) {
 	data, err := userfile.Read(path, strictyaml.MaxFileSize)
 	if err != nil {
 		return nil, err
@@ -90,7 +90,7 @@ func (c *Config) takeParameters() (err error) {
 		return errors.New("search: parameters and episode belong under scenario")
 	}
 	if c.Scenario.Features != "" {
-		if parameters, err = ReadFeatures(c.Scenario.Features); err != nil {
+		if parameters, err = readFeatures(c.Scenario.Features); err != nil {
 			return fmt.Errorf("scenario.features: %w", err)
 		}
 	}

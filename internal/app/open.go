@@ -21,6 +21,12 @@ import (
 	"edrbench/internal/worker"
 )
 
+// RigError is trouble with the rig or its machine, which no change of the settings mends.
+type RigError struct{ Err error }
+
+func (e *RigError) Error() string { return e.Err.Error() }
+func (e *RigError) Unwrap() error { return e.Err }
+
 // Use says what a rig is opened for.
 type Use struct {
 	// ReadOnly sends nothing but diagnostics, and TracePasses keeps the trace of every trial.

@@ -132,3 +132,14 @@ func Resumable(data string) (campaign store.Campaign, found bool, err error) {
 	campaign, found, err = st.Unfinished()
 	return campaign, found && campaign.Started() && campaign.Mode == store.ModeRig, errors.Join(err, st.Close())
 }
+
+// TrialAt returns the trial that gave a point its verdict in a campaign, or nil.
+func TrialAt(st *store.Store, campaign int64, point trial.Point) (*store.Trial, error) {
+	archive, err := st.Archive(campaign)
+	i := slices.IndexFunc(archive, func(outcome store.Outcome) bool { return outcome.Point == point && outcome.Trial != 0 })
+	if err != nil || i < 0 {
+		return nil, err
+	}
+	found, err := st.Trial(archive[i].Trial)
+	return &found, err
+}

@@ -1,6 +1,13 @@
 package cli
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"edrbench/internal/app"
+)
 
 // Exit statuses. An error that carries none is taken for bad usage, configuration or input.
 const (
@@ -29,5 +36,20 @@ func exitStatus(err error) int {
 	if exit, ok := errors.AsType[*exitError](err); ok {
 		return exit.status
 	}
+	if _, ok := errors.AsType[*app.RigError](err); ok {
+		return exitRigFault
+	}
 	return exitUsage
+}
+
+func rigFault(format string, arguments ...any) error {
+	return &app.RigError{Err: fmt.Errorf(format, arguments...)}
+}
+
+// orInterrupted replaces an error that a signal caused.
+func orInterrupted(cmd *cobra.Command, err error) error {
+	if err != nil && cmd.Context().Err() != nil {
+		return &exitError{exitInterrupted, errors.New("interrupted")}
+	}
+	return err
 }

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"edrbench/internal/app/daemon"
 )
 
 const (
@@ -53,10 +55,10 @@ func startPrometheus(t *testing.T, target string) *background {
 	}
 	config := filepath.Join(folder, "prometheus.yml")
 	example := fileText(t, config)
-	if !strings.Contains(example, defaultAddress) {
-		t.Fatalf("the example does not scrape %s", defaultAddress)
+	if !strings.Contains(example, daemon.DefaultAddress) {
+		t.Fatalf("the example does not scrape %s", daemon.DefaultAddress)
 	}
-	if err := os.WriteFile(config, []byte(strings.NewReplacer(defaultAddress, target, "15s", "1s").Replace(example)), 0o600); err != nil {
+	if err := os.WriteFile(config, []byte(strings.NewReplacer(daemon.DefaultAddress, target, "15s", "1s").Replace(example)), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	prometheus := startBackground(t, exec.Command("prometheus", "--config.file", config,

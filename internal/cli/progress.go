@@ -8,13 +8,14 @@ import (
 	"time"
 
 	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"edrbench/internal/campaign"
 	"edrbench/internal/store"
 )
 
-// progressLine is standard error with a campaign's progress bar under the log, if it is a terminal.
+// progressLine is standard error with a progress bar under the log, if it is a terminal.
 type progressLine struct {
 	mutex    sync.Mutex
 	out      io.Writer
@@ -22,13 +23,9 @@ type progressLine struct {
 	bar      *progressbar.ProgressBar
 }
 
-func newProgressLine(out io.Writer) *progressLine {
-	return &progressLine{out: out, terminal: isTerminal(out)}
-}
-
-func isTerminal(out io.Writer) bool {
-	file, ok := out.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
+func newProgressLine(cmd *cobra.Command) *progressLine {
+	file, isFile := cmd.ErrOrStderr().(*os.File)
+	return &progressLine{out: cmd.ErrOrStderr(), terminal: isFile && term.IsTerminal(int(file.Fd()))}
 }
 
 // Write takes the bar out of the way. The next result draws it again.
@@ -41,27 +38,38 @@ func (p *progressLine) Write(line []byte) (int, error) {
 	return p.out.Write(line)
 }
 
-func (p *progressLine) Observe(event campaign.Event) {
-	const steps = 1000
-	status := event.Status
-	if !p.terminal || event.Trial == nil {
+// draw shows how far some work has come. A total below 0 is unknown. A bar that cannot be drawn is no reason to stop.
+func (p *progressLine) draw(label string, done, total int) {
+	if !p.terminal {
 		return
 	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	done := int(status.Fraction() * steps)
 	if p.bar == nil {
-		total := steps
-		if status.Budget == (store.Budget{}) {
-			total = -1
-		}
-		p.bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(p.out), progressbar.OptionClearOnFinish(),
-			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetWidth(25),
-			progressbar.OptionSetSpinnerChangeInterval(0))
+		p.bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(p.out), progressbar.OptionThrottle(100*time.Millisecond),
+			progressbar.OptionSetWidth(25), progressbar.OptionSetSpinnerChangeInterval(0))
 	}
-	// A bar that cannot be drawn is no reason to stop a campaign.
-	p.bar.Describe(fmt.Sprintf("%d trials, %d failures", status.Tested, status.Failures))
+	if total >= 0 {
+		// The total may still grow, and a bar that has been full is not drawn again.
+		p.bar.ChangeMax(max(total, done+1))
+	}
+	p.bar.Describe(label)
 	_ = p.bar.Set(done)
+}
+
+// drawShare is draw for a share from 0 to 1.
+func (p *progressLine) drawShare(label string, done float64) { p.draw(label, int(1000*done), 1000) }
+
+// Observe draws a campaign's progress after each trial.
+func (p *progressLine) Observe(event campaign.Event) {
+	if !p.terminal || event.Trial == nil {
+		return
+	}
+	if label := fmt.Sprintf("%d trials, %d failures", event.Status.Tested, event.Status.Failures); event.Status.Budget == (store.Budget{}) {
+		p.draw(label, 0, -1)
+	} else {
+		p.drawShare(label, event.Status.Fraction())
+	}
 }
 
 func (p *progressLine) finish() {

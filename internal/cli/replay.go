@@ -1,14 +1,11 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"math"
-	"os"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -22,26 +19,20 @@ import (
 )
 
 type replayOptions struct {
-	request       trial.Request
-	trial         int64
-	trace         string
-	set           []string
-	all, json     bool
-	failOnFinding bool
+	request trial.Request
+	trial   int64
+	trace   string
+	set     []string
+	// stored is the trial that is played again, if there is one.
+	stored *store.Trial
 }
 
 func newReplayCommand() *cobra.Command {
 	var options replayOptions
-	cmd := &cobra.Command{
-		Use:   "replay [TRIAL-ID]",
-		Short: "Run one trial and show the expected against the recorded",
-		Example: "  edrbench replay --t-start -4025 --t-end -300\n" +
-			"  edrbench replay 17 --data edrbench-data",
-		Args: cobra.MaximumNArgs(1),
-		RunE: options.run,
-	}
-	addBenchFlags(cmd)
-	addDataFlag(cmd)
+	cmd := newCommand("replay [TRIAL-ID]", "Run one trial and show the expected against the recorded",
+		options.run, addBenchFlags, addDataFlag, addJSONFlag)
+	cmd.Example = "  edrbench replay --t-start -4025 --t-end -300\n" +
+		"  edrbench replay 17 --data edrbench-data"
 	flags := cmd.Flags()
 	flags.IntVar(&options.request.Point.Start, "t-start", 0, "the start of the trivial event, in `ms` from the crash")
 	flags.IntVar(&options.request.Point.End, "t-end", 0, "the end of the trivial event, in `ms` from the crash")
@@ -50,100 +41,56 @@ func newReplayCommand() *cobra.Command {
 	flags.Int64Var(&options.trial, "trial", 0, "play the stored trial with this `id` again")
 	flags.Int64("campaign", 0, "take the settings that are not given from the campaign with this `id`")
 	flags.StringVar(&options.trace, "trace", "", "write the frames to this `file`, as a candump log")
-	flags.BoolVar(&options.all, "all", false, "show every sample of every check")
-	flags.BoolVar(&options.json, "json", false, "print JSON")
-	flags.BoolVar(&options.failOnFinding, "fail-on-finding", false, "exit with status 1 if the trial fails")
+	flags.Bool("all", false, "show every sample of every check")
+	flags.Bool("fail-on-finding", false, "exit with status 1 if the trial fails")
 	cmd.MarkFlagsRequiredTogether("t-start", "t-end")
 	cmd.MarkFlagsMutuallyExclusive("t-start", "control", "trial")
 	return cmd
 }
 
+// run works out what to play, and on which bench.
 func (o *replayOptions) run(cmd *cobra.Command, args []string) (err error) {
-	w, stored, err := o.choose(cmd, args)
-	if err != nil {
-		return err
-	}
-	if err := w.Config.Search.Check(o.request.Point); err != nil && !o.request.Control {
-		return err
-	}
-	opened, err := w.open(cmd, app.Use{TracePasses: o.trace != ""})
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, opened.Close()) }()
-	shown := report.Replay{Stored: stored}
-	if !o.request.Control {
-		shown.Point = &o.request.Point
-	}
-	if shown.Bench, err = opened.Identify(cmd.Context()); err != nil {
-		return rigFault("%w", err)
-	}
-	if shown.Result, shown.Control, err = worker.RunSingle(cmd.Context(), opened, o.request); err != nil {
-		return &exitError{exitInterrupted, errors.New("interrupted")}
-	}
-	if o.json {
-		err = json.NewEncoder(cmd.OutOrStdout()).Encode(shown)
-	} else {
-		shown.WriteText(cmd.OutOrStdout(), o.all)
-	}
-	return cmp.Or(err, o.writeTrace(shown.Result), o.status(shown.Result))
-}
-
-// choose settles what to play and on which bench, and returns the stored trial if it is one.
-func (o *replayOptions) choose(cmd *cobra.Command, args []string) (w *workbench, stored *store.Trial, err error) {
 	flags := cmd.Flags()
 	byID := len(args) > 0 || flags.Changed("trial")
 	if byFlags := flags.Changed("t-start") || o.request.Control; byFlags == byID || len(args) > 0 && flags.Changed("trial") {
-		return nil, nil, errors.New("give either --t-start and --t-end, or --control, or a stored trial's id")
+		return errors.New("give either --t-start and --t-end, or --control, or a stored trial's id")
 	}
 	if len(args) > 0 {
 		if o.trial, err = strconv.ParseInt(args[0], 10, 64); err != nil {
-			return nil, nil, fmt.Errorf("a trial's id is a number, not %q", args[0])
+			return fmt.Errorf("a trial's id is a number, not %q", args[0])
 		}
+	}
+	if err := o.applySet(); err != nil {
+		return err
 	}
 	if !byID && !flags.Changed("campaign") {
-		w, err = loadWorkbench(cmd)
-		return w, nil, cmp.Or(err, o.applySet())
+		return onBench(app.Compile, o.play)(cmd, args)
 	}
 	var campaign store.Campaign
-	err = readStore(cmd, func(st *store.Store) (err error) {
-		if !byID {
-			if campaign, err = chosenCampaign(cmd, st); err != nil {
+	err = readStore(cmd, func(st *store.Store) error {
+		id, _ := flags.GetInt64("campaign")
+		if byID {
+			found, err := st.Trial(o.trial)
+			if err != nil {
 				return err
+			} else if flags.Changed("campaign") && id != found.Campaign {
+				return fmt.Errorf("trial %d belongs to campaign %d", found.ID, found.Campaign)
 			}
-			stored, err = o.findTuple(st, campaign.ID)
-			return err
+			o.stored, o.request, id = &found, found.Request(), found.Campaign
 		}
-		found, err := st.Trial(o.trial)
-		if err != nil {
-			return err
+		if campaign, err = st.Campaign(id); err != nil || byID || o.request.Control {
+			return cmp.Or(err, o.applySet())
 		}
-		if named, _ := flags.GetInt64("campaign"); flags.Changed("campaign") && named != found.Campaign {
-			return fmt.Errorf("trial %d belongs to campaign %d", found.ID, found.Campaign)
+		// A point that the campaign has tested gets the same drive before the crash.
+		if o.stored, err = app.TrialAt(st, id, o.request.Point); o.stored != nil {
+			o.request.Variation = o.stored.Variation
 		}
-		stored, o.request = &found, found.Request()
-		campaign, err = st.Campaign(found.Campaign)
-		return cmp.Or(err, o.applySet())
+		return err
 	})
-	if err == nil {
-		w, err = storedWorkbench(cmd, campaign, app.ForReplay)
+	if err != nil {
+		return err
 	}
-	return w, stored, err
-}
-
-// findTuple returns the trial that gave the tuple its verdict in a campaign, if any did, and takes over its pre-crash drive.
-func (o *replayOptions) findTuple(st *store.Store, campaign int64) (*store.Trial, error) {
-	archive, err := st.Archive(campaign)
-	if err := cmp.Or(err, o.applySet()); err != nil {
-		return nil, err
-	}
-	i := slices.IndexFunc(archive, func(outcome store.Outcome) bool { return outcome.Point == o.request.Point && outcome.Trial != 0 })
-	if i < 0 || o.request.Control {
-		return nil, nil
-	}
-	found, err := st.Trial(archive[i].Trial)
-	o.request.Variation = found.Variation
-	return &found, err
+	return onStoredBench(cmd, campaign, app.ForReplay, o.play)
 }
 
 // applySet puts the values of --set into the tuple.
@@ -161,22 +108,29 @@ func (o *replayOptions) applySet() error {
 	return nil
 }
 
-func (o *replayOptions) writeTrace(result trial.Result) error {
-	if o.trace == "" || result.Trace == nil {
-		return nil
+func (o *replayOptions) play(s *session) error {
+	shown := report.Replay{Stored: o.stored}
+	if !o.request.Control {
+		shown.Point = &o.request.Point
+		if err := s.Config.Search.Check(o.request.Point); err != nil {
+			return err
+		}
 	}
-	var log bytes.Buffer
-	if err := result.Trace(&log); err != nil {
-		return err
-	}
-	return os.WriteFile(o.trace, log.Bytes(), 0o666)
+	return s.onECU(app.Use{TracePasses: o.trace != ""}, func(opened *app.Opened, identified trial.Target) (err error) {
+		shown.Bench = identified
+		if shown.Result, shown.Control, err = worker.RunSingle(s.cmd.Context(), opened, o.request); err != nil {
+			return orInterrupted(s.cmd, err)
+		}
+		err = show(s.cmd, shown, func(out io.Writer) error { shown.WriteText(out, isOn(s.cmd, "all")); return nil })
+		return cmp.Or(err, writeFile(o.trace, shown.Result.Trace), o.status(s.cmd, shown.Result))
+	})
 }
 
-func (o *replayOptions) status(result trial.Result) error {
+func (o *replayOptions) status(cmd *cobra.Command, result trial.Result) error {
 	switch {
 	case !result.Verdict.Decisive() || o.request.Control && result.Verdict != trial.Pass:
 		return rigFault("no verdict on the ECU: %s", result.Detail)
-	case result.Verdict == trial.Fail && o.failOnFinding:
+	case result.Verdict == trial.Fail && isOn(cmd, "fail-on-finding"):
 		return &exitError{exitFindings, errors.New("the trial failed")}
 	}
 	return nil

@@ -7,11 +7,14 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"edrbench/internal/app/version"
+	"edrbench/internal/web"
 )
 
 // Main runs the process's command line, and exits.
@@ -54,9 +57,33 @@ func newRootCommand() *cobra.Command {
 	}
 	addGroup("Set up a bench", newInitCommand(), newCheckCommand(), newDoctorCommand(), newReadCommand(), newDBCCommand(), newSimCommand())
 	addGroup("Run", newRunCommand(), newServeCommand(), newReplayCommand())
-	addGroup("Steer a running daemon", newStatusCommand(), newPauseCommand(), newResumeCommand(), newFailuresCommand())
+	addGroup("Steer a running daemon",
+		newDaemonCommand("status", "Show what the running daemon is doing", (*web.Client).Status),
+		newDaemonCommand("pause", "Hold the daemon's campaign after the trial in progress", (*web.Client).Pause),
+		newDaemonCommand("resume", "Let the daemon's paused campaign go on", (*web.Client).Resume),
+		newFailuresCommand())
 	addGroup("Read the results", newReportCommand(), newExplainCommand(), newLocalizeCommand(), newExportCommand(), newSuiteCommand(), newTraceCommand())
 	addGroup("Use the search alone", newProposeCommand(), newBenchCommand())
-	root.AddCommand(newVersionCommand())
+	root.AddCommand(newCommand("version", "Print the version", func(cmd *cobra.Command, _ []string) error {
+		_, err := fmt.Fprintf(cmd.OutOrStdout(), "edrbench %s (%s, %s/%s)\n", version.String(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+		return err
+	}))
 	return root
+}
+
+// runner is the body of a command.
+type runner = func(cmd *cobra.Command, args []string) error
+
+// newCommand takes the number of arguments from its use: "name", "name ARGUMENT" or "name [ARGUMENT]".
+func newCommand(use, short string, run runner, flagGroups ...func(*cobra.Command)) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, RunE: run, Args: cobra.NoArgs}
+	if strings.Contains(use, " [") {
+		cmd.Args = cobra.MaximumNArgs(1)
+	} else if strings.Contains(use, " ") {
+		cmd.Args = cobra.ExactArgs(1)
+	}
+	for _, add := range flagGroups {
+		add(cmd)
+	}
+	return cmd
 }

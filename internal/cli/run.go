@@ -1,63 +1,133 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"edrbench/internal/app"
+	"edrbench/internal/app/daemon"
+	"edrbench/internal/app/version"
+	"edrbench/internal/campaign"
 	"edrbench/internal/report"
 	"edrbench/internal/store"
 	"edrbench/internal/worker"
 )
 
 func newRunCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "run",
-		Short: "Run one campaign, or resume the unfinished one, and say what it found",
-		Long: "Run one campaign, or resume the unfinished one, and say what it found.\n\n" +
-			"Exit status: 0 when the campaign completes, 1 if it found failures under --fail-on-finding,\n" +
-			"2 for bad usage or configuration, 3 for a rig fault or an incomplete campaign,\n" +
-			"130 if it was interrupted.",
-		Args: cobra.NoArgs,
-		RunE: runCampaign,
-	}
-	addRunFlags(cmd)
+	cmd := newCommand("run", "Run one campaign, or resume the unfinished one, and say what it found",
+		onDaemon(app.ForRun, runCampaign), addRunFlags)
+	cmd.Long = cmd.Short + ".\n\n" +
+		"Exit status: 0 when the campaign completes, 1 if it found failures under --fail-on-finding,\n" +
+		"2 for bad usage or configuration, 3 for a rig fault or an incomplete campaign,\n" +
+		"130 if it was interrupted."
 	cmd.Flags().String("listen", "", "serve /metrics and the console on this `address` (default: do not listen)")
 	return cmd
 }
 
-func runCampaign(cmd *cobra.Command, _ []string) (err error) {
-	d, err := openDaemon(cmd)
-	if errors.Is(err, store.ErrDiskFull) {
-		return rigFault("%w", err)
-	} else if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, d.close()) }()
-	if d.Config.Listen != "" {
-		stop, err := d.listen(d.Config.Listen)
-		if err != nil {
+func runCampaign(s *session, d *daemon.Daemon) error {
+	if s.Config.Listen != "" {
+		if err := d.Listen(s.Config.Listen); err != nil {
 			return err
 		}
-		defer stop()
 	}
-	status, err := d.controller.Run(cmd.Context(), d.setup)
-	d.stderr.finish()
+	status, err := d.Run(s.cmd.Context())
+	s.stderr.finish()
 	if fault, ok := errors.AsType[*worker.RigError](err); ok {
 		if fault.Opening && len(fault.Result.Evidence.Checks) > 0 {
-			report.WriteChecks(cmd.ErrOrStderr(), fault.Result.Evidence.Checks, false)
+			report.WriteChecks(s.cmd.ErrOrStderr(), fault.Result.Evidence.Checks, false)
 		}
 		return rigFault("%w\n`edrbench doctor`, with the same bench flags, checks the bench step by step", err)
 	}
 	if errors.Is(err, context.Canceled) {
 		return &exitError{exitInterrupted, fmt.Errorf("interrupted after %d trials; the same command resumes the campaign", status.Tested)}
 	} else if err != nil {
-		return campaignError(err)
-	}
-	if err := writeSummary(cmd.OutOrStdout(), d.store, status.Campaign); err != nil {
 		return err
 	}
-	return findingsError(cmd, status)
+	stored, err := d.Store.Campaign(status.Campaign)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(writeSummary(s.cmd, d.Store, stored), findingsError(s.cmd, status))
+}
+
+func newServeCommand() *cobra.Command {
+	cmd := newCommand("serve", "Run as a daemon: resume or start the campaign, outwait rig faults, and stay up",
+		onDaemon(app.ForServe, serveCampaigns), addRunFlags)
+	cmd.Flags().String("listen", daemon.DefaultAddress, "the `address` of /metrics and the console")
+	cmd.Flags().Bool("paused", false, "hold the campaign until it is stepped or resumed")
+	return cmd
+}
+
+func serveCampaigns(s *session, d *daemon.Daemon) error {
+	if err := d.Listen(cmp.Or(s.Config.Listen, daemon.DefaultAddress)); err != nil {
+		return err
+	}
+	defer s.stderr.finish()
+	return cmp.Or(d.Serve(s.cmd.Context()), findingsError(s.cmd, d.Controller.Status()))
+}
+
+// onDaemon makes a command's body from one that needs a daemon. The data folder's unfinished campaign
+// supplies the settings that are not given.
+func onDaemon(purpose app.Purpose, body func(*session, *daemon.Daemon) error) runner {
+	run := func(s *session) error {
+		d, err := s.openDaemon()
+		if errors.Is(err, store.ErrDiskFull) && purpose == app.ForRun {
+			return rigFault("%w", err)
+		} else if err != nil {
+			return err
+		}
+		return errors.Join(body(s, d), d.Close())
+	}
+	return func(cmd *cobra.Command, args []string) error {
+		settings, err := loadConfig(cmd)
+		if err != nil {
+			return err
+		}
+		if !isOn(cmd, "new") {
+			if unfinished, found, err := app.Resumable(settings.Data); err != nil {
+				return err
+			} else if found {
+				return onStoredBench(cmd, unfinished, purpose, run)
+			}
+		}
+		return onBench(app.Compile, run)(cmd, args)
+	}
+}
+
+func (s *session) openDaemon() (*daemon.Daemon, error) {
+	for _, problem := range s.Config.Search.Problems() {
+		s.log.Warn(problem.Message)
+	}
+	flags, setup := s.cmd.Flags(), s.Campaign(version.String())
+	setup.New, setup.Paused = isOn(s.cmd, "new"), isOn(s.cmd, "paused")
+	suite, _ := flags.GetString("suite")
+	if stopAfter, _ := flags.GetInt("stop-after"); stopAfter < 0 || stopAfter > 0 && suite == "" {
+		return nil, errors.New("--stop-after is a number of failures, and goes with --suite")
+	} else if suite != "" {
+		if err := s.Config.TakeSuite(&setup, suite, stopAfter, flags.Changed); err != nil {
+			return nil, err
+		}
+	}
+	return daemon.Open(s.Config, setup, func() (*app.Opened, error) { return s.open(app.Use{}) }, s.log, s.stderr)
+}
+
+// findingsError gives the exit status of the campaign's result. Failures come first, since no further test can undo them.
+func findingsError(cmd *cobra.Command, status campaign.Status) error {
+	gate := isOn(cmd, "fail-on-finding")
+	var incomplete error
+	if !status.Complete {
+		incomplete = fmt.Errorf("incomplete: %s", cmp.Or(status.Shortfall, "the campaign is unfinished"))
+	}
+	switch {
+	case gate && status.Failures > 0:
+		return &exitError{status: exitFindings, err: errors.Join(errors.New("failures were found"), incomplete)}
+	case incomplete == nil, !gate && cmd.Name() == "serve":
+		// A service may be shut down at any time, and that is no error.
+		return nil
+	}
+	return &exitError{status: exitRigFault, err: incomplete}
 }

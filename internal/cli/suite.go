@@ -2,26 +2,17 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"edrbench/internal/app"
-	"edrbench/internal/campaign"
-	"edrbench/internal/input/suggest"
-	"edrbench/internal/input/table"
-	"edrbench/internal/input/userfile"
+	"edrbench/internal/input"
 	"edrbench/internal/store"
 	"edrbench/internal/suite"
 )
-
-// The depths of a tree unless --max-depth is given: as deep as the data need, and the surrogate's published default.
-const deepestTree, surrogateDepth = 64, 5
 
 type suiteOptions struct {
 	suite.Options
@@ -36,15 +27,8 @@ type suiteOptions struct {
 
 func newSuiteCommand() *cobra.Command {
 	o := suiteOptions{surrogate: suite.DefaultSurrogate()}
-	cmd := &cobra.Command{
-		Use:     "suite",
-		Short:   "Make a regression suite from a campaign or a data set, as CSV",
-		Example: "  edrbench suite --criterion bva --n 40 > suite.csv\n  edrbench run --suite suite.csv",
-		Args:    cobra.NoArgs,
-		RunE:    o.run,
-	}
-	addDataFlag(cmd)
-	addCampaignFlag(cmd)
+	cmd := newCommand("suite", "Make a regression suite from a campaign or a data set, as CSV", o.run, addCampaignFlags)
+	cmd.Example = "  edrbench suite --criterion bva --n 40 > suite.csv\n  edrbench run --suite suite.csv"
 	flags := cmd.Flags()
 	flags.SetNormalizeFunc(underscoresAsDashes)
 	flags.StringVar((*string)(&o.Criterion), "criterion", string(suite.DTC), "bva tests at the faces of each class, dtc inside it")
@@ -69,22 +53,17 @@ func newSuiteCommand() *cobra.Command {
 }
 
 func (o *suiteOptions) run(cmd *cobra.Command, _ []string) error {
-	if err := cmp.Or(o.Validate(), o.surrogate.Validate(), o.validate()); err != nil {
+	for _, name := range o.print {
+		if err := input.OneOf("view", name, "tree", "classes"); err != nil {
+			return err
+		}
+	}
+	if err := cmp.Or(o.Validate(), o.surrogate.Validate(), input.InRange("--max-depth", cmp.Or(o.maxDepth, 1), 1, app.DeepestTree),
+		input.Require(o.dataset != "" || o.features == "" && o.source.Target == "", "--features and --target describe a --dataset")); err != nil {
 		return err
 	}
-	var (
-		tree      *suite.Tree
-		generator = rand.New(rand.NewPCG(o.seed, 0))
-		err       error
-	)
-	if o.dataset != "" {
-		tree, err = o.fitDataset(cmd)
-	} else {
-		err = readStore(cmd, func(st *store.Store) (err error) {
-			tree, err = o.fitCampaign(cmd, st, generator)
-			return err
-		})
-	}
+	generator := rand.New(rand.NewPCG(o.seed, 0))
+	tree, err := o.fit(cmd, generator)
 	if err != nil {
 		return err
 	}
@@ -101,71 +80,23 @@ func (o *suiteOptions) run(cmd *cobra.Command, _ []string) error {
 	return tree.WriteCSV(cmd.OutOrStdout(), tests)
 }
 
-func (o *suiteOptions) validate() error {
-	for _, name := range o.print {
-		if views := []string{"tree", "classes"}; !slices.Contains(views, name) {
-			return suggest.Unknown("view", name, views)
-		}
-	}
-	if o.maxDepth < 0 || o.maxDepth > deepestTree {
-		return fmt.Errorf("--max-depth must be from 1 to %d", deepestTree)
-	}
-	if o.dataset == "" && (o.features != "" || o.source.Target != "") {
-		return errors.New("--features and --target describe a --dataset")
-	}
-	return nil
-}
-
-func (o *suiteOptions) fitDataset(cmd *cobra.Command) (*suite.Tree, error) {
-	settings, err := loadConfig(cmd)
-	if err != nil {
-		return nil, err
-	}
-	if o.source.Domain = settings.Search.Domain(); o.features != "" {
-		if o.source.Features, err = app.ReadFeatures(o.features); err != nil {
+func (o *suiteOptions) fit(cmd *cobra.Command, generator *rand.Rand) (tree *suite.Tree, err error) {
+	if o.dataset != "" {
+		settings, err := loadConfig(cmd)
+		if err != nil {
 			return nil, err
 		}
+		return settings.FitDataset(o.dataset, o.features, o.source, o.maxDepth)
 	}
-	content, err := userfile.Read(o.dataset, table.MaxFileSize)
-	if err != nil {
-		return nil, err
+	var surrogate *suite.Surrogate
+	if o.useSurrogate {
+		surrogate = &o.surrogate
 	}
-	data, err := userfile.Parse(content, settings.Encoding, func(text []byte) (*suite.Dataset, error) { return suite.ReadCSV(text, o.source) })
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", o.dataset, err)
-	}
-	return suite.Fit(data, cmp.Or(o.maxDepth, deepestTree)), nil
-}
-
-func (o *suiteOptions) fitCampaign(cmd *cobra.Command, st *store.Store, generator *rand.Rand) (*suite.Tree, error) {
-	chosen, err := chosenCampaign(cmd, st)
-	if err != nil {
-		return nil, err
-	}
-	archive, err := st.Archive(chosen.ID)
-	if err != nil {
-		return nil, err
-	}
-	if len(archive) == 0 || chosen.Search.Episode.Steps > 0 {
-		return nil, fmt.Errorf("campaign %d has no trials, or is a stress test, whose episodes form no classes", chosen.ID)
-	}
-	data := suite.Timed(chosen.Search.Domain())
-	for _, outcome := range archive {
-		data.Add(outcome.Outcome)
-	}
-	if !o.useSurrogate {
-		return suite.Fit(data, cmp.Or(o.maxDepth, deepestTree)), nil
-	}
-	strategy, err := campaign.Restore(st, chosen.ID)
-	if err != nil {
-		return nil, err
-	}
-	tree, f1, samples := o.surrogate.Fit(data, chosen.Search.Domain(), strategy.Predict, cmp.Or(o.maxDepth, surrogateDepth), generator)
-	fmt.Fprintf(cmd.ErrOrStderr(), "The surrogate has an F1 of %.2f after %d samples, against a threshold of %g.\n", f1, samples, o.surrogate.PerformanceThreshold)
-	return tree, nil
-}
-
-// underscoresAsDashes lets a flag be spelled as the method's parameter is, such as --inverse_alloc.
-func underscoresAsDashes(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-	return pflag.NormalizedName(strings.ReplaceAll(name, "_", "-"))
+	err = readCampaign(cmd, (*store.Store).Latest, func(st *store.Store, chosen store.Campaign) (err error) {
+		var note string
+		tree, note, err = app.FitCampaign(st, chosen, surrogate, o.maxDepth, generator)
+		fmt.Fprint(cmd.ErrOrStderr(), note)
+		return err
+	})
+	return tree, err
 }

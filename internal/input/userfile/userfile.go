@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"edrbench/internal/input"
+
 	"github.com/dustin/go-humanize"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
@@ -57,6 +59,16 @@ func (e Encoding) Hint(texts ...string) string {
 	}
 	return fmt.Sprintf("; a file without a byte order mark is read as %s, so if this one is in another encoding, "+
 		"name that with the bench file's key `encoding`", cmp.Or(e, UTF8))
+}
+
+// Load reads and parses a file, and puts its path before an error about its content.
+func Load[T any](path string, limit int, e Encoding, parse func(text []byte) (T, error)) (parsed T, err error) {
+	data, err := Read(path, limit)
+	if err != nil {
+		return parsed, err
+	}
+	parsed, err = Parse(data, e, parse)
+	return parsed, input.Under(path, err)
 }
 
 // Parse gives a file's text to parse. An error that may come from garbled text gets the encoding's Hint.

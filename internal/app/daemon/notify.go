@@ -1,5 +1,4 @@
-// Package supervise tells systemd how the daemon is doing.
-package supervise
+package daemon
 
 import (
 	"context"

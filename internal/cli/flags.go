@@ -1,13 +1,17 @@
 package cli
 
 import (
-	"slices"
+	"bytes"
+	"encoding/json"
+	"io"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"edrbench/internal/app"
+	"edrbench/internal/app/daemon"
 	"edrbench/internal/campaign"
 	"edrbench/internal/config"
 	"edrbench/internal/search/strategies"
@@ -15,8 +19,10 @@ import (
 )
 
 func addConfigFlag(cmd *cobra.Command) {
-	cmd.Flags().String("config", "", "the bench `file` (default: the reference bench)")
-	cobra.CheckErr(cmd.MarkFlagFilename("config", "yaml", "yml"))
+	if cmd.Flags().Lookup("config") == nil {
+		cmd.Flags().String("config", "", "the bench `file` (default: the reference bench)")
+		cobra.CheckErr(cmd.MarkFlagFilename("config", "yaml", "yml"))
+	}
 }
 
 // addECUFlags adds the flags of every command that has to do with a bus.
@@ -61,24 +67,62 @@ func addRunFlags(cmd *cobra.Command) {
 	complete(cmd, "strategy", strategies.AllNames()...)
 }
 
+func addDataFlag(cmd *cobra.Command) {
+	addConfigFlag(cmd)
+	cmd.Flags().String("data", app.DefaultData, "the data `folder` that holds the campaigns")
+	cobra.CheckErr(cmd.MarkFlagDirname("data"))
+}
+
+func addCampaignFlags(cmd *cobra.Command) {
+	addDataFlag(cmd)
+	cmd.Flags().Int64("campaign", 0, "the campaign's `id` (default: the latest)")
+}
+
+// addDaemonFlags adds the flags of a command that calls a running daemon.
+func addDaemonFlags(cmd *cobra.Command) {
+	addConfigFlag(cmd)
+	cmd.Flags().String("listen", "", "the daemon's `address`; also --addr (default: the configured one, or "+daemon.DefaultAddress+")")
+	cmd.Flags().SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		if name == "addr" {
+			name = "listen"
+		}
+		return pflag.NormalizedName(name)
+	})
+}
+
+func addJSONFlag(cmd *cobra.Command) { cmd.Flags().Bool("json", false, "print JSON") }
+
+// underscoresAsDashes lets a flag be spelled as the method's parameter is, such as --inverse_alloc.
+func underscoresAsDashes(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+	return pflag.NormalizedName(strings.ReplaceAll(name, "_", "-"))
+}
+
 func complete(cmd *cobra.Command, flag string, choices ...string) {
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
 }
 
-// loadConfig merges the bench file, the environment and the command's flags. The flags named in
-// own mean something else in this command.
-func loadConfig(cmd *cobra.Command, own ...string) (*app.Config, error) {
-	return loadConfigOver(cmd, app.Stored{}, own...)
+// isOn reports whether the command has this boolean flag, and it is set.
+func isOn(cmd *cobra.Command, flag string) bool {
+	on, _ := cmd.Flags().GetBool(flag)
+	return on
 }
 
-// loadConfigOver is loadConfig with a stored campaign's settings for those that are not given.
-func loadConfigOver(cmd *cobra.Command, stored app.Stored, own ...string) (*app.Config, error) {
-	var flags []*pflag.Flag
-	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if !slices.Contains(own, flag.Name) {
-			flags = append(flags, flag)
-		}
-	})
-	path, _ := cmd.Flags().GetString("config")
-	return stored.Load(path, flags)
+// show prints a value as JSON under --json, and otherwise as text.
+func show(cmd *cobra.Command, value any, writeText func(io.Writer) error) error {
+	if isOn(cmd, "json") {
+		return json.NewEncoder(cmd.OutOrStdout()).Encode(value)
+	}
+	return writeText(cmd.OutOrStdout())
+}
+
+// writeFile writes the file that a flag names, if it names one.
+func writeFile(path string, write func(io.Writer) error) error {
+	if path == "" || write == nil {
+		return nil
+	}
+	var content bytes.Buffer
+	if err := write(&content); err != nil {
+		return err
+	}
+	return os.WriteFile(path, content.Bytes(), 0o666)
 }
