@@ -121,13 +121,13 @@ func TestCancellingStopsALongBenchmark(t *testing.T) {
 
 func TestBadOptionsAreRefused(t *testing.T) {
 	for change, want := range map[string]string{
-		`{"seeds": 0}`:                                               "seeds (0)",
-		`{"cycles": 9223372036854775807}`:                            "cycles (9223372036854775807)",
+		`{"seeds": 0}`:                                               "seeds must be from 1 to",
+		`{"cycles": 9223372036854775807}`:                            "cycles must be from 1 to",
 		`{"seeds": 1000, "cycles": 251}`:                             "1004000 tests",
 		`{"strategies": []}`:                                         "at least one",
 		`{"strategies": ["ea", "ea"]}`:                               "twice",
 		`{"strategies": ["rnadom"]}`:                                 `did you mean "random"`,
-		`{"search": {"ea": {"popsize": 0}}}`:                         "popsize (0)",
+		`{"search": {"ea": {"popsize": 0}}}`:                         "popsize must be from 1 to",
 		`{"cycles": 100, "search": {"ea": {"explore_pool": 10000}}}`: "50100000 candidates",
 	} {
 		options := DefaultOptions()
