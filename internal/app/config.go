@@ -14,6 +14,7 @@ import (
 	"edrbench/internal/hook"
 	"edrbench/internal/input"
 	"edrbench/internal/localize/symbols"
+	"edrbench/internal/search"
 
 	"go.uber.org/zap/zapcore"
 
@@ -28,7 +29,6 @@ import (
 	"edrbench/internal/rig/stimulus"
 	"edrbench/internal/rig/wiring"
 	"edrbench/internal/scenario"
-	"edrbench/internal/search/strategies"
 	"edrbench/internal/sim"
 )
 
@@ -40,22 +40,22 @@ const (
 
 // Config is every key of the bench file. Each package defines and validates its own section.
 type Config struct {
-	Data        string                   `json:"data"`
-	Listen      string                   `json:"listen"`
+	Data        string                   `json:"data"`   // The folder that holds the campaigns.
+	Listen      string                   `json:"listen"` // The address of the console and /metrics. Empty is none for run, and 127.0.0.1:9732 for serve.
 	Log         Log                      `json:"log"`
 	Bus         Bus                      `json:"bus"`
-	Profile     string                   `json:"profile"`
-	Layout      string                   `json:"layout"`
-	DBC         string                   `json:"dbc"`
-	Encoding    userfile.Encoding        `json:"encoding"`
+	Profile     string                   `json:"profile"`  // The regulation: gb39732, r160, cfr563, cfr563-20s, or a file.
+	Layout      string                   `json:"layout"`   // The record layout: a shipped one or a file. The default is the profile's.
+	DBC         string                   `json:"dbc"`      // A DBC file. Empty is the built-in reference.
+	Encoding    userfile.Encoding        `json:"encoding"` // The text encoding of your DBC, CSV and A2L files.
 	ECU         rig.ECUSettings          `json:"ecu"`
 	Diagnostics uds.Settings             `json:"diagnostics"`
 	Steps       rig.Steps                `json:"steps"`
 	Stimulus    stimulus.Settings        `json:"stimulus"`
 	Injection   wiring.InjectionSettings `json:"injection"`
-	Restbus     []wiring.CyclicSettings  `json:"restbus"`
+	Restbus     []wiring.CyclicSettings  `json:"restbus"` // The messages that are sent all the time.
 	Scenario    scenario.Settings        `json:"scenario"`
-	Search      strategies.Settings      `json:"search"`
+	Search      search.Settings          `json:"search"`
 	Campaign    campaign.Settings        `json:"campaign"`
 	Sim         sim.Settings             `json:"sim"`
 	XCP         acquire.Settings         `json:"xcp"`
@@ -76,9 +76,9 @@ const (
 
 // Bus names the interfaces.
 type Bus struct {
-	Kind                 BusKind `json:"kind"`
-	Interface            string  `json:"interface"`
-	DiagnosticsInterface string  `json:"diagnostics_interface"`
+	Kind                 BusKind `json:"kind"`                  // auto, socketcan or sim (the in-process bus).
+	Interface            string  `json:"interface"`             // Such as can0. Nothing is sent on a physical interface that is not named.
+	DiagnosticsInterface string  `json:"diagnostics_interface"` // The bus on which the ECU is read, if that is another.
 	// Bitrate and DataBitrate count where the interface does not report its own.
 	Bitrate     int `json:"bitrate"`
 	DataBitrate int `json:"data_bitrate"`
@@ -97,8 +97,8 @@ func (b Bus) validate() error {
 
 // Log says what is logged on standard error, and how.
 type Log struct {
-	Level  string `json:"level"`
-	Format string `json:"format"`
+	Level  string `json:"level"`  // debug, info, warn or error.
+	Format string `json:"format"` // text or json.
 }
 
 func (l Log) validate() error {
@@ -150,7 +150,7 @@ func fill(given *config.Given) (*Config, error) {
 	c := &Config{
 		Source: given.File, Data: DefaultData, Log: Log{Level: "info", Format: "text"},
 		Diagnostics: uds.DefaultSettings(), Scenario: scenario.Settings{DSSAD: edr.DefaultDSSADSettings()},
-		Search: strategies.DefaultSettings(), Campaign: campaign.DefaultSettings(), XCP: acquire.DefaultSettings(),
+		Search: search.DefaultSettings(), Campaign: campaign.DefaultSettings(), XCP: acquire.DefaultSettings(),
 	}
 	isSet, err := config.Fill(c, given)
 	if err != nil {

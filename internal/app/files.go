@@ -13,7 +13,7 @@ import (
 	"edrbench/internal/input/table"
 	"edrbench/internal/input/userfile"
 	"edrbench/internal/rig/stimulus"
-	"edrbench/internal/search/strategies"
+	"edrbench/internal/search"
 	"edrbench/internal/trial"
 )
 
@@ -101,7 +101,7 @@ func (c *Config) takeParameters() (err error) {
 		return fmt.Errorf("scenario.parameters: %w", err)
 	}
 	c.Scenario.Parameters, c.Search.Parameters, c.Search.Episode = parameters, parameters, c.Scenario.Episode
-	if c.Search.Strategy == strategies.PathGA && c.Scenario.StateSignal == "" {
+	if c.Search.Strategy == search.PathGA && c.Scenario.StateSignal == "" {
 		return errors.New("the strategy path-ga needs scenario.state_signal")
 	}
 	return nil

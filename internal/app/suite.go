@@ -8,8 +8,7 @@ import (
 	"edrbench/internal/campaign"
 	"edrbench/internal/input/table"
 	"edrbench/internal/input/userfile"
-	"edrbench/internal/search/listed"
-	"edrbench/internal/search/strategies"
+	"edrbench/internal/search"
 	"edrbench/internal/store"
 	"edrbench/internal/suite"
 )
@@ -58,12 +57,12 @@ func FitCampaign(st *store.Store, chosen store.Campaign, surrogate *suite.Surrog
 
 // TakeSuite puts the tests of a CSV file in the search's place, with a budget of one trial for each.
 func (c *Config) TakeSuite(setup *campaign.Setup, path string, stopAfter int, given func(flag string) bool) error {
-	search := &setup.Search
-	tests, err := userfile.Load(path, table.MaxFileSize, c.Encoding, func(text []byte) ([]listed.Test, error) { return suite.Read(text, search.Domain()) })
+	settings := &setup.Search
+	tests, err := userfile.Load(path, table.MaxFileSize, c.Encoding, func(text []byte) ([]search.SuiteTest, error) { return suite.Read(text, settings.Domain()) })
 	if err != nil {
 		return err
 	}
-	search.Strategy, search.Suite, search.KnownFailures = strategies.Listed, listed.Suite{Tests: tests, StopAfter: stopAfter}, nil
+	settings.Strategy, settings.Suite, settings.KnownFailures = search.Listed, search.Suite{Tests: tests, StopAfter: stopAfter}, nil
 	// The bench file's budget is that of a search, so only a flag's counts.
 	budget := &setup.Settings
 	if !given("trials") {
@@ -75,5 +74,5 @@ func (c *Config) TakeSuite(setup *campaign.Setup, path string, stopAfter int, gi
 	if !given("duration") {
 		budget.Duration = 0
 	}
-	return search.Validate()
+	return settings.Validate()
 }

@@ -13,7 +13,7 @@ import (
 	"go.uber.org/goleak"
 	"go.uber.org/zap"
 
-	"edrbench/internal/search/strategies"
+	"edrbench/internal/search"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
 	"edrbench/internal/worker"
@@ -44,7 +44,7 @@ type testBench struct {
 }
 
 func testSetup(trials int) Setup {
-	setup := Setup{Settings: DefaultSettings(), Search: strategies.DefaultSettings(), ResolutionMs: 1}
+	setup := Setup{Settings: DefaultSettings(), Search: search.DefaultSettings(), ResolutionMs: 1}
 	setup.Settings.Trials, setup.Settings.MaxBackoff, setup.Search.Seed = trials, time.Millisecond, new(uint64(7))
 	setup.Provenance = store.Provenance{
 		Version:  "test",

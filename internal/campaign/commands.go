@@ -7,8 +7,7 @@ import (
 	"go.uber.org/zap"
 
 	"edrbench/internal/input"
-	"edrbench/internal/search/ea"
-	"edrbench/internal/search/strategies"
+	"edrbench/internal/search"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
 )
@@ -19,10 +18,10 @@ const maxStep = 1_000_000
 // Start asks Serve for a new campaign on its bench, and returns before the control trial has run.
 // No campaign may be unfinished. An empty mode is store.ModeRig.
 func (c *Controller) Start(
-	name string, search strategies.Settings, budget store.Budget, mode store.Mode, paused bool,
+	name string, settings search.Settings, budget store.Budget, mode store.Mode, paused bool,
 ) (Status, error) {
 	mode = cmp.Or(mode, store.ModeRig)
-	if err := errors.Join(ea.Errors(RequestProblems(name, budget, mode)), search.Validate()); err != nil {
+	if err := errors.Join(search.Errors(RequestProblems(name, budget, mode)), settings.Validate()); err != nil {
 		return c.Status(), &InputError{err}
 	}
 	err := c.command(func() error {
@@ -33,7 +32,7 @@ func (c *Controller) Start(
 			return ErrActive
 		}
 		plan := c.setup.plan()
-		plan.Name, plan.Search, plan.Budget, plan.Mode, plan.Origin = name, search, budget, mode, store.OriginRequest
+		plan.Name, plan.Search, plan.Budget, plan.Mode, plan.Origin = name, settings, budget, mode, store.OriginRequest
 		return c.create(plan, paused)
 	})
 	return c.Status(), err

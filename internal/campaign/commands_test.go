@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"edrbench/internal/search/strategies"
+	"edrbench/internal/search"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
 )
@@ -103,8 +103,8 @@ func TestServeRunsTheConfiguredCampaignOnce(t *testing.T) {
 	b := newBench(t, 8)
 	d := b.serve()
 	d.await(StateFinished)
-	other := strategies.DefaultSettings()
-	other.Strategy = strategies.Random
+	other := search.DefaultSettings()
+	other.Strategy = search.Random
 	must(d.Start("by request", other, store.Budget{Trials: 6}, store.ModeRig, true))
 	d.await(StatePaused)
 	equal(t, "cleared", must(d.ClearHistory()).Removed, 1)
@@ -113,7 +113,7 @@ func TestServeRunsTheConfiguredCampaignOnce(t *testing.T) {
 	d = b.serve()
 	b.ok(d.Resume())
 	status := d.await(StateFinished)
-	if status.Campaign != 2 || status.Tested != 6 || status.Name != "by request" || status.Strategy != strategies.Random {
+	if status.Campaign != 2 || status.Tested != 6 || status.Name != "by request" || status.Strategy != search.Random {
 		t.Fatalf("the requested campaign did not resume as it was: %+v", status)
 	}
 	d.stop()

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"edrbench/internal/region/coverage"
+	"edrbench/internal/search"
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
@@ -71,7 +72,7 @@ func TestEachBudgetEndsTheCampaign(t *testing.T) {
 	})
 	t.Run("no candidate left", func(t *testing.T) {
 		b := newBench(t, 0)
-		b.setup.Search.Space, b.setup.Search.Strategy = trial.Space{From: -4, MinDuration: 1}, strategies.Random
+		b.setup.Search.Space, b.setup.Search.Strategy = trial.Space{From: -4, MinDuration: 1}, search.Random
 		status := b.run()
 		equal(t, "end", status.End, store.EndExhausted)
 		equal(t, "tested", status.Tested, 10)
@@ -101,7 +102,7 @@ func TestOnlyNewFailuresAreRerun(t *testing.T) {
 
 func TestFailingDrivesThatDifferAreEachRerun(t *testing.T) {
 	b := newBench(t, 40)
-	b.setup.Search.Strategy = strategies.Random
+	b.setup.Search.Strategy = search.Random
 	b.setup.Search.Episode = episode.Model{Steps: 30, Step: 100, End: -100, Disturbances: []episode.Disturbance{
 		{Name: "bump", Kind: episode.Bump, Distribution: "normal", SD: 1, Limit: 9, Duration: 10},
 	}}

@@ -10,8 +10,7 @@ import (
 	"unicode/utf8"
 
 	"edrbench/internal/input"
-	"edrbench/internal/search/ea"
-	"edrbench/internal/search/strategies"
+	"edrbench/internal/search"
 	"edrbench/internal/store"
 )
 
@@ -61,7 +60,7 @@ func (s Settings) Budget() store.Budget {
 // Validate reports every setting that is out of range.
 func (s Settings) Validate() error {
 	return errors.Join(
-		ea.Errors(RequestProblems(s.Name, s.Budget(), store.ModeRig)),
+		search.Errors(RequestProblems(s.Name, s.Budget(), store.ModeRig)),
 		input.InRange("reruns", s.Reruns, 0, maxRepeats),
 		notNegative("control_every", s.ControlEvery),
 		input.InRange("retries", s.Retries, 0, maxRepeats),
@@ -83,13 +82,13 @@ func validateName(name string) error {
 }
 
 // RequestProblems checks what a new campaign chooses besides its search. The keys are those of the API.
-func RequestProblems(name string, budget store.Budget, mode store.Mode) []strategies.Problem {
+func RequestProblems(name string, budget store.Budget, mode store.Mode) []search.Problem {
 	return slices.Concat(
-		ea.ProblemOf("name", validateName(name)),
-		ea.ProblemOf("budget.trials", notNegative("trials", budget.Trials)),
-		ea.ProblemOf("budget.cycles", notNegative("cycles", budget.Cycles)),
-		ea.ProblemOf("budget.duration_ns", notNegative("duration", budget.Duration)),
-		ea.ProblemOf("mode", input.OneOf("mode", mode, store.ModeRig, store.ModeManual)),
+		search.ProblemOf("name", validateName(name)),
+		search.ProblemOf("budget.trials", notNegative("trials", budget.Trials)),
+		search.ProblemOf("budget.cycles", notNegative("cycles", budget.Cycles)),
+		search.ProblemOf("budget.duration_ns", notNegative("duration", budget.Duration)),
+		search.ProblemOf("mode", input.OneOf("mode", mode, store.ModeRig, store.ModeManual)),
 	)
 }
 
@@ -110,7 +109,7 @@ func positive(key string, value time.Duration) error {
 // Setup is the configured campaign and the bench that it runs on.
 type Setup struct {
 	Settings Settings
-	Search   strategies.Settings
+	Search   search.Settings
 	// ResolutionMs is the rig's timing tolerance.
 	ResolutionMs int
 	// Provenance.Settings is compared on resume, so it must hold only what bears on a verdict.

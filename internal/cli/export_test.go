@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"edrbench/internal/search/strategies"
+	"edrbench/internal/search"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
 )
@@ -36,7 +36,7 @@ func folderInUse(t *testing.T) string {
 			return err
 		}},
 	} {
-		c, err := st.Create(store.Plan{Search: strategies.DefaultSettings()}, false)
+		c, err := st.Create(store.Plan{Search: search.DefaultSettings()}, false)
 		check(err)
 		check(st.Bind(c.ID, trial.Target{Bus: trial.BusSim}))
 		entry, err := st.NewPacker().Pack(store.Trial{Campaign: c.ID, Kind: store.KindSearch, Point: trial.Point{Start: -9}}, result)

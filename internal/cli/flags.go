@@ -14,7 +14,7 @@ import (
 	"edrbench/internal/app/daemon"
 	"edrbench/internal/campaign"
 	"edrbench/internal/config"
-	"edrbench/internal/search/strategies"
+	"edrbench/internal/search"
 	"edrbench/internal/sim"
 )
 
@@ -52,7 +52,7 @@ func addRunFlags(cmd *cobra.Command) {
 	addBenchFlags(cmd)
 	addDataFlag(cmd)
 	flags := cmd.Flags()
-	flags.String("strategy", strategies.EA, "the search: "+strings.Join(strategies.AllNames(), ", "))
+	flags.String("strategy", search.EA, "the search: "+strings.Join(search.AllNames(), ", "))
 	flags.Uint64("seed", 0, "the search's seed (default: drawn and recorded)")
 	flags.Int("trials", campaign.DefaultSettings().Trials, "end after this many trials; 0 for never")
 	flags.Int("cycles", 0, "end after this many cycles")
@@ -64,7 +64,7 @@ func addRunFlags(cmd *cobra.Command) {
 	cmd.MarkFlagsMutuallyExclusive("suite", "strategy")
 	flags.Bool("new", false, "end the folder's unfinished campaign and start a new one")
 	flags.Bool("fail-on-finding", false, "exit with status 1 if failures were found")
-	complete(cmd, "strategy", strategies.AllNames()...)
+	complete(cmd, "strategy", search.AllNames()...)
 }
 
 func addDataFlag(cmd *cobra.Command) {

@@ -11,7 +11,7 @@ import (
 
 	"edrbench/internal/campaign"
 	"edrbench/internal/config"
-	"edrbench/internal/search/strategies"
+	"edrbench/internal/search"
 	"edrbench/internal/store"
 )
 
@@ -100,7 +100,7 @@ func TestReportDoesNotHideACampaignThatNeverStarted(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer st.Close()
-	if _, err := st.Create(store.Plan{Search: strategies.DefaultSettings()}, false); err != nil {
+	if _, err := st.Create(store.Plan{Search: search.DefaultSettings()}, false); err != nil {
 		t.Fatal(err)
 	}
 	expectLine(t, "", exitOK, `errors="1"`, "report", "--format", "junit", "--data", dir)

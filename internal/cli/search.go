@@ -30,7 +30,7 @@ Strategies are compared at equal numbers of tests: a cycle counts as the ea's po
 	flags.IntVar(&options.Cycles, "cycles", options.Cycles, "cycles in a run")
 	flags.IntVar(&options.Workers, "workers", 0, "runs in progress at once (default: one for each core)")
 	flags.Bool("json", false, "write JSON, with the series by cycle, instead of a table")
-	complete(cmd, "strategy", strategies.Names()...)
+	complete(cmd, "strategy", search.Names()...)
 	return cmd
 }
 
@@ -64,9 +64,9 @@ func newProposeCommand() *cobra.Command {
 A verdict is pass, fail, inconclusive or error. Ask repeats the tests that have no
 result yet. A bad request gets {"error": "..."} and changes nothing.`
 	cmd.Example = `  echo '{"op": "ask"}' | edrbench propose --strategy ea --seed 1`
-	cmd.Flags().String("strategy", strategies.DefaultSettings().Strategy, "search strategy: "+strings.Join(strategies.Names(), ", "))
+	cmd.Flags().String("strategy", search.DefaultSettings().Strategy, "search strategy: "+strings.Join(search.Names(), ", "))
 	cmd.Flags().Uint64("seed", 0, "seed of the search (default: drawn, and shown on standard error)")
-	complete(cmd, "strategy", strategies.Names()...)
+	complete(cmd, "strategy", search.Names()...)
 	return cmd
 }
 
@@ -97,13 +97,13 @@ func runPropose(cmd *cobra.Command, _ []string) error {
 
 // loadSearchSettings returns the bench file's search, and prints its warnings.
 // The flags named in own mean something else in this command.
-func loadSearchSettings(cmd *cobra.Command, own ...string) (strategies.Settings, error) {
+func loadSearchSettings(cmd *cobra.Command, own ...string) (search.Settings, error) {
 	settings, err := loadConfig(cmd, own...)
 	if err != nil {
-		return strategies.Settings{}, err
+		return search.Settings{}, err
 	}
-	if search := settings.Search; len(search.ValueNames()) > 0 || !slices.Contains(strategies.Names(), search.Strategy) {
-		return strategies.Settings{}, fmt.Errorf("%s searches t_start and t_end alone, with one of %s", cmd.Name(), strings.Join(strategies.Names(), ", "))
+	if len(settings.Search.ValueNames()) > 0 || !slices.Contains(search.Names(), settings.Search.Strategy) {
+		return search.Settings{}, fmt.Errorf("%s searches t_start and t_end alone, with one of %s", cmd.Name(), strings.Join(search.Names(), ", "))
 	}
 	for _, problem := range settings.Search.Problems() {
 		fmt.Fprintln(cmd.ErrOrStderr(), "edrbench: warning:", problem.Message)

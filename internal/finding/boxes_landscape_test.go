@@ -121,7 +121,7 @@ func newStrategy(name string, domain trial.Domain, seed uint64) search.Strategy 
 	case "boundary":
 		return boundary.New(domain, seed, 1)
 	case "ea":
-		return ea.New(domain, ea.DefaultSettings(), seed)
+		return ea.New(domain, search.DefaultEASettings(), seed)
 	}
 	return random.New(domain, seed)
 }

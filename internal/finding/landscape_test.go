@@ -88,7 +88,7 @@ func sixDimensions(seed uint64) landscape {
 
 // campaign searches the landscape, and returns the failures with what is said of them.
 func (l landscape) campaign(tb testing.TB, strategy string, seed uint64, trials int) (failures []trial.Vector, _ finding.Report) {
-	settings := strategies.DefaultSettings()
+	settings := search.DefaultSettings()
 	settings.Strategy, settings.Parameters = strategy, l.domain.Parameters
 	s, err := strategies.New(settings, seed, 1)
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"edrbench/internal/finding"
 	"edrbench/internal/report"
+	"edrbench/internal/search"
 	"edrbench/internal/search/ea"
 	"edrbench/internal/trial"
 )
@@ -70,7 +71,7 @@ func TestFindsEachDefectToTheMillisecond(t *testing.T) {
 
 func TestUncertaintyHoldsTheTruthForOtherStrategies(t *testing.T) {
 	e := ecu{{trial.ReasonNoRecord, bounds{"t_end": {-900, -700}}}, {trial.ReasonDeltaV, bounds{"t_start": {-4200, -3400}, "t_end": {-2600, -2000}}}}
-	evolution := ea.New(trial.Domain{Space: trial.DefaultSpace()}, ea.DefaultSettings(), 1)
+	evolution := ea.New(trial.Domain{Space: trial.DefaultSpace()}, search.DefaultEASettings(), 1)
 	for name, outcomes := range map[string][]trial.Outcome{"random": sampled(1500, e.run), "ea": campaign(evolution, 1500, e.run)} {
 		found := explained(outcomes)
 		if problem := e.mismatch(found, 150); problem != "" {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"edrbench/internal/search"
 	"edrbench/internal/search/pathga"
 	"edrbench/internal/store"
 )
@@ -30,7 +31,7 @@ type Edge struct {
 	Trials int `json:"trials"`
 }
 
-func pathsOf(archive []store.Outcome, declared []pathga.Node) *Paths {
+func pathsOf(archive []store.Outcome, declared []search.StateNode) *Paths {
 	paths, graph := &Paths{Declared: len(declared) > 0, States: []State{}, Edges: []Edge{}}, pathga.NewGraph(declared)
 	for i, outcome := range archive {
 		if outcome.Feedback == nil || len(outcome.Feedback.Path) == 0 {

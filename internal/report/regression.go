@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"edrbench/internal/search/listed"
+	"edrbench/internal/search"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
 )
@@ -31,7 +31,7 @@ type Change struct {
 	Trial  int64       `json:"trial"`
 }
 
-func regressionOf(archive []store.Outcome, suite []listed.Test) *Regression {
+func regressionOf(archive []store.Outcome, suite []search.SuiteTest) *Regression {
 	const pass = string(trial.Pass)
 	outcomes, oldReasons := map[trial.Point]store.Outcome{}, map[string]bool{}
 	for _, outcome := range archive {

@@ -3,7 +3,7 @@ package report
 import (
 	"testing"
 
-	"edrbench/internal/search/listed"
+	"edrbench/internal/search"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
 )
@@ -28,8 +28,8 @@ func TestOnlyAKnownFailureCanBeFixed(t *testing.T) {
 		if test.now == trial.ReasonOK {
 			outcome.Verdict = trial.Pass
 		}
-		other := listed.Test{Point: trial.Point{End: 1}, Expected: "pre_crash", Known: true}
-		r := regressionOf([]store.Outcome{{Outcome: outcome}}, []listed.Test{{Expected: test.expected, Known: test.known}, other})
+		other := search.SuiteTest{Point: trial.Point{End: 1}, Expected: "pre_crash", Known: true}
+		r := regressionOf([]store.Outcome{{Outcome: outcome}}, []search.SuiteTest{{Expected: test.expected, Known: test.known}, other})
 		if counts := map[string]int{"fixed": len(r.Fixed), "still": len(r.StillFailing), "new": len(r.New), "passing": r.Passing}; counts[test.want] != 1 || r.NotRun != 1 {
 			t.Errorf("%+v: got %v", test, counts)
 		}

@@ -7,8 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"edrbench/internal/search/listed"
-	"edrbench/internal/search/strategies"
+	"edrbench/internal/search"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
 )
@@ -27,7 +26,7 @@ type story struct {
 	budget           store.Budget
 	passes, failures int
 	leftOut          int
-	suite            listed.Suite
+	suite            search.Suite
 	incident         *trial.Incident
 	end              store.EndReason
 }
@@ -38,11 +37,11 @@ func (s story) store(t *testing.T) (*store.Store, store.Campaign) {
 	check(t, err)
 	t.Cleanup(func() { check(t, st.Close()) })
 	check(t, st.SetDurable(false))
-	search := strategies.DefaultSettings()
+	settings := search.DefaultSettings()
 	if s.suite.Tests != nil {
-		search.Strategy, search.Suite = strategies.Listed, s.suite
+		settings.Strategy, settings.Suite = search.Listed, s.suite
 	}
-	c, err := st.Create(store.Plan{Name: hostileName, Budget: s.budget, Search: search}, false)
+	c, err := st.Create(store.Plan{Name: hostileName, Budget: s.budget, Search: settings}, false)
 	check(t, err)
 	check(t, st.Bind(c.ID, trial.Target{Bus: trial.BusSim, ECU: "<b>ECU\x01</b>", Simulated: true}))
 	add := func(count, end int, result trial.Result) {
@@ -87,7 +86,7 @@ func TestOnlyAWholeCleanCampaignIsGreen(t *testing.T) {
 	open := &trial.Incident{Kind: trial.IncidentRigFault, Detail: "the bus is off", Began: time.Now().Add(-time.Hour)}
 	over := *open
 	over.Ended = open.Began.Add(time.Minute)
-	four, untilAFailure := listed.Suite{Tests: make([]listed.Test, 4)}, listed.Suite{Tests: make([]listed.Test, 4), StopAfter: 1}
+	four, untilAFailure := search.Suite{Tests: make([]search.SuiteTest, 4)}, search.Suite{Tests: make([]search.SuiteTest, 4), StopAfter: 1}
 	for name, test := range map[string]struct {
 		story
 		failures  int

@@ -3,7 +3,7 @@ package report
 import (
 	"strings"
 
-	"edrbench/internal/search/strategies"
+	"edrbench/internal/search"
 	"edrbench/internal/store"
 )
 
@@ -36,7 +36,7 @@ func studyOf(c store.Campaign, archive []store.Outcome) (s Study) {
 		s.Paths = pathsOf(archive, c.Search.Path.Graph)
 		titles, s.Facts = append(titles, "State coverage"), append(s.Facts, s.Paths.facts()...)
 	}
-	if c.Search.Strategy == strategies.Listed {
+	if c.Search.Strategy == search.Listed {
 		s.Regression = regressionOf(archive, c.Search.Suite.Tests)
 		titles, s.Facts = append(titles, "Regression suite"), append(s.Facts, s.Regression.facts()...)
 	}

@@ -47,7 +47,7 @@ func median(sorted []int) float64 { return float64(sorted[studySeeds/2-1]+sorted
 // BenchmarkFirstFailure counts the episodes until the overload defect shows.
 func BenchmarkFirstFailure(b *testing.B) {
 	const limit = 2000
-	for _, name := range []string{strategies.MCTS, strategies.CEM, strategies.Random} {
+	for _, name := range []string{search.MCTS, search.CEM, search.Random} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				counts := trialsUntil(b, "scenario: {name: rough-road}\nsearch: {strategy: "+name+"}", limit, func() func(trial.Result) bool {

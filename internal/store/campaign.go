@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"edrbench/internal/search/strategies"
+	"edrbench/internal/search"
 	"edrbench/internal/trial"
 )
 
@@ -90,13 +90,13 @@ type Setting struct {
 
 // Plan is what a campaign was asked to do. Search.Seed is always set.
 type Plan struct {
-	Name         string              `json:"name"`
-	Mode         Mode                `json:"mode"`
-	Origin       Origin              `json:"origin"`
-	Budget       Budget              `json:"budget"`
-	Search       strategies.Settings `json:"search"`
-	ResolutionMs int                 `json:"resolution_ms"`
-	Provenance   Provenance          `json:"provenance"`
+	Name         string          `json:"name"`
+	Mode         Mode            `json:"mode"`
+	Origin       Origin          `json:"origin"`
+	Budget       Budget          `json:"budget"`
+	Search       search.Settings `json:"search"`
+	ResolutionMs int             `json:"resolution_ms"`
+	Provenance   Provenance      `json:"provenance"`
 }
 
 // Seed is the seed of the campaign's search.

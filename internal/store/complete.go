@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"edrbench/internal/search/strategies"
+	"edrbench/internal/search"
 	"edrbench/internal/trial"
 )
 
@@ -46,7 +46,7 @@ func (c Campaign) shortfall(incidents []trial.Incident) string {
 
 // SuiteTestsLeft counts the tests of the campaign's suite that got no verdict. It is 0 for a search.
 func (c Campaign) SuiteTestsLeft() int {
-	if c.Search.Strategy != strategies.Listed {
+	if c.Search.Strategy != search.Listed {
 		return 0
 	}
 	return max(0, len(c.Search.Suite.Tests)-c.Tested)

@@ -8,8 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"edrbench/internal/search/listed"
-	"edrbench/internal/search/strategies"
+	"edrbench/internal/search"
 	"edrbench/internal/trial"
 )
 
@@ -104,7 +103,7 @@ func TestASuiteLeavesWaitingFailuresForTheNextSearch(t *testing.T) {
 	ok(t, f.Finish(f.id, EndStopped, time.Now()))
 	must(f.AddFailures(points, trial.DefaultSpace()))
 	plan := testPlan()
-	plan.Search.Strategy, plan.Search.Suite.Tests = strategies.Listed, []listed.Test{{Point: points[0]}}
+	plan.Search.Strategy, plan.Search.Suite.Tests = search.Listed, []search.SuiteTest{{Point: points[0]}}
 	equal(t, "added", must(f.Create(plan, false)).Added, 0)
 	equal(t, "waiting", must(f.WaitingFailures()), points)
 }

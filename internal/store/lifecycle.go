@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"edrbench/internal/search/strategies"
+	"edrbench/internal/search"
 	"edrbench/internal/trial"
 )
 
@@ -35,7 +35,7 @@ func (s *Store) Create(plan Plan, paused bool) (Campaign, error) {
 		}
 		known := append([]trial.Point{}, plan.Search.KnownFailures...)
 		for _, point := range waiting {
-			if plan.Search.Strategy != strategies.Listed && plan.Search.Check(point) == nil {
+			if plan.Search.Strategy != search.Listed && plan.Search.Check(point) == nil {
 				known = append(known, point)
 				t.exec(`DELETE FROM waiting_failures WHERE point = ?`, asJSON(&point))
 			}

@@ -15,7 +15,6 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"edrbench/internal/search"
-	"edrbench/internal/search/strategies"
 	"edrbench/internal/trial"
 )
 
@@ -50,7 +49,7 @@ func equal[T any](t testing.TB, what string, got, want T) {
 func at(start, end int) trial.Point { return trial.Point{Start: start, End: end} }
 
 func testPlan() Plan {
-	plan := Plan{Name: "'); DROP TABLE trials; --", Mode: ModeRig, Origin: OriginConfig, Search: strategies.DefaultSettings()}
+	plan := Plan{Name: "'); DROP TABLE trials; --", Mode: ModeRig, Origin: OriginConfig, Search: search.DefaultSettings()}
 	plan.Search.Seed = new(uint64(1<<64 - 1))
 	return plan
 }

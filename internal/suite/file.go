@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"edrbench/internal/report/export"
-	"edrbench/internal/search/listed"
+	"edrbench/internal/search"
 	"edrbench/internal/trial"
 )
 
@@ -42,7 +42,7 @@ func (t *Tree) WriteCSV(out io.Writer, tests []Test) error {
 }
 
 // Read takes a suite, an export, or a plain list of points. A point that comes twice counts once.
-func Read(data []byte, domain trial.Domain) ([]listed.Test, error) {
+func Read(data []byte, domain trial.Domain) ([]search.SuiteTest, error) {
 	rows, points, err := ReadPoints(data, domain)
 	if err != nil {
 		return nil, err
@@ -50,14 +50,14 @@ func Read(data []byte, domain trial.Domain) ([]listed.Test, error) {
 	if len(rows) > MaxTests {
 		return nil, fmt.Errorf("more than the limit of %d tests", MaxTests)
 	}
-	var tests []listed.Test
+	var tests []search.SuiteTest
 	seen := map[trial.Point]bool{}
 	for i, row := range rows {
 		cell := func(column string) string {
 			text, _ := row.Text(column)
 			return strings.ToLower(text)
 		}
-		test := listed.Test{Point: points[i], Expected: cell("expected")}
+		test := search.SuiteTest{Point: points[i], Expected: cell("expected")}
 		// A spreadsheet may have translated the word true, so anything but a plain yes counts as no.
 		test.Known, _ = strconv.ParseBool(cell("known"))
 		if verdict := trial.Verdict(cell("verdict")); verdict.Decisive() {

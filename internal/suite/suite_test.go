@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"edrbench/internal/search/listed"
+	"edrbench/internal/search"
 	"edrbench/internal/trial"
 )
 
@@ -130,7 +130,9 @@ func TestASuiteOfTrialsIsDistinctInsideTheSpaceAndReadsBack(t *testing.T) {
 		if err != nil || readErr != nil || len(read) != 200 || len(tree.Classes()) != 3 {
 			t.Fatalf("%s: %d tests, %v, %v", criterion, len(read), err, readErr)
 		}
-		if !slices.ContainsFunc(read, func(test listed.Test) bool { return test.Known && test.Expected == "no_record" && inBand(test.Point) }) {
+		if !slices.ContainsFunc(read, func(test search.SuiteTest) bool {
+			return test.Known && test.Expected == "no_record" && inBand(test.Point)
+		}) {
 			t.Errorf("%s holds no known failure", criterion)
 		}
 	}

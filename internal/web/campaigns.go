@@ -8,9 +8,7 @@ import (
 
 	"edrbench/internal/campaign"
 	"edrbench/internal/report"
-	"edrbench/internal/search/ea"
-	"edrbench/internal/search/listed"
-	"edrbench/internal/search/strategies"
+	"edrbench/internal/search"
 	"edrbench/internal/store"
 	"edrbench/internal/trial/episode"
 )
@@ -26,11 +24,11 @@ type startRequest struct {
 
 // searchRequest hides the settings' own list of failures behind one that notices a missing parameter.
 type searchRequest struct {
-	strategies.Settings
+	search.Settings
 	Failures []givenPoint `json:"error_hit_set"`
 }
 
-func (s searchRequest) settings() (settings strategies.Settings, err error) {
+func (s searchRequest) settings() (settings search.Settings, err error) {
 	settings = s.Settings
 	if len(s.Failures) > 0 {
 		settings.KnownFailures, err = wholePoints(s.Failures)
@@ -41,23 +39,23 @@ func (s searchRequest) settings() (settings strategies.Settings, err error) {
 // defaults shares no memory with the configuration, because a request is decoded over it.
 func (h *Handler) defaults() startRequest {
 	setup := h.options.Setup
-	search := searchRequest{Settings: setup.Search, Failures: []givenPoint{}}
-	search.KnownFailures, search.Parameters, search.Episode, search.Path.Graph = nil, nil, episode.Model{}, nil
-	search.Suite = listed.Suite{}
+	request := searchRequest{Settings: setup.Search, Failures: []givenPoint{}}
+	request.KnownFailures, request.Parameters, request.Episode, request.Path.Graph = nil, nil, episode.Model{}, nil
+	request.Suite = search.Suite{}
 	if seed := setup.Search.Seed; seed != nil {
-		search.Seed = new(*seed)
+		request.Seed = new(*seed)
 	}
 	for _, p := range setup.Search.KnownFailures {
-		search.Failures = append(search.Failures, givenPoint{Start: new(p.Start), End: new(p.End), Params: p.Params})
+		request.Failures = append(request.Failures, givenPoint{Start: new(p.Start), End: new(p.End), Params: p.Params})
 	}
-	return startRequest{Mode: store.ModeRig, Budget: setup.Settings.Budget(), Search: search}
+	return startRequest{Mode: store.ModeRig, Budget: setup.Settings.Budget(), Search: request}
 }
 
 // proposal is a start request with its errors and warnings.
 type proposal struct {
 	startRequest
-	search   strategies.Settings
-	problems []strategies.Problem
+	search   search.Settings
+	problems []search.Problem
 }
 
 func (h *Handler) readProposal(r *http.Request) (p proposal, err error) {
@@ -80,15 +78,15 @@ func (h *Handler) readProposal(r *http.Request) (p proposal, err error) {
 	bound := h.options.Setup.Search
 	p.search.Parameters, p.search.Episode, p.search.Path.Graph = bound.Parameters, bound.Episode, bound.Path.Graph
 	p.problems = p.search.Problems()
-	if p.search.Strategy == strategies.PathGA && bound.Episode.Steps == 0 && !slices.Contains(h.strategies(), strategies.PathGA) {
-		p.problems = append(p.problems, strategies.Problem{Key: "strategy", Message: "path-ga needs " + report.StateSignalKey + " in the bench file"})
+	if p.search.Strategy == search.PathGA && bound.Episode.Steps == 0 && !slices.Contains(h.strategies(), search.PathGA) {
+		p.problems = append(p.problems, search.Problem{Key: "strategy", Message: "path-ga needs " + report.StateSignalKey + " in the bench file"})
 	}
 	for i := range p.problems {
 		p.problems[i].Key = "search." + p.problems[i].Key
 	}
 	if space := p.search.Space; p.Mode == store.ModeRig && space != h.options.Setup.Search.Space && space.Validate() == nil {
 		if err := h.options.CheckSpace(space); err != nil {
-			p.problems = append(p.problems, strategies.Problem{Key: "search.T_Start", Message: "this bench cannot play that space: " + err.Error()})
+			p.problems = append(p.problems, search.Problem{Key: "search.T_Start", Message: "this bench cannot play that space: " + err.Error()})
 		}
 	}
 	p.problems = append(p.problems, campaign.RequestProblems(p.Name, p.Budget, p.Mode)...)
@@ -96,7 +94,7 @@ func (h *Handler) readProposal(r *http.Request) (p proposal, err error) {
 }
 
 type problemList struct {
-	Problems []strategies.Problem `json:"problems"`
+	Problems []search.Problem `json:"problems"`
 }
 
 func (h *Handler) checkCampaign(r *http.Request) (problemList, error) {
@@ -112,7 +110,7 @@ func (h *Handler) startCampaign(r *http.Request) (campaign.Status, error) {
 	if err != nil {
 		return campaign.Status{}, err
 	}
-	if err := ea.Errors(p.problems); err != nil {
+	if err := search.Errors(p.problems); err != nil {
 		return campaign.Status{}, &Error{Status: http.StatusBadRequest, Message: err.Error(), Problems: p.problems}
 	}
 	return h.options.Controller.Start(p.Name, p.search, p.Budget, p.Mode, p.Paused)

@@ -16,7 +16,7 @@ import (
 
 	"edrbench/internal/app"
 	"edrbench/internal/campaign"
-	"edrbench/internal/search/strategies"
+	"edrbench/internal/search"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
 	"edrbench/internal/web/metrics"
@@ -137,9 +137,9 @@ func withLongCampaign(t testing.TB, tests int) func(*app.Config) {
 		st, err := store.Open(settings.Data)
 		check(t, err)
 		check(t, st.SetDurable(false))
-		search := settings.Search
-		search.Strategy = strategies.Random
-		c, err := st.Create(store.Plan{Mode: store.ModeRig, Search: search, ResolutionMs: 1}, false)
+		plan := settings.Search
+		plan.Strategy = search.Random
+		c, err := st.Create(store.Plan{Mode: store.ModeRig, Search: plan, ResolutionMs: 1}, false)
 		check(t, err)
 		check(t, st.Bind(c.ID, trial.Target{Bus: trial.BusSim, Simulated: true}))
 		const perCycle = 100
@@ -148,7 +148,7 @@ func withLongCampaign(t testing.TB, tests int) func(*app.Config) {
 			var entries []*store.Entry
 			for len(entries) < perCycle {
 				p := trial.Point{Start: -draw.IntN(5000), End: -draw.IntN(5000)}
-				if seen[p] || !search.Contains(p) {
+				if seen[p] || !plan.Contains(p) {
 					continue
 				}
 				run := store.Trial{Campaign: c.ID, Cycle: cycle, Kind: store.KindSearch, Point: p, Verdict: trial.Pass, Reason: trial.ReasonOK}

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"edrbench/internal/campaign"
-	"edrbench/internal/search/strategies"
+	"edrbench/internal/search"
 	"edrbench/internal/store"
 )
 
@@ -24,8 +24,8 @@ type Error struct {
 	Status  int    `json:"-"`
 	Message string `json:"error"`
 	// Problems names the settings at fault, and Points the entries of a list.
-	Problems []strategies.Problem `json:"problems,omitempty"`
-	Points   []store.BadPoint     `json:"points,omitempty"`
+	Problems []search.Problem `json:"problems,omitempty"`
+	Points   []store.BadPoint `json:"points,omitempty"`
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -108,7 +108,7 @@ func readJSON[T any](r *http.Request, into *T) error {
 		// The path holds the Go names of embedded structs.
 		key := strings.NewReplacer("Settings.", "", "Space.", "").Replace(mistyped.Field)
 		message := fmt.Sprintf("%s must be %s, not the %.40s", key, kindOf(mistyped.Type), mistyped.Value)
-		return &Error{Status: http.StatusBadRequest, Message: message, Problems: []strategies.Problem{{Key: key, Message: message}}}
+		return &Error{Status: http.StatusBadRequest, Message: message, Problems: []search.Problem{{Key: key, Message: message}}}
 	case isMistyped:
 		return refuse(http.StatusBadRequest, "the body must be a JSON object")
 	case err != nil:

@@ -7,7 +7,7 @@ import (
 
 	"edrbench/internal/campaign"
 	"edrbench/internal/report"
-	"edrbench/internal/search/strategies"
+	"edrbench/internal/search"
 	"edrbench/internal/store"
 	"edrbench/internal/suite/failurelist"
 	"edrbench/internal/trial"
@@ -38,7 +38,7 @@ func (h *Handler) describeDaemon(*http.Request) (Daemon, error) {
 func (h *Handler) strategies() []string {
 	setup := h.options.Setup
 	return slices.DeleteFunc(setup.Search.Suitable(), func(name string) bool {
-		return name == strategies.PathGA && setup.Provenance.Setting(report.StateSignalKey) == ""
+		return name == search.PathGA && setup.Provenance.Setting(report.StateSignalKey) == ""
 	})
 }
 

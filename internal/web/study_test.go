@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"edrbench/internal/campaign"
-	"edrbench/internal/search/strategies"
+	"edrbench/internal/search"
 )
 
 // scenarioDaemon has finished a campaign of a shipped scenario.
@@ -22,7 +22,7 @@ func scenarioDaemon(t *testing.T, scenario, strategy, trials string) *testDaemon
 }
 
 func TestAStressTestHasItsFiguresAndNoMap(t *testing.T) {
-	d := scenarioDaemon(t, "rough-road", strategies.CEM, "60")
+	d := scenarioDaemon(t, "rough-road", search.CEM, "60")
 	if got, want := fetch[Daemon](d, "/daemon").Strategies, []string{"ast-mcts", "ast-cem", "random"}; !slices.Equal(got, want) {
 		t.Errorf("the console offers %v, want %v", got, want)
 	}
@@ -35,8 +35,8 @@ func TestAStressTestHasItsFiguresAndNoMap(t *testing.T) {
 }
 
 func TestStateCoverageHasItsGraph(t *testing.T) {
-	d := scenarioDaemon(t, "states", strategies.PathGA, "32")
-	if offered := fetch[Daemon](d, "/daemon").Strategies; !slices.Contains(offered, strategies.PathGA) {
+	d := scenarioDaemon(t, "states", search.PathGA, "32")
+	if offered := fetch[Daemon](d, "/daemon").Strategies; !slices.Contains(offered, search.PathGA) {
 		t.Errorf("the console offers %v", offered)
 	}
 	study := fetch[studyView](d, "/campaigns/1/study")
@@ -51,7 +51,7 @@ func TestStateCoverageHasItsGraph(t *testing.T) {
 
 func TestPathsNeedAStateSignal(t *testing.T) {
 	d := startDaemon(t, Guard{})
-	if got := fetch[Daemon](d, "/daemon").Strategies; !slices.Equal(got, strategies.Names()) {
+	if got := fetch[Daemon](d, "/daemon").Strategies; !slices.Equal(got, search.Names()) {
 		t.Errorf("the console offers %v", got)
 	}
 	d.expect("POST /campaigns", `{"search":{"strategy":"path-ga"}}`, http.StatusBadRequest, "needs scenario.state_signal")

@@ -12,7 +12,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"edrbench/internal/search"
-	"edrbench/internal/search/strategies"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
 )
@@ -27,7 +26,7 @@ func must[T any](value T, err error) T {
 func exampleStore(t *testing.T, name string) (*store.Store, store.Campaign) {
 	st := must(store.Open(t.TempDir()))
 	t.Cleanup(func() { _ = st.Close() })
-	plan := store.Plan{Name: name, Mode: store.ModeRig, Search: strategies.DefaultSettings()}
+	plan := store.Plan{Name: name, Mode: store.ModeRig, Search: search.DefaultSettings()}
 	plan.Search.Seed, plan.Search.KnownFailures = new(uint64(42)), []trial.Point{{Start: -50, End: -40}}
 	id := must(st.Create(plan, false)).ID
 	must(0, st.Bind(id, trial.Target{Bus: trial.BusSim, ECU: "sim 1", Simulated: true}))

@@ -13,7 +13,6 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"edrbench/internal/search"
-	"edrbench/internal/search/strategies"
 	"edrbench/internal/trial"
 )
 
@@ -54,7 +53,7 @@ func TestWorkersChangeNothingAndProgressCountsUp(t *testing.T) {
 
 func TestTheEACoversAndExploitsBetterThanChance(t *testing.T) {
 	options := DefaultOptions()
-	options.Strategies, options.Seeds = []string{strategies.EA, strategies.Random}, 10
+	options.Strategies, options.Seeds = []string{search.EA, search.Random}, 10
 	report := mustRun(t, options)
 	ea, random := report.Strategies[0], report.Strategies[1]
 	gaps := ea.Coverage.LargestGapByCycle
@@ -74,7 +73,7 @@ func TestTheEACoversAndExploitsBetterThanChance(t *testing.T) {
 func TestEveryStrategyGetsTheSameNumberOfTests(t *testing.T) {
 	b := bench{Options: small()}
 	b.Search.EA.PopSize = 7
-	for _, name := range strategies.Names() {
+	for _, name := range search.Names() {
 		if _, tested, err := b.play(t.Context(), name, 1, func(trial.Point) bool { return false }); err != nil || len(tested) != 7*8 {
 			t.Errorf("%s ran %d tests: %v", name, len(tested), err)
 		}
@@ -85,7 +84,7 @@ func TestSpacesThatRunOutOrMissTheRegions(t *testing.T) {
 	for window, regions := range map[int]int{10: 0, 25: 1} {
 		options := small()
 		options.Search.Space = trial.Space{From: -window, To: 0, MinDuration: 1}
-		options.Strategies, options.Cycles = []string{strategies.EA, strategies.Random}, 100
+		options.Strategies, options.Cycles = []string{search.EA, search.Random}, 100
 		report := mustRun(t, options)
 		expect(t, "regions", len(report.Regions), regions)
 		for _, s := range report.Strategies {
@@ -107,7 +106,7 @@ func TestCancellingStopsALongBenchmark(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	options := DefaultOptions()
-	options.Strategies, options.Seeds = []string{strategies.EA}, MaxSeeds
+	options.Strategies, options.Seeds = []string{search.EA}, MaxSeeds
 	finished := 0
 	_, err := Run(ctx, options, func(done, _ int) {
 		if finished = done; done > 0 {

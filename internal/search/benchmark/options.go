@@ -8,7 +8,7 @@ import (
 
 	"edrbench/internal/input"
 	"edrbench/internal/input/suggest"
-	"edrbench/internal/search/strategies"
+	"edrbench/internal/search"
 )
 
 // The limits on the size of a benchmark. MaxTests counts seeds × cycles × popsize, and MaxCandidates
@@ -24,9 +24,9 @@ const (
 type Options struct {
 	// Search gives the space, the ea's parameters and the first seed, 1 if it is nil. Its strategy
 	// and known failures are not used.
-	Search     strategies.Settings `json:"search"`
-	Strategies []string            `json:"strategies"`
-	Seeds      int                 `json:"seeds"`
+	Search     search.Settings `json:"search"`
+	Strategies []string        `json:"strategies"`
+	Seeds      int             `json:"seeds"`
 	// Cycles is the length of a run. For every strategy, a cycle counts as the ea's popsize tests.
 	Cycles int `json:"cycles"`
 	// Workers is the number of runs in progress at once; 0 means one for each core.
@@ -35,7 +35,7 @@ type Options struct {
 
 // DefaultOptions compares all strategies over 50 seeds and 60 cycles.
 func DefaultOptions() Options {
-	return Options{Search: strategies.DefaultSettings(), Strategies: strategies.Names(), Seeds: 50, Cycles: 60}
+	return Options{Search: search.DefaultSettings(), Strategies: search.Names(), Seeds: 50, Cycles: 60}
 }
 
 // Validate reports options that are wrong or ask for too much work.
@@ -44,14 +44,14 @@ func (o Options) Validate() error {
 		return errors.New("strategies must name at least one strategy")
 	}
 	for i, name := range o.Strategies {
-		if !slices.Contains(strategies.Names(), name) {
-			return suggest.Unknown("strategy", name, strategies.Names())
+		if !slices.Contains(search.Names(), name) {
+			return suggest.Unknown("strategy", name, search.Names())
 		}
 		if slices.Contains(o.Strategies[:i], name) {
 			return fmt.Errorf("strategy %q is named twice", name)
 		}
 	}
-	if err := cmp.Or(o.settings(strategies.EA).Validate(), input.InRange("seeds", o.Seeds, 1, MaxSeeds), input.InRange("cycles", o.Cycles, 1, MaxCycles)); err != nil {
+	if err := cmp.Or(o.settings(search.EA).Validate(), input.InRange("seeds", o.Seeds, 1, MaxSeeds), input.InRange("cycles", o.Cycles, 1, MaxCycles)); err != nil {
 		return err
 	}
 	cycles := int64(o.Seeds) * int64(o.Cycles)
@@ -61,13 +61,13 @@ func (o Options) Validate() error {
 		return errors.New("workers must not be negative")
 	case tests > MaxTests:
 		return fmt.Errorf("seeds × cycles × popsize is %d tests; the limit is %d", tests, MaxTests)
-	case candidates > MaxCandidates && slices.Contains(o.Strategies, strategies.EA):
+	case candidates > MaxCandidates && slices.Contains(o.Strategies, search.EA):
 		return fmt.Errorf("seeds × cycles × (lambda_new + explore_pool) is %d candidates; the limit is %d", candidates, MaxCandidates)
 	}
 	return nil
 }
 
-func (o Options) settings(strategy string) strategies.Settings {
+func (o Options) settings(strategy string) search.Settings {
 	settings := o.Search
 	settings.Strategy, settings.KnownFailures = strategy, nil
 	return settings

@@ -3,18 +3,18 @@ package benchmark
 import (
 	"slices"
 
-	"edrbench/internal/search/ea"
+	"edrbench/internal/search"
 	"edrbench/internal/trial"
 )
 
 // Report is the outcome of a benchmark. Each by-cycle series has one value for each cycle, from cycle 1.
 type Report struct {
-	Space         trial.Space `json:"space"`
-	EA            ea.Settings `json:"ea"`
-	FirstSeed     uint64      `json:"first_seed"`
-	Seeds         int         `json:"seeds"`
-	Cycles        int         `json:"cycles"`
-	TestsPerCycle int         `json:"tests_per_cycle"`
+	Space         trial.Space       `json:"space"`
+	EA            search.EASettings `json:"ea"`
+	FirstSeed     uint64            `json:"first_seed"`
+	Seeds         int               `json:"seeds"`
+	Cycles        int               `json:"cycles"`
+	TestsPerCycle int               `json:"tests_per_cycle"`
 	// Regions lists the failure regions that reach into the space.
 	Regions    []Region         `json:"regions"`
 	Strategies []StrategyReport `json:"strategies"`

@@ -17,7 +17,7 @@ import (
 // Strategy is one run of the evolutionary search.
 type Strategy struct {
 	predict.Predictor
-	settings Settings
+	settings search.EASettings
 	domain   trial.Domain
 	seed     uint64
 
@@ -40,7 +40,7 @@ type Strategy struct {
 }
 
 // New returns a run with no test yet. The domain and the settings must be valid.
-func New(domain trial.Domain, settings Settings, seed uint64) *Strategy {
+func New(domain trial.Domain, settings search.EASettings, seed uint64) *Strategy {
 	history, layout := search.NewHistory(domain.Contains), spatial.LayoutOf(domain)
 	return &Strategy{
 		Predictor: predict.New(domain, history.Archive, seed), settings: settings, domain: domain, seed: seed, history: history,
@@ -122,7 +122,7 @@ func (s *Strategy) onlyExplores() bool {
 // offspring returns up to lambda_new distinct open mutants and immigrants.
 func (p *plan) offspring() []trial.Point {
 	wanted, ranking := p.settings.LambdaNew, p.rankParents()
-	parents := make([]trial.Vector, wanted-p.settings.immigrants())
+	parents := make([]trial.Vector, wanted-p.settings.Immigrants())
 	for i := range parents {
 		parents[i] = p.domain.Vector(ranking.at(spin(ranking.size(), p.settings.S, p.generator.Float64())))
 	}

@@ -17,13 +17,13 @@ import (
 
 func at(start, end int) trial.Point { return trial.Point{Start: start, End: end} }
 
-func newStrategy(space trial.Space, settings Settings, seed uint64) *Strategy {
+func newStrategy(space trial.Space, settings search.EASettings, seed uint64) *Strategy {
 	return New(trial.Domain{Space: space}, settings, seed)
 }
 
 // knowing is a default run that was told failures and passes as cycle 0.
 func knowing(failures, passes []trial.Point) *Strategy {
-	s := newStrategy(trial.DefaultSpace(), DefaultSettings(), 1)
+	s := newStrategy(trial.DefaultSpace(), search.DefaultEASettings(), 1)
 	s.Tell(search.Cycle{Outcomes: append(outcomes(trial.Fail, failures...), outcomes(trial.Pass, passes...)...)})
 	return s
 }
@@ -97,7 +97,7 @@ func TestCoverageCyclesCountFromTheFirstFailure(t *testing.T) {
 		"no exploration":      {2, 0, 0, []uint64{4, 100, 4, 4, 4, 4, 4, 4}},
 		"no exploitation":     {2, 1, 1, []uint64{4, 100, 100, 100, 100, 100, 100, 100}},
 	} {
-		settings := DefaultSettings()
+		settings := search.DefaultEASettings()
 		settings.ExploreEvery, settings.ExploreSlots = test.every, test.slots
 		s := newStrategy(trial.DefaultSpace(), settings, 1)
 		var drawn []uint64
@@ -142,7 +142,7 @@ func TestWhichFailuresCountForSigma(t *testing.T) {
 
 func TestScoresAreTakenAgainstTheArchiveBeforeTheCycle(t *testing.T) {
 	// In a space this small, the tests of the first set are all within r of each other.
-	settings := DefaultSettings()
+	settings := search.DefaultEASettings()
 	settings.R, settings.Beta = 1, 2
 	for _, test := range newStrategy(trial.Space{From: -10, MinDuration: 1}, settings, 1).Ask(0, nil).Tests {
 		if want := (search.Score{Sigma: 50}); *test.Score != want {
@@ -153,7 +153,7 @@ func TestScoresAreTakenAgainstTheArchiveBeforeTheCycle(t *testing.T) {
 
 // Stored campaigns resume, and published seeds repeat, only while every build and processor gives this run.
 func TestASeedAlwaysGivesTheSameRun(t *testing.T) {
-	settings := DefaultSettings()
+	settings := search.DefaultEASettings()
 	settings.W, settings.WExplore = 0.7, 0.4 // Products with these are inexact, so fused arithmetic would show.
 	run, err := json.Marshal(play(newStrategy(trial.DefaultSpace(), settings, 42), 1000, threeRegions))
 	if err != nil {

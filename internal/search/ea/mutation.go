@@ -20,7 +20,7 @@ func (s *Strategy) adaptSigma(newFailure bool) {
 	} else if s.quiet >= s.settings.Patience {
 		s.sigma, s.quiet = s.sigma*sigmaGrowth, 0
 	}
-	s.sigma = min(max(s.sigma, s.settings.SigmaMin), s.settings.sigmaMax(s.domain.Space))
+	s.sigma = min(max(s.sigma, s.settings.SigmaMin), s.settings.SigmaMax(s.domain.Space))
 }
 
 // mutate adds normal noise of deviation sigma to both times. A further parameter moves by the share of

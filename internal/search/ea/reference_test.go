@@ -16,7 +16,7 @@ import (
 
 // reference is the algorithm with plain lists and no index, cache or bound.
 type reference struct {
-	Settings
+	search.EASettings
 	space                            trial.Space
 	seed                             uint64
 	halton                           sample.Halton
@@ -78,7 +78,7 @@ func (r *reference) candidates(cycle int) []trial.Point {
 
 	generator, n := sample.Generator(r.seed, cycle), float64(len(pool))
 	var parents, candidates []trial.Point
-	for range r.LambdaNew - r.immigrants() {
+	for range r.LambdaNew - r.Immigrants() {
 		rank := 0
 		for number := generator.Float64(); rank < len(pool)-1; rank++ {
 			if number -= (2-r.S)/n + 2*float64(rank)*(r.S-1)/(n*(n-1)); number < 0 {
@@ -94,7 +94,7 @@ func (r *reference) candidates(cycle int) []trial.Point {
 				candidates = r.addNew(candidates, r.repair(moved(parent.Start), moved(parent.End)))
 			}
 		}
-		for range r.immigrants() {
+		for range r.Immigrants() {
 			if len(candidates) < r.LambdaNew {
 				candidates = r.addNew(candidates, r.halton.Next())
 			}
@@ -187,7 +187,7 @@ func TestIndexesGiveTheSameRunAsPlainLists(t *testing.T) {
 		{From: -30, To: 0, Offset: 2, MinDuration: 1},
 	}
 	for seed := range uint64(24) {
-		space, settings, chance := spaces[seed%3], DefaultSettings(), sample.Generator(seed, -1)
+		space, settings, chance := spaces[seed%3], search.DefaultEASettings(), sample.Generator(seed, -1)
 		oneOf := func(values ...float64) float64 { return values[chance.IntN(len(values))] }
 		if seed >= 6 {
 			settings.W, settings.WExplore, settings.S = oneOf(0.6, 0.75, 0.9), oneOf(0, 0.3, 0.5), oneOf(1, 1.5, 2)
@@ -200,7 +200,7 @@ func TestIndexesGiveTheSameRunAsPlainLists(t *testing.T) {
 		fails := func(p trial.Point) bool { return p.End > space.From/6 || p.Duration()*10/space.Window() == 3 }
 
 		fast := newStrategy(space, settings, seed)
-		plain := reference{Settings: settings, space: space, seed: seed, halton: sample.NewHalton(trial.Domain{Space: space}, seed), sigma: settings.Sigma}
+		plain := reference{EASettings: settings, space: space, seed: seed, halton: sample.NewHalton(trial.Domain{Space: space}, seed), sigma: settings.Sigma}
 		known := search.Cycle{Outcomes: outcomes(trial.Fail, anywhere())[:seed%2]}
 		fast.Tell(known)
 		plain.tell(known)

@@ -9,31 +9,17 @@ import (
 	"edrbench/internal/trial"
 )
 
-// Test is a point with what the last firmware made of it.
-type Test struct {
-	Point trial.Point `json:"point"`
-	// Expected is pass, fail, a failure's reason, or empty. Known is set if that was tested, and not just predicted.
-	Expected string `json:"expected,omitempty"`
-	Known    bool   `json:"known,omitempty"`
-}
-
-// Suite is a list of distinct tests. It ends early after StopAfter failures, unless that is 0.
-type Suite struct {
-	Tests     []Test `json:"tests"`
-	StopAfter int    `json:"stop_after"`
-}
-
 // Strategy proposes a suite's tests.
 type Strategy struct {
 	predict.Predictor
 	history *search.History
 	// untried is the suite from its first untried test on.
-	untried             []Test
+	untried             []search.SuiteTest
 	stopAfter, failures int
 }
 
 // New returns the strategy at the start of a suite, with an empty history and a predictor that follows it.
-func New(suite Suite, history *search.History, predictor predict.Predictor) *Strategy {
+func New(suite search.Suite, history *search.History, predictor predict.Predictor) *Strategy {
 	return &Strategy{Predictor: predictor, history: history, untried: suite.Tests, stopAfter: suite.StopAfter}
 }
 

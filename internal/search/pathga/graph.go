@@ -3,13 +3,9 @@ package pathga
 import (
 	"slices"
 	"strings"
-)
 
-// Node is a declared state with the states that can follow it.
-type Node struct {
-	State string   `json:"state"`
-	Next  []string `json:"next"`
-}
+	"edrbench/internal/search"
+)
 
 // Edge is a change of state.
 type Edge struct {
@@ -28,11 +24,11 @@ type Graph struct {
 	paths    map[string]int
 	states   map[string]int
 	edges    map[Edge]int
-	declared []Node
+	declared []search.StateNode
 }
 
 // NewGraph returns a graph that no trial has gone through. Without nodes it is learned as it goes.
-func NewGraph(declared []Node) *Graph {
+func NewGraph(declared []search.StateNode) *Graph {
 	g := &Graph{paths: map[string]int{}, states: map[string]int{}, edges: map[Edge]int{}, declared: declared}
 	for _, node := range declared {
 		count(&g.States, g.states, 0, node.State)

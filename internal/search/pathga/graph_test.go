@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"edrbench/internal/search"
 )
 
 // The example is Table 4.2 of Karr and Freeman, Industrial Applications of Genetic Algorithms (1998).
 func TestFitnessOfThePublishedExample(t *testing.T) {
-	graph := NewGraph([]Node{{"1", []string{"6", "12", "22"}}, {"6", []string{"28"}}, {"12", []string{"16", "28"}}, {"16", []string{"28"}}, {"22", []string{"28"}}})
+	graph := NewGraph([]search.StateNode{{State: "1", Next: []string{"6", "12", "22"}}, {State: "6", Next: []string{"28"}}, {State: "12", Next: []string{"16", "28"}}, {State: "16", Next: []string{"28"}}, {State: "22", Next: []string{"28"}}})
 	table := []struct {
 		path   string
 		trials int

@@ -9,20 +9,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"edrbench/internal/input"
 	"edrbench/internal/search"
 	"edrbench/internal/search/predict"
 	"edrbench/internal/search/sample"
 	"edrbench/internal/trial"
-)
-
-// Fitness names a fitness function.
-type Fitness string
-
-// Inverse path probability, and last block traversal probability with bonus.
-const (
-	IPP   Fitness = "ipp"
-	LBTPB Fitness = "lbtpb"
 )
 
 const (
@@ -30,42 +20,13 @@ const (
 	creep = 0.1
 	// maxVeterans bounds the earlier trials that stay in the pool of parents.
 	maxVeterans = 500
-	maxNodes    = 256
 )
-
-// Settings are the bench file's search.path.
-type Settings struct {
-	Fitness    Fitness `json:"fitness"`
-	Population int     `json:"population"`
-	// Crossover is the share of children with two parents, and Mutation the share of their genes that change.
-	Crossover float64 `json:"crossover"`
-	Mutation  float64 `json:"mutation"`
-	Bonus     float64 `json:"bonus"`
-	Graph     []Node  `json:"graph"`
-}
-
-// DefaultSettings learns the graph as it goes.
-func DefaultSettings() Settings {
-	return Settings{Fitness: IPP, Population: 16, Crossover: 0.9, Mutation: 0.5, Bonus: 5}
-}
-
-// Validate reports a setting that is out of range.
-func (s Settings) Validate() error {
-	return cmp.Or(
-		input.OneOf("fitness", s.Fitness, IPP, LBTPB),
-		input.InRange("population", s.Population, 2, 1000),
-		input.InRange("crossover", s.Crossover, 0, 1),
-		input.Require(s.Mutation > 0 && s.Mutation <= 1 && s.Bonus >= 0, "mutation is a share above 0, and bonus must not be negative"),
-		input.Require(s.Fitness != LBTPB || len(s.Graph) > 0, "the fitness lbtpb needs the graph declared"),
-		input.InRange("the number of states in graph", len(s.Graph), 0, maxNodes),
-	)
-}
 
 // Strategy breeds each cycle from the last one, and from the first trial that took each path.
 type Strategy struct {
 	predict.Predictor
 	history        *search.History
-	settings       Settings
+	settings       search.PathSettings
 	domain         trial.Domain
 	seed           uint64
 	graph          *Graph
@@ -81,7 +42,7 @@ type individual struct {
 }
 
 // New returns the strategy for valid settings.
-func New(domain trial.Domain, settings Settings, seed uint64) *Strategy {
+func New(domain trial.Domain, settings search.PathSettings, seed uint64) *Strategy {
 	history := search.NewHistory(domain.Contains)
 	return &Strategy{
 		Predictor: predict.New(domain, history.Archive, seed), history: history,
@@ -116,7 +77,7 @@ func (s *Strategy) Ask(n int, pending []trial.Point) search.Batch {
 	wheel := make([]float64, len(pool))
 	for i, member := range pool {
 		wheel[i] = s.graph.IPP(member.path)
-		if s.settings.Fitness == LBTPB {
+		if s.settings.Fitness == search.LBTPB {
 			wheel[i] = s.graph.LBTPB(member.path, s.settings.Bonus)
 		}
 	}

@@ -18,14 +18,14 @@ import (
 
 const ask = `{"op": "ask"}`
 
-func searchOf(settings strategies.Settings) Search {
+func searchOf(settings search.Settings) Search {
 	return Search{
 		Space: settings.Space, Known: settings.CycleZero().Outcomes,
 		New: func() (search.Strategy, error) { return strategies.New(settings, 1, 1) },
 	}
 }
 
-func talkTo(t *testing.T, settings strategies.Settings, lines ...string) []string {
+func talkTo(t *testing.T, settings search.Settings, lines ...string) []string {
 	t.Helper()
 	var out bytes.Buffer
 	if err := Serve(strings.NewReader(strings.Join(lines, "\n")), &out, searchOf(settings)); err != nil {
@@ -36,7 +36,7 @@ func talkTo(t *testing.T, settings strategies.Settings, lines ...string) []strin
 
 func talk(t *testing.T, lines ...string) []string {
 	t.Helper()
-	return talkTo(t, strategies.DefaultSettings(), lines...)
+	return talkTo(t, search.DefaultSettings(), lines...)
 }
 
 func last(t *testing.T, replies []string) reply {
@@ -66,7 +66,7 @@ func predict(points ...trial.Point) string {
 
 func TestReplies(t *testing.T) {
 	// This space has one tuple.
-	settings, p := strategies.DefaultSettings(), trial.Point{Start: -100, End: 0}
+	settings, p := search.DefaultSettings(), trial.Point{Start: -100, End: 0}
 	settings.Space = trial.Space{From: -100, To: 0, MinDuration: 100}
 	got := talkTo(t, settings, predict(p), predict(), tell("pass"), ask, tell("fail", p), predict(p), ask, ask)
 	want := []string{
@@ -79,8 +79,8 @@ func TestReplies(t *testing.T) {
 }
 
 func TestAnyGroupingOfResultsGivesTheStrategysOwnRun(t *testing.T) {
-	for _, name := range strategies.Names() {
-		settings := strategies.DefaultSettings()
+	for _, name := range search.Names() {
+		settings := search.DefaultSettings()
 		settings.Strategy, settings.KnownFailures = name, []trial.Point{{Start: -4025, End: -300}}
 		direct, err := searchOf(settings).New()
 		if err != nil {
@@ -207,7 +207,7 @@ func TestABadLineGetsAnErrorAndChangesNothing(t *testing.T) {
 }
 
 func TestABrokenPipeEndsTheLoop(t *testing.T) {
-	run := searchOf(strategies.DefaultSettings())
+	run := searchOf(search.DefaultSettings())
 	if err := Serve(iotest.ErrReader(io.ErrClosedPipe), io.Discard, run); !errors.Is(err, io.ErrClosedPipe) {
 		t.Errorf("reading: got %v", err)
 	}
@@ -226,7 +226,7 @@ func FuzzServe(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, input string) {
 		var out bytes.Buffer
-		if err := Serve(strings.NewReader(input), &out, searchOf(strategies.DefaultSettings())); err != nil {
+		if err := Serve(strings.NewReader(input), &out, searchOf(search.DefaultSettings())); err != nil {
 			t.Fatal(err)
 		}
 		unanswered := 0

@@ -11,7 +11,6 @@ import (
 	"pgregory.net/rapid"
 
 	"edrbench/internal/search"
-	"edrbench/internal/search/listed"
 	"edrbench/internal/search/sample"
 	"edrbench/internal/search/stress"
 	"edrbench/internal/trial"
@@ -21,14 +20,14 @@ import (
 // run drives a strategy and checks every batch against the contract.
 type run struct {
 	t        rapid.TB
-	settings Settings
+	settings search.Settings
 	seed     uint64
 	strategy search.Strategy
 	cycles   []search.Cycle
 	seen     map[trial.Point]bool
 }
 
-func start(t rapid.TB, settings Settings, seed uint64) *run {
+func start(t rapid.TB, settings search.Settings, seed uint64) *run {
 	r := &run{t: t, settings: settings, seed: seed, seen: map[trial.Point]bool{}}
 	r.strategy = r.resumed()
 	r.tell(settings.CycleZero())
@@ -83,7 +82,7 @@ func (r *run) judge(batch search.Batch) search.Cycle {
 	return cycle
 }
 
-func anyPoint(settings Settings, chance *rand.Rand) trial.Point {
+func anyPoint(settings search.Settings, chance *rand.Rand) trial.Point {
 	if settings.Episode.Steps > 0 {
 		return settings.Episode.Point(stress.Rollouts{Model: settings.Episode}.Draw(chance))
 	}
@@ -91,14 +90,14 @@ func anyPoint(settings Settings, chance *rand.Rand) trial.Point {
 }
 
 // within sets the space and, for the strategy that plays a suite, makes up a suite in it.
-func within(settings Settings, space trial.Space) Settings {
+func within(settings search.Settings, space trial.Space) search.Settings {
 	settings.Space = space
-	if settings.Strategy == Listed {
+	if settings.Strategy == search.Listed {
 		chance, seen := sample.Generator(0, -2), map[trial.Point]bool{}
-		settings.Suite = listed.Suite{}
+		settings.Suite = search.Suite{}
 		for range 1500 {
 			if p := anyPoint(settings, chance); !seen[p] {
-				seen[p], settings.Suite.Tests = true, append(settings.Suite.Tests, listed.Test{Point: p})
+				seen[p], settings.Suite.Tests = true, append(settings.Suite.Tests, search.SuiteTest{Point: p})
 			}
 		}
 	}
@@ -106,14 +105,14 @@ func within(settings Settings, space trial.Space) Settings {
 }
 
 // forEachStrategy runs a test for all seven strategies, in each kind of scenario that they suit.
-func forEachStrategy(t *testing.T, test func(*testing.T, Settings)) {
-	plain, further, drive := DefaultSettings(), DefaultSettings(), DefaultSettings()
+func forEachStrategy(t *testing.T, test func(*testing.T, search.Settings)) {
+	plain, further, drive := search.DefaultSettings(), search.DefaultSettings(), search.DefaultSettings()
 	further.Parameters = furtherParameters
 	drive.Episode = episode.Model{Steps: 3, Step: 100, End: -100, Disturbances: []episode.Disturbance{
 		{Name: "bump", Kind: episode.Bump, Distribution: "normal", SD: 1, Limit: 9, Duration: 10},
 	}}
-	for scenario, settings := range map[string]Settings{"two dimensions": plain, "six dimensions": further, "an episode": drive} {
-		for _, name := range append(settings.Suitable(), Listed) {
+	for scenario, settings := range map[string]search.Settings{"two dimensions": plain, "six dimensions": further, "an episode": drive} {
+		for _, name := range append(settings.Suitable(), search.Listed) {
 			t.Run(name+" in "+scenario, func(t *testing.T) {
 				settings.Strategy = name
 				test(t, within(settings, settings.Space))
@@ -139,7 +138,7 @@ var contractSpaces = []trial.Space{
 }
 
 func TestAStrategyThatIsOnlyToldContinuesIdentically(t *testing.T) {
-	forEachStrategy(t, func(t *testing.T, settings Settings) {
+	forEachStrategy(t, func(t *testing.T, settings search.Settings) {
 		for seed := range uint64(8) {
 			settings = within(settings, contractSpaces[int(seed)%len(contractSpaces)])
 			chance := sample.Generator(seed, -1)
@@ -182,7 +181,7 @@ func TestAStrategyThatIsOnlyToldContinuesIdentically(t *testing.T) {
 }
 
 func TestAStrategyGivesAsManyTestsAsAskedForAndNoPendingOne(t *testing.T) {
-	forEachStrategy(t, func(t *testing.T, settings Settings) {
+	forEachStrategy(t, func(t *testing.T, settings search.Settings) {
 		r, chance := start(t, settings, 1), sample.Generator(1, -1)
 		var out []search.Batch
 		for range 40 {
@@ -208,8 +207,8 @@ func TestAStrategyGivesAsManyTestsAsAskedForAndNoPendingOne(t *testing.T) {
 }
 
 func TestASuiteCountsPendingTestsTowardItsStop(t *testing.T) {
-	settings := DefaultSettings()
-	settings.Strategy = Listed
+	settings := search.DefaultSettings()
+	settings.Strategy = search.Listed
 	settings = within(settings, settings.Space)
 	settings.Suite.StopAfter = 3
 	tests := settings.Suite.Tests
@@ -219,7 +218,7 @@ func TestASuiteCountsPendingTestsTowardItsStop(t *testing.T) {
 }
 
 func TestATinySpaceIsUsedUpAndThenGivesEmptyBatches(t *testing.T) {
-	forEachStrategy(t, func(t *testing.T, settings Settings) {
+	forEachStrategy(t, func(t *testing.T, settings search.Settings) {
 		if settings.Episode.Steps > 0 {
 			t.Skip("the episodes do not depend on the space")
 		}
@@ -252,7 +251,7 @@ func TestATinySpaceIsUsedUpAndThenGivesEmptyBatches(t *testing.T) {
 }
 
 func TestTheSeedDecidesTheRun(t *testing.T) {
-	forEachStrategy(t, func(t *testing.T, settings Settings) {
+	forEachStrategy(t, func(t *testing.T, settings search.Settings) {
 		play := func(seed uint64) []search.Cycle {
 			r := start(t, settings, seed)
 			for range 10 {
@@ -263,14 +262,14 @@ func TestTheSeedDecidesTheRun(t *testing.T) {
 		if diff := cmp.Diff(play(1), play(1), samePoints); diff != "" {
 			t.Errorf("the same seed gives another run:\n%s", diff)
 		}
-		if same := cmp.Equal(play(1), play(2), samePoints); same != (settings.Strategy == Listed) {
+		if same := cmp.Equal(play(1), play(2), samePoints); same != (settings.Strategy == search.Listed) {
 			t.Errorf("another seed gives the same run: %t", same)
 		}
 	})
 }
 
 func TestPredictionsFollowTheVerdicts(t *testing.T) {
-	forEachStrategy(t, func(t *testing.T, settings Settings) {
+	forEachStrategy(t, func(t *testing.T, settings search.Settings) {
 		more := settings.Domain().Random(sample.Generator(1, -1)).Params
 		inBand, outside := trial.Point{Start: -3000, End: -1250, Params: more}, trial.Point{Start: -4000, End: -3000, Params: more}
 		if settings.Episode.Steps > 0 {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"edrbench/internal/search"
 	"edrbench/internal/search/sample"
 	"edrbench/internal/trial"
 )
@@ -16,14 +17,14 @@ import (
 // Published seeds must repeat. The golden files hold the tuples and predictions of release 261ed4b,
 // one cycle to a line, and must never be written anew.
 func TestTwoDimensionsGiveTheReleasedTuples(t *testing.T) {
-	for _, name := range Names() {
+	for _, name := range search.Names() {
 		t.Run(name, func(t *testing.T) {
-			if name == Boundary && runtime.GOARCH != "amd64" {
+			if name == search.Boundary && runtime.GOARCH != "amd64" {
 				t.Skip("the fit of the regions rounds differently where the processor fuses multiply and add")
 			}
 			var got strings.Builder
 			for seed, space := range append([]trial.Space{{From: -12, MinDuration: 1}}, contractSpaces...) {
-				settings := DefaultSettings()
+				settings := search.DefaultSettings()
 				settings.Strategy, settings.Space = name, space
 				fmt.Fprintf(&got, "seed %d, space %+v\n%s", seed, space, transcript(t, settings, uint64(seed)))
 			}
@@ -39,7 +40,7 @@ func TestTwoDimensionsGiveTheReleasedTuples(t *testing.T) {
 }
 
 // transcript plays a run that has undecided tests, failures entered by hand and overridden passes.
-func transcript(t *testing.T, settings Settings, seed uint64) string {
+func transcript(t *testing.T, settings search.Settings, seed uint64) string {
 	const cycles = 40
 	chance := sample.Generator(seed, -1)
 	anywhere := func() trial.Point { return settings.Domain().Random(chance) }

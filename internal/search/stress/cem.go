@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"edrbench/internal/search"
 	"edrbench/internal/trial/episode"
 )
 
@@ -18,12 +19,12 @@ const meanRate, spreadRate, leastSpread = 0.7, 0.3, 0.2
 // works alike for any of the model's distributions.
 type CEM struct {
 	model         episode.Model
-	settings      Settings
+	settings      search.StressSettings
 	means, spread []float64
 }
 
 // NewCEM returns a search that starts from the model's own distributions.
-func NewCEM(model episode.Model, settings Settings) *CEM {
+func NewCEM(model episode.Model, settings search.StressSettings) *CEM {
 	return &CEM{model: model, settings: settings, means: make([]float64, model.Size()), spread: slices.Repeat([]float64{1}, model.Size())}
 }
 

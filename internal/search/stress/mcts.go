@@ -5,13 +5,14 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"edrbench/internal/search"
 	"edrbench/internal/trial/episode"
 )
 
 // MCTS is Monte Carlo tree search with progressive widening. An action is one step's disturbances.
 type MCTS struct {
 	model    episode.Model
-	settings Settings
+	settings search.StressSettings
 	root     node
 	best     Played
 	// worst and best.Return scale the values to 0..1, where the exploration constant has its usual meaning.
@@ -26,7 +27,7 @@ type node struct {
 }
 
 // NewMCTS returns a search with an empty tree.
-func NewMCTS(model episode.Model, settings Settings) *MCTS {
+func NewMCTS(model episode.Model, settings search.StressSettings) *MCTS {
 	return &MCTS{model: model, settings: settings, best: Played{Return: math.Inf(-1)}, worst: math.Inf(1)}
 }
 

@@ -1,3 +1,4 @@
+// Package stress is adaptive stress testing: the search for the likeliest drive that makes the recorder fail.
 package stress
 
 import (
@@ -52,7 +53,7 @@ type Strategy struct {
 	history  *search.History
 	solver   Solver
 	model    episode.Model
-	settings Settings
+	settings search.StressSettings
 	seed     uint64
 	// played holds the episodes that the solver has not learnt from yet, and proposed counts their tests.
 	played   []Played
@@ -60,7 +61,7 @@ type Strategy struct {
 }
 
 // New returns the strategy for a valid model and settings.
-func New(solver Solver, model episode.Model, settings Settings, seed uint64) *Strategy {
+func New(solver Solver, model episode.Model, settings search.StressSettings, seed uint64) *Strategy {
 	history := search.NewHistory(model.Contains)
 	return &Strategy{Predictor: NewPredictor(model, history.Archive), history: history, solver: solver, model: model, settings: settings, seed: seed}
 }

@@ -29,7 +29,7 @@ func stroll(model episode.Model, steps []float64) (logLikelihood float64, event 
 	return model.LogLikelihood(steps), false, 10 - farthest
 }
 
-func solve(solver Solver, settings Settings, seed uint64, budget int) (failures int, likeliest float64) {
+func solve(solver Solver, settings search.StressSettings, seed uint64, budget int) (failures int, likeliest float64) {
 	model, generator := walk(), rand.New(rand.NewPCG(seed, 0))
 	likeliest = math.Inf(-1)
 	for used := 0; used < budget; used += solver.BatchSize() {
@@ -48,7 +48,7 @@ func solve(solver Solver, settings Settings, seed uint64, budget int) (failures 
 
 func TestRandomRolloutsOfTheWalkFailAboutOnceInNine(t *testing.T) {
 	const episodes = 40_000
-	failures, _ := solve(Rollouts{walk()}, DefaultSettings(), 1, episodes)
+	failures, _ := solve(Rollouts{walk()}, search.DefaultStressSettings(), 1, episodes)
 	rate := float64(failures) / episodes
 	if t.Logf("%.2f %%", 100*rate); math.Abs(rate-0.109) > 0.005 {
 		t.Error("want 10.9 %")
@@ -57,8 +57,8 @@ func TestRandomRolloutsOfTheWalkFailAboutOnceInNine(t *testing.T) {
 
 func TestBothSolversReachALikelierFailureThanRandom(t *testing.T) {
 	const seeds, budget = 31, 1000
-	for _, form := range []Form{StepForm, EpisodicForm} {
-		settings := DefaultSettings()
+	for _, form := range []search.RewardForm{search.StepForm, search.EpisodicForm} {
+		settings := search.DefaultStressSettings()
 		settings.Reward = form
 		median := func(solver func() Solver) float64 {
 			var best []float64
@@ -77,9 +77,9 @@ func TestBothSolversReachALikelierFailureThanRandom(t *testing.T) {
 }
 
 func TestTheRewardInBothForms(t *testing.T) {
-	settings := Settings{Reward: StepForm, EventBonus: 7, EventFactor: 0.5, MissWeight: 2}
+	settings := search.StressSettings{Reward: search.StepForm, EventBonus: 7, EventFactor: 0.5, MissWeight: 2}
 	got := []float64{settings.Return(-10, true, 0), settings.Return(-10, false, 3)}
-	settings.Reward = EpisodicForm
+	settings.Reward = search.EpisodicForm
 	got = append(got, settings.Return(-10, true, 0), settings.Return(-10, false, 3))
 	if want := []float64{-3, -16, -5, -16}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
@@ -87,7 +87,7 @@ func TestTheRewardInBothForms(t *testing.T) {
 }
 
 func TestTheTreeWidensWithTheRootOfItsVisits(t *testing.T) {
-	settings := DefaultSettings()
+	settings := search.DefaultStressSettings()
 	settings.Feed = 0
 	tree := NewMCTS(walk(), settings)
 	// An action is added while there are at most √N: the 21st at the 401st visit.
@@ -97,7 +97,7 @@ func TestTheTreeWidensWithTheRootOfItsVisits(t *testing.T) {
 }
 
 func TestTheCrossEntropyMethodLearnsAlikeFromSmallCycles(t *testing.T) {
-	model, settings := walk(), DefaultSettings()
+	model, settings := walk(), search.DefaultStressSettings()
 	fromOne, fromMany := NewCEM(model, settings), NewCEM(model, settings)
 	inOne, inMany := New(fromOne, model, settings, 3), New(fromMany, model, settings, 3)
 	whole := search.Cycle{Number: 1, Batch: inOne.Ask(0, nil)}

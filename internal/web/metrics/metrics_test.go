@@ -17,7 +17,7 @@ import (
 	"go.uber.org/zap"
 
 	"edrbench/internal/campaign"
-	"edrbench/internal/search/strategies"
+	"edrbench/internal/search"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
 	"edrbench/internal/worker"
@@ -92,7 +92,7 @@ func TestACampaignShowsInTheMetrics(t *testing.T) {
 	m := New("1.2.3")
 	before := scrape(t, m)
 
-	setup := campaign.Setup{Settings: campaign.DefaultSettings(), Search: strategies.DefaultSettings(), ResolutionMs: 1}
+	setup := campaign.Setup{Settings: campaign.DefaultSettings(), Search: search.DefaultSettings(), ResolutionMs: 1}
 	setup.Settings.Trials, setup.Search.Seed = 4, new(uint64(1))
 	if _, err := campaign.NewController(st, worker.Worker{Bench: &sleepyRig{}, Settings: setup.Hash()}, zap.NewNop(), m).Run(t.Context(), setup); err != nil {
 		t.Fatal(err)

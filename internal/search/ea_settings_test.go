@@ -1,4 +1,4 @@
-package ea
+package search
 
 import (
 	"encoding/json"
@@ -15,7 +15,7 @@ func TestDefaultsAndTheirKeys(t *testing.T) {
 	const want = `{"popsize":4,"lambda_new":20,"w":0.75,"w_explore":0.5,"gamma":10,"r":0.01,"beta":0.05,"s":1.5,` +
 		`"sigma":50,"sigma_min":1,"sigma_max_ratio":0.1,"patience":2,"max_attempts":20,"immigrant_rate":0.2,` +
 		`"explore_slots":1,"explore_every":3,"explore_pool":100,"resolution_ms":1}`
-	if got, err := json.Marshal(DefaultSettings()); err != nil || string(got) != want {
+	if got, err := json.Marshal(DefaultEASettings()); err != nil || string(got) != want {
 		t.Errorf("got %s, %v", got, err)
 	}
 }
@@ -43,7 +43,7 @@ func TestProblems(t *testing.T) {
 		`{"beta": 0, "s": 0.9}`:   {"s", "beta?"},
 		`{"immigrant_rate": 1.1}`: {"immigrant_rate"},
 	} {
-		settings := DefaultSettings()
+		settings := DefaultEASettings()
 		if err := json.Unmarshal([]byte(change), &settings); err != nil {
 			t.Fatal(err)
 		}
@@ -65,13 +65,13 @@ func TestProblems(t *testing.T) {
 }
 
 func TestEverySettingRefusesWildValuesByName(t *testing.T) {
-	for field := range reflect.TypeFor[Settings]().Fields() {
+	for field := range reflect.TypeFor[EASettings]().Fields() {
 		wild := []reflect.Value{reflect.ValueOf(-1), reflect.ValueOf(math.MaxInt), reflect.ValueOf(math.MinInt)}
 		if field.Type.Kind() == reflect.Float64 {
 			wild = append(wild, reflect.ValueOf(math.NaN()), reflect.ValueOf(math.Inf(1)))
 		}
 		for _, value := range wild {
-			settings, key := DefaultSettings(), field.Tag.Get("json")
+			settings, key := DefaultEASettings(), field.Tag.Get("json")
 			reflect.ValueOf(&settings).Elem().FieldByIndex(field.Index).Set(value.Convert(field.Type))
 			problems := settings.Problems(trial.DefaultSpace())
 			if len(problems) != 1 || problems[0].Key != key || problems[0].Warning || !strings.HasPrefix(problems[0].Message, key+" ") {

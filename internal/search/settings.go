@@ -1,4 +1,4 @@
-package strategies
+package search
 
 import (
 	"fmt"
@@ -6,14 +6,27 @@ import (
 	"strings"
 
 	"edrbench/internal/input/suggest"
-	"edrbench/internal/search"
-	"edrbench/internal/search/ea"
-	"edrbench/internal/search/listed"
-	"edrbench/internal/search/pathga"
-	"edrbench/internal/search/stress"
 	"edrbench/internal/trial"
 	"edrbench/internal/trial/episode"
 )
+
+// The names of the strategies.
+const (
+	EA       = "ea"
+	Boundary = "boundary"
+	Random   = "random"
+	MCTS     = "ast-mcts"
+	CEM      = "ast-cem"
+	PathGA   = "path-ga"
+	// Listed does not search. It plays the tests of Settings.Suite.
+	Listed = "suite"
+)
+
+// Names lists the strategies that need nothing but verdicts, the default first.
+func Names() []string { return []string{EA, Boundary, Random} }
+
+// AllNames adds those that need a scenario's feedback.
+func AllNames() []string { return append(Names(), MCTS, CEM, PathGA) }
 
 const (
 	maxKnownFailures = 100_000
@@ -23,19 +36,19 @@ const (
 
 // Settings says what to search, and how.
 type Settings struct {
-	Strategy string `json:"strategy"`
-	// Seed is nil if the caller is to draw one.
+	Strategy string `json:"strategy"` // ea, boundary, random, ast-mcts, ast-cem or path-ga.
+	// Seed makes the search repeatable. Without it, one is drawn and recorded.
 	Seed *uint64 `json:"seed"`
 	trial.Space
 	// Parameters are the scenario's dimensions beyond t_start and t_end.
 	Parameters trial.Parameters `json:"parameters,omitempty"`
 	// Episode is the scenario's drive, if it has one in place of parameters.
-	Episode       episode.Model   `json:"episode,omitzero"`
-	KnownFailures []trial.Point   `json:"error_hit_set"`
-	EA            ea.Settings     `json:"ea"`
-	AST           stress.Settings `json:"ast"`
-	Path          pathga.Settings `json:"path"`
-	Suite         listed.Suite    `json:"suite,omitzero"`
+	Episode       episode.Model  `json:"episode,omitzero"`
+	KnownFailures []trial.Point  `json:"error_hit_set"` // Failures that are known before the search begins.
+	EA            EASettings     `json:"ea"`
+	AST           StressSettings `json:"ast"`
+	Path          PathSettings   `json:"path"`
+	Suite         Suite          `json:"suite,omitzero"`
 }
 
 // Domain is the space with the further parameters.
@@ -77,21 +90,18 @@ func (s Settings) Ignores(key string) bool {
 		section == "ast" && s.Strategy != MCTS && s.Strategy != CEM || section == "suite" && s.Strategy != Listed
 }
 
-// Problem is an error or a warning. Its Key is the setting's JSON path, such as "d_min" or "ea.popsize".
-type Problem = ea.Problem
-
 // DefaultSettings is the evolutionary search of the five-second window.
 func DefaultSettings() Settings {
-	return Settings{Strategy: EA, Space: trial.DefaultSpace(), EA: ea.DefaultSettings(), AST: stress.DefaultSettings(), Path: pathga.DefaultSettings()}
+	return Settings{Strategy: EA, Space: trial.DefaultSpace(), EA: DefaultEASettings(), AST: DefaultStressSettings(), Path: DefaultPathSettings()}
 }
 
 // Validate reports every error in the settings.
-func (s Settings) Validate() error { return ea.Errors(s.Problems()) }
+func (s Settings) Validate() error { return Errors(s.Problems()) }
 
 // Problems lists every error and warning. A strategy's own settings count only for it.
 func (s Settings) Problems() []Problem {
 	problems := []Problem{}
-	note := func(key string, err error) { problems = append(problems, ea.ProblemOf(key, err)...) }
+	note := func(key string, err error) { problems = append(problems, ProblemOf(key, err)...) }
 	switch {
 	case s.Strategy == Listed && len(s.Suite.Tests) > 0:
 		for _, test := range s.Suite.Tests {
@@ -126,8 +136,8 @@ func (s Settings) Problems() []Problem {
 }
 
 // CycleZero holds the failures known in advance, to be told before the first Ask.
-func (s Settings) CycleZero() search.Cycle {
-	var cycle search.Cycle
+func (s Settings) CycleZero() Cycle {
+	var cycle Cycle
 	for _, p := range s.KnownFailures {
 		cycle.Outcomes = append(cycle.Outcomes,
 			trial.Outcome{Point: p, Verdict: trial.Fail, Reason: trial.ReasonReported, Source: trial.SourceManual})

@@ -1,4 +1,4 @@
-package ea
+package search
 
 import (
 	"errors"
@@ -9,8 +9,8 @@ import (
 	"edrbench/internal/trial"
 )
 
-// Settings holds the parameters of the evolutionary search. Times are in milliseconds.
-type Settings struct {
+// EASettings holds the parameters of the evolutionary search. Times are in milliseconds.
+type EASettings struct {
 	// PopSize is the size of a test set, and LambdaNew the number of mutants and immigrants it is chosen from.
 	PopSize   int `json:"popsize"`
 	LambdaNew int `json:"lambda_new"`
@@ -31,7 +31,7 @@ type Settings struct {
 	Patience      int     `json:"patience"`
 	// MaxAttempts bounds the rounds that fill a pool with untested tuples.
 	MaxAttempts   int     `json:"max_attempts"`
-	ImmigrantRate float64 `json:"immigrant_rate"`
+	ImmigrantRate float64 `json:"immigrant_rate"` // The share of the candidates that are drawn at random.
 	// ExploreSlots tests of each set, and all tests of every ExploreEvery-th set, are the furthest
 	// from everything tested among ExplorePool fresh tuples.
 	ExploreSlots int `json:"explore_slots"`
@@ -41,16 +41,16 @@ type Settings struct {
 	ResolutionMs float64 `json:"resolution_ms"`
 }
 
-// DefaultSettings returns the published parameters of the algorithm.
-func DefaultSettings() Settings {
-	return Settings{
+// DefaultEASettings returns the published parameters of the algorithm.
+func DefaultEASettings() EASettings {
+	return EASettings{
 		PopSize: 4, LambdaNew: 20, W: 0.75, WExplore: 0.5, Gamma: 10, R: 0.01, Beta: 0.05, S: 1.5,
 		Sigma: 50, SigmaMin: 1, SigmaMaxRatio: 0.1, Patience: 2, MaxAttempts: 20, ImmigrantRate: 0.2,
 		ExploreSlots: 1, ExploreEvery: 3, ExplorePool: 100, ResolutionMs: 1,
 	}
 }
 
-// Problem is an error in one setting, or a warning about it.
+// Problem is an error in one setting, or a warning about it. Its Key is a JSON path, such as "ea.popsize".
 type Problem struct {
 	Key     string `json:"key"`
 	Message string `json:"message"`
@@ -85,7 +85,7 @@ const (
 )
 
 // Problems lists every error and warning in the settings for a search of the space.
-func (s Settings) Problems(space trial.Space) []Problem {
+func (s EASettings) Problems(space trial.Space) []Problem {
 	c := checker{invalid: map[string]bool{}}
 	c.within("popsize", float64(s.PopSize), 1, maxPopSize)
 	c.within("lambda_new", float64(s.LambdaNew), 1, maxPool)
@@ -117,8 +117,8 @@ func (s Settings) Problems(space trial.Space) []Problem {
 		c.advise(s.ExploreSlots != s.PopSize, "explore_slots",
 			"explore_slots equals popsize, so the search never exploits a failure")
 	}
-	c.require(c.invalid["sigma_max_ratio"] || space.Window() <= 0 || s.SigmaMin <= s.sigmaMax(space), "sigma_min",
-		"sigma_min (%v) must not be above sigma_max_ratio × (t_0 - T_Start), which is %.6g ms", s.SigmaMin, s.sigmaMax(space))
+	c.require(c.invalid["sigma_max_ratio"] || space.Window() <= 0 || s.SigmaMin <= s.SigmaMax(space), "sigma_min",
+		"sigma_min (%v) must not be above sigma_max_ratio × (t_0 - T_Start), which is %.6g ms", s.SigmaMin, s.SigmaMax(space))
 	c.advise(c.invalid["r"] || s.Beta > s.R, "beta",
 		"beta (%v) is not above r (%v), so tests crowd onto known failures instead of a ring around them", s.Beta, s.R)
 	c.advise(s.ExploreEvery != 1, "explore_every",
@@ -126,11 +126,13 @@ func (s Settings) Problems(space trial.Space) []Problem {
 	return c.problems
 }
 
-func (s Settings) sigmaMax(space trial.Space) float64 {
+// SigmaMax is the largest mutation step.
+func (s EASettings) SigmaMax(space trial.Space) float64 {
 	return s.SigmaMaxRatio * float64(space.Window())
 }
 
-func (s Settings) immigrants() int {
+// Immigrants is the number of random points among the LambdaNew candidates.
+func (s EASettings) Immigrants() int {
 	return int(math.RoundToEven(s.ImmigrantRate * float64(s.LambdaNew)))
 }
 

@@ -1,4 +1,4 @@
-package strategies
+package search
 
 import (
 	"encoding/json"
@@ -34,8 +34,8 @@ func TestProblemsNameEveryKeyAtOnce(t *testing.T) {
 		if !slices.Equal(got, want) {
 			t.Errorf("%s: got %v, want %v", change, got, want)
 		}
-		if _, err := New(settings, 1, 1); (err != nil) != (want != nil) {
-			t.Errorf("%s: New returns %v", change, err)
+		if err := settings.Validate(); (err != nil) != (want != nil) {
+			t.Errorf("%s: Validate returns %v", change, err)
 		}
 	}
 }
@@ -57,16 +57,5 @@ func TestManyBadKnownFailuresGiveAShortAnswer(t *testing.T) {
 	settings.KnownFailures = append(settings.KnownFailures, trial.Point{})
 	if problems := settings.Problems(); len(problems) != 1 || !strings.Contains(problems[0].Message, "the limit is 100000") {
 		t.Errorf("got %v", problems)
-	}
-}
-
-func TestDrawnSeedsDifferAndSurviveAFloat(t *testing.T) {
-	seen := map[uint64]bool{}
-	for range 100 {
-		seed := DrawSeed()
-		if seed >= 1<<53 || seen[seed] {
-			t.Fatalf("drew %d", seed)
-		}
-		seen[seed] = true
 	}
 }

@@ -1,5 +1,4 @@
-// Package stress is adaptive stress testing: the search for the likeliest drive that makes the recorder fail.
-package stress
+package search
 
 import (
 	"cmp"
@@ -7,19 +6,19 @@ import (
 	"edrbench/internal/input"
 )
 
-// Form says when the reward is paid.
-type Form string
+// RewardForm says when the reward is paid.
+type RewardForm string
 
 // StepForm pays each step's log-probability, and at the end the event's reward or minus the miss
 // distance. EpisodicForm pays log-probability minus miss distance at the end, scaled for an event.
 const (
-	StepForm     Form = "step"
-	EpisodicForm Form = "episodic"
+	StepForm     RewardForm = "step"
+	EpisodicForm RewardForm = "episodic"
 )
 
-// Settings are the bench file's search.ast.
-type Settings struct {
-	Reward Form `json:"reward"`
+// StressSettings are the bench file's search.ast.
+type StressSettings struct {
+	Reward RewardForm `json:"reward"` // step or episodic.
 	// EventBonus is added to a failure's reward in the step form. EventFactor scales it in the episodic form.
 	EventBonus  float64 `json:"event_bonus"`
 	EventFactor float64 `json:"event_factor"`
@@ -38,16 +37,16 @@ type Settings struct {
 	TopK int `json:"top_k"`
 }
 
-// DefaultSettings puts any failure above any pass, and then prefers the likelier.
-func DefaultSettings() Settings {
-	return Settings{
+// DefaultStressSettings puts any failure above any pass, and then prefers the likelier.
+func DefaultStressSettings() StressSettings {
+	return StressSettings{
 		Reward: StepForm, EventBonus: 100, EventFactor: 0.01, MissWeight: 10,
 		K: 1, Alpha: 0.5, C: 1, Feed: 0.8, Samples: 20, Elite: 0.25, TopK: 10,
 	}
 }
 
 // Validate reports a setting that is out of range.
-func (s Settings) Validate() error {
+func (s StressSettings) Validate() error {
 	return cmp.Or(
 		input.OneOf("reward", s.Reward, StepForm, EpisodicForm),
 		input.Require(s.EventBonus >= 0 && s.EventFactor >= 0 && s.MissWeight >= 0 && s.C >= 0 && s.K > 0,
@@ -60,7 +59,7 @@ func (s Settings) Validate() error {
 }
 
 // Return is the sum of an episode's rewards.
-func (s Settings) Return(logLikelihood float64, event bool, miss float64) float64 {
+func (s StressSettings) Return(logLikelihood float64, event bool, miss float64) float64 {
 	switch miss *= s.MissWeight; {
 	case !event:
 		return logLikelihood - miss
