@@ -16,7 +16,7 @@ dbc: "" # a file; empty takes the reference bench's
 encoding: "" # of your DBC, CSV and A2L files, such as utf-8 or gbk; empty is windows-1252 for a DBC and utf-8 for others
 
 ecu:
-  algorithm: continuous # or wake_up, with the next two
+  algorithm: continuous # or wake_up, with wake_level and reset_time
   wake_level: 2 # g
   reset_time: 100ms
   time_zero: "" # window_start or threshold_reached; empty follows the profile
