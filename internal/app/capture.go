@@ -12,6 +12,7 @@ import (
 	"go.uber.org/zap"
 
 	"edrbench/internal/finding"
+	"edrbench/internal/input"
 	"edrbench/internal/localize/capture"
 	"edrbench/internal/report"
 	"edrbench/internal/store"
@@ -130,8 +131,5 @@ func (b *Setup) Memory(opened *Opened, identified trial.Target) (acquire.Options
 	} else if c.XCP.Symbols != "" {
 		options.Table, err = symbols.Load(c.XCP.Symbols, c.Encoding)
 	}
-	if err != nil {
-		return options, c.Blame(fmt.Errorf("xcp.symbols: %w", err))
-	}
-	return options, nil
+	return options, c.Blame(input.Under("xcp.symbols", err))
 }

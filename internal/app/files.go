@@ -9,6 +9,7 @@ import (
 	shipped "edrbench/dbc"
 	"edrbench/internal/can/dbc"
 	"edrbench/internal/config"
+	"edrbench/internal/input"
 	"edrbench/internal/input/strictyaml"
 	"edrbench/internal/input/table"
 	"edrbench/internal/input/userfile"
@@ -52,10 +53,7 @@ func (c *Config) readPulse() (stimulus.Pulse, *config.File, error) {
 		return nil, nil, c.Blame(fmt.Errorf("stimulus.crash.file: %w", err))
 	}
 	pulse, err := userfile.Parse(data, c.Encoding, stimulus.ParsePulse)
-	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", crash.File, err)
-	}
-	return pulse, &config.File{Role: config.RolePulse, Name: crash.File, Data: data}, nil
+	return pulse, &config.File{Role: config.RolePulse, Name: crash.File, Data: data}, input.Under(crash.File, err)
 }
 
 // readFeatures reads parameters from a JSON file of the form {"features": [...]}.

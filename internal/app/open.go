@@ -37,10 +37,10 @@ type Use struct {
 // Opened is a rig on the bus that was chosen for it.
 type Opened struct {
 	*worker.Tester
-	// Choice says which bus and ECU were taken, and Why says why no better one.
+	// Choice says which bus and ECU were taken, and Why lists the reasons against each better bus.
 	Choice string
 	Why    []string
-	// release holds locks and the embedded ECU, in the order of their making.
+	// release holds the locks and the embedded ECU. They are closed in reverse order.
 	release []io.Closer
 }
 
@@ -111,7 +111,7 @@ func (b *Setup) newTester(use Use, transport rig.Transport, bench trial.Target) 
 }
 
 // openNamed takes whatever ECU is on the configured interface. The interface may still be missing:
-// that is a fault of the rig, which a daemon outwaits.
+// that is a fault of the rig, and a daemon waits until it is mended.
 func (b *Setup) openNamed(use Use) (*Opened, error) {
 	bus := b.Config.Bus
 	transport := &interfaces{bench: b, stimulus: bus.Interface, diagnostics: cmp.Or(bus.DiagnosticsInterface, bus.Interface)}
@@ -163,7 +163,7 @@ func (b *Setup) openInProcess(use Use) (*Opened, error) {
 		return nil, err
 	}
 	tester := b.newTester(use, InProcess(ecu), trial.Target{Bus: trial.BusSim, Simulated: true})
-	// With the same phase against every cycle and sampler, a trial's verdict does not depend on those before.
+	// Each trial starts at the same phase of every message cycle and sampler, so earlier trials cannot change its verdict.
 	tester.Rig.Grid, tester.Rig.Salt = time.Second, 0
 	return &Opened{Tester: tester, Choice: "the in-process bus, with a SIMULATED ECU"}, nil
 }

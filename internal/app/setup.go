@@ -50,7 +50,7 @@ func CompileForReading(c *Config) (*Setup, error) {
 	return &Setup{Config: c, Judge: &judge.Judge{Layout: layout}, Scenario: &scenario.Scenario{}}, err
 }
 
-// CompileUnjudged takes any layout, and so must give no verdict.
+// CompileUnjudged does not check the layout against the profile. Its result must not be used for verdicts.
 func CompileUnjudged(c *Config) (*Setup, error) {
 	profile, profileFile, err := readYAML(c, config.RoleProfile, c.Profile, edr.ParseProfile)
 	if err != nil {

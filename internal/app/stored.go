@@ -117,8 +117,8 @@ func (s *Stored) addSearch(c store.Campaign) {
 	s.Add(config.NamedFile, "campaign.name", c.Name)
 }
 
-// Resumable returns the campaign of a data folder that a resume takes its settings from. One whose
-// first control trial never passed has none worth keeping.
+// Resumable returns the campaign of a data folder that a resume takes its settings from. A campaign
+// whose first control trial never passed is not returned, because its settings may be the cause.
 func Resumable(data string) (campaign store.Campaign, found bool, err error) {
 	st, err := store.OpenReadOnly(data)
 	if errors.Is(err, store.ErrNoCampaign) {

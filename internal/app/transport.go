@@ -80,7 +80,7 @@ func (t *interfaces) Connect() (rig.Connection, error) {
 	return rig.Connection{Stimulus: stimulus, Diagnostics: diagnostics, Listen: t.listenTime(), RealTime: stimulus.RealTime()}, nil
 }
 
-// listenTime lets the slowest of our messages come by twice, and on a wire a second at least.
+// listenTime is how long to listen for other senders: two cycles of our slowest message, and at least a second on a physical bus.
 func (t *interfaces) listenTime() time.Duration {
 	var listen time.Duration
 	if t.bench.Stimulus != nil {
@@ -96,7 +96,7 @@ func (t *interfaces) listenTime() time.Duration {
 	return listen
 }
 
-// State is that of the interface that is worse off.
+// State is the worse of the two interfaces' states.
 func (t *interfaces) State() trial.BusState {
 	worst := 0
 	states := []trial.BusState{trial.BusActive, trial.BusWarning, trial.BusPassive, trial.BusOff, trial.BusDown}

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"edrbench/internal/input"
 )
 
 // Check says why a command could not be started. It runs nothing.
@@ -17,10 +19,7 @@ func Check(command []string) error {
 	if err := findProgram(command); err != nil {
 		return err
 	}
-	if err := cmp.Or(checkFirstLine(command[0]), checkScript(command)); err != nil {
-		return fmt.Errorf("command %q: %w", command[0], err)
-	}
-	return nil
+	return input.Under(fmt.Sprintf("command %q", command[0]), cmp.Or(checkFirstLine(command[0]), checkScript(command)))
 }
 
 func findProgram(command []string) error {
@@ -64,10 +63,7 @@ func checkFirstLine(program string) error {
 	if err == nil && filepath.Base(words[0]) == "env" && len(words) == 2 && !strings.HasPrefix(words[1], "-") {
 		_, err = exec.LookPath(words[1])
 	}
-	if err != nil {
-		return fmt.Errorf("its interpreter: %w", err)
-	}
-	return nil
+	return input.Under("its interpreter", err)
 }
 
 // checkScript looks for the file in a command such as [python3, relay.py].

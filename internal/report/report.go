@@ -6,10 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"edrbench/internal/finding"
-	"edrbench/internal/input/suggest"
+	"edrbench/internal/input"
 	"edrbench/internal/localize"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
@@ -31,12 +30,7 @@ const (
 func Formats() []Format { return []Format{HTML, JUnit} }
 
 // Check says why the format does not exist.
-func (f Format) Check() error {
-	if !slices.Contains(Formats(), f) {
-		return suggest.Unknown("format", f, Formats())
-	}
-	return nil
-}
+func (f Format) Check() error { return input.OneOf("format", f, Formats()...) }
 
 // Write writes a campaign's report. The store may be read-only, and the campaign still running.
 func Write(w io.Writer, from *store.Store, c store.Campaign, format Format) error {

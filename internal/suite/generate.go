@@ -2,13 +2,12 @@ package suite
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 
-	"edrbench/internal/input/suggest"
+	"edrbench/internal/input"
 	"edrbench/internal/trial"
 )
 
@@ -39,15 +38,11 @@ type Options struct {
 
 // Validate reports an option that is out of range.
 func (o Options) Validate() error {
-	switch all := []Criterion{BVA, DTC}; {
-	case !slices.Contains(all, o.Criterion):
-		return suggest.Unknown("criterion", o.Criterion, all)
-	case o.Tests < 1 || o.Tests > MaxTests:
-		return fmt.Errorf("a suite has 1 to %d tests", MaxTests)
-	case !(o.Epsilon > 0) || math.IsInf(o.Epsilon, 0):
-		return errors.New("epsilon must be above 0")
-	}
-	return nil
+	return cmp.Or(
+		input.OneOf("criterion", o.Criterion, BVA, DTC),
+		input.InRange("the number of tests", o.Tests, 1, MaxTests),
+		input.Require(o.Epsilon > 0 && !math.IsInf(o.Epsilon, 0), "epsilon must be above 0"),
+	)
 }
 
 // Test is one input.

@@ -1,11 +1,12 @@
 package suite
 
 import (
-	"errors"
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
 
+	"edrbench/internal/input"
 	"edrbench/internal/trial"
 )
 
@@ -33,10 +34,11 @@ func DefaultSurrogate() Surrogate {
 
 // Validate reports a parameter that is out of range.
 func (s Surrogate) Validate() error {
-	if !(s.PerformanceThreshold >= 0 && s.PerformanceThreshold <= 1) || s.Predictions < 1 || s.SampleLimit < 1 || s.SampleLimit > 1_000_000 {
-		return errors.New("the performance threshold is from 0 to 1, the predictions at least 1, and the sample limit from 1 to 1,000,000")
-	}
-	return nil
+	return cmp.Or(
+		input.InRange("the performance threshold", s.PerformanceThreshold, 0, 1),
+		input.Require(s.Predictions >= 1, "the number of predictions must be at least 1"),
+		input.InRange("the sample limit", s.SampleLimit, 1, 1_000_000),
+	)
 }
 
 // Fit streams uniform points, labelled by predict, through a Hoeffding tree. The data set gives the

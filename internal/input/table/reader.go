@@ -58,7 +58,7 @@ func (r *reader) add(rec record) {
 func (r *reader) addData(rec record) {
 	numbers, err := r.parse(rec)
 	if err != nil {
-		if err = r.excuse(rec, err); err != nil {
+		if err = r.checkSkippable(rec, err); err != nil {
 			r.refuse(rec.line, err)
 			r.started = true
 		}
@@ -155,8 +155,8 @@ func (r *reader) wanted() string {
 	return strings.Join(names, " and ")
 }
 
-// excuse returns nil for a record that is plainly not meant as data, and otherwise what is wrong with it.
-func (r *reader) excuse(rec record, err error) error {
+// checkSkippable returns nil for a record that is plainly not meant as data, and otherwise what is wrong with it.
+func (r *reader) checkSkippable(rec record, err error) error {
 	hasHeader := r.header.line != 0
 	switch {
 	case rec.isComment(), hasHeader && slices.Equal(rec.cells, r.header.cells):
@@ -164,7 +164,7 @@ func (r *reader) excuse(rec record, err error) error {
 	case r.started || rec.numbers() > 0:
 		return err
 	case hasHeader:
-		return r.excuseUnits(rec, err)
+		return r.takeUnitsRow(rec, err)
 	case len(rec.cells) > 1:
 		return fmt.Errorf("%w; a header must name the columns %s", err, r.wanted())
 	case strings.ContainsFunc(rec.cells[0], unicode.IsDigit):
@@ -173,8 +173,8 @@ func (r *reader) excuse(rec record, err error) error {
 	return nil
 }
 
-// excuseUnits takes a row of units under the header.
-func (r *reader) excuseUnits(rec record, err error) error {
+// takeUnitsRow takes a row of units under the header.
+func (r *reader) takeUnitsRow(rec record, err error) error {
 	var wrong error
 	known := false
 	for i, c := range r.columns {

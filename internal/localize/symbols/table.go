@@ -6,10 +6,10 @@ import (
 	"cmp"
 	"debug/elf"
 	"errors"
-	"fmt"
 	"slices"
 	"sort"
 
+	"edrbench/internal/input"
 	"edrbench/internal/input/userfile"
 )
 
@@ -62,10 +62,7 @@ func Load(path string, encoding userfile.Encoding) (*Table, error) {
 	} else {
 		table, err = userfile.Parse(data, encoding, Parse)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return table, nil
+	return table, input.Under(path, err)
 }
 
 func isELF(data []byte) bool { return bytes.HasPrefix(data, []byte(elf.ELFMAG)) }

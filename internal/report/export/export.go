@@ -3,13 +3,13 @@ package export
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/csv"
 	"encoding/json"
 	"io"
-	"slices"
 	"strings"
 
-	"edrbench/internal/input/suggest"
+	"edrbench/internal/input"
 	"edrbench/internal/store"
 )
 
@@ -40,13 +40,7 @@ func Tables() []Table { return []Table{Archive, Cycles, Trials} }
 
 // Check says why a table or format does not exist.
 func Check(table Table, format Format) error {
-	if !slices.Contains(Tables(), table) {
-		return suggest.Unknown("table", table, Tables())
-	}
-	if !slices.Contains(Formats(), format) {
-		return suggest.Unknown("format", format, Formats())
-	}
-	return nil
+	return cmp.Or(input.OneOf("table", table, Tables()...), input.OneOf("format", format, Formats()...))
 }
 
 // Write writes one table of a campaign.
