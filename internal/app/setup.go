@@ -38,7 +38,7 @@ func Compile(c *Config) (*Setup, error) {
 	if err != nil {
 		return nil, err
 	}
-	return b, c.Blame(b.Judge.Rules.Profile.CheckFormat(b.Judge.Layout))
+	return b, c.Blame(b.Judge.Rules.CheckFormat(b.Judge.Layout))
 }
 
 // CompileForReading takes only the layout, unless a simulated ECU must be built. Open the bench with Use.ReadOnly.

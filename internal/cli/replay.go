@@ -122,7 +122,7 @@ func (o *replayOptions) play(s *session) error {
 			return orInterrupted(s.cmd, err)
 		}
 		err = show(s.cmd, shown, func(out io.Writer) error { shown.WriteText(out, isOn(s.cmd, "all")); return nil })
-		return cmp.Or(err, writeFile(o.trace, shown.Result.Trace), o.status(s.cmd, shown.Result))
+		return cmp.Or(err, writeFile(o.trace, shown.Trace), o.status(s.cmd, shown.Result))
 	})
 }
 
