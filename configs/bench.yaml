@@ -3,9 +3,11 @@
 # Paths are relative to this file. Times have a unit, but for those of the search, which are in ms.
 
 bus:
-  kind: auto # the interface below, or the simulated ECU if none is named; or socketcan, or sim
+  kind: auto # the interface below, or the simulated ECU if none is named; or socketcan, sim or process
   interface: "" # such as can0. Nothing is sent on a physical interface that is not named here.
   diagnostics_interface: "" # if the ECU is read on another bus
+  command: [] # for the process bus: the ECU as a program in virtual time, such as [./firmware]
+  timeout: 10s # of real time, for each answer of that program
   bitrate: 500000 # for the bus load, where the interface does not tell its own
   data_bitrate: 2000000
   max_load: 0.8

@@ -126,7 +126,7 @@ func (b *Setup) Memory(opened *Opened, identified trial.Target) (acquire.Options
 		}
 	}
 	var err error
-	if identified.Simulated {
+	if identified.OwnSimulator() {
 		options.Table, err = symbols.Parse(sim.A2L())
 	} else if c.XCP.Symbols != "" {
 		options.Table, err = symbols.Load(c.XCP.Symbols, c.Encoding)

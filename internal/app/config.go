@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/spf13/pflag"
 	"go.uber.org/zap"
@@ -72,13 +73,16 @@ const (
 	BusAuto      BusKind = "auto"
 	BusSocketCAN BusKind = "socketcan"
 	BusSim       BusKind = "sim"
+	BusProcess   BusKind = "process"
 )
 
 // Bus names the interfaces.
 type Bus struct {
-	Kind                 BusKind `json:"kind"`                  // auto, socketcan or sim (the in-process bus).
-	Interface            string  `json:"interface"`             // Such as can0. Nothing is sent on a physical interface that is not named.
-	DiagnosticsInterface string  `json:"diagnostics_interface"` // The bus on which the ECU is read, if that is another.
+	Kind                 BusKind       `json:"kind"`                  // auto, socketcan, sim (the in-process bus) or process.
+	Interface            string        `json:"interface"`             // Such as can0. Nothing is sent on a physical interface that is not named.
+	DiagnosticsInterface string        `json:"diagnostics_interface"` // The bus on which the ECU is read, if that is another.
+	Command              []string      `json:"command"`               // The ECU's program on the process bus, with its arguments.
+	Timeout              time.Duration `json:"timeout"`               // The real time that this program has for each answer.
 	// Bitrate and DataBitrate count where the interface does not report its own.
 	Bitrate     int `json:"bitrate"`
 	DataBitrate int `json:"data_bitrate"`
@@ -89,7 +93,10 @@ type Bus struct {
 func (b Bus) validate() error {
 	const slowest = 10_000
 	return cmp.Or(
-		input.Under("kind", input.OneOf("bus", b.Kind, BusAuto, BusSocketCAN, BusSim)),
+		input.Under("kind", input.OneOf("bus", b.Kind, BusAuto, BusSocketCAN, BusSim, BusProcess)),
+		input.Require(b.Kind != BusProcess || len(b.Command) > 0, "the bus process needs a command, such as [./firmware]"),
+		input.Require(b.Kind != BusAuto || b.Interface != "" || len(b.Command) == 0, "command needs `kind: process`"),
+		input.InRange("timeout", b.Timeout, 10*time.Millisecond, 24*time.Hour),
 		input.Require(min(b.Bitrate, b.DataBitrate) >= slowest, "bitrate and data_bitrate are in bit/s, such as 500000"),
 		input.Require(b.MaxLoad > 0 && b.MaxLoad <= 1, "max_load is a share above 0 and up to 1"),
 	)

@@ -62,6 +62,8 @@ func (b *Setup) Open(use Use) (*Opened, error) {
 	switch {
 	case bus.Kind == BusSim:
 		return b.openInProcess(use)
+	case bus.Kind == BusProcess:
+		return b.openProcess(use)
 	case bus.Interface != "":
 		return b.openNamed(use)
 	case bus.Kind == BusSocketCAN:

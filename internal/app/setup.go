@@ -43,7 +43,7 @@ func Compile(c *Config) (*Setup, error) {
 
 // CompileForReading takes only the layout, unless a simulated ECU must be built. Open the bench with Use.ReadOnly.
 func CompileForReading(c *Config) (*Setup, error) {
-	if c.Bus.Kind == BusSim || c.Bus.Interface == "" {
+	if c.Bus.Kind == BusSim || c.Bus.Kind == BusProcess || c.Bus.Interface == "" {
 		return CompileUnjudged(c)
 	}
 	layout, _, err := readYAML(c, config.RoleLayout, c.Layout, edr.ParseLayout)
@@ -165,7 +165,7 @@ func (b *Setup) Campaign(version string) campaign.Setup {
 		"data", "listen", "log.", "search.", "campaign.name", "campaign.trials", "campaign.cycles", "campaign.duration",
 	}
 	// The bus is compared by what was opened. A user must be able to mend the recovery while a campaign waits.
-	adjustable := []string{"bus.kind", "bus.interface", "bus.max_load", "ecu.power_cycle.", "steps.erase", "campaign.", "sim.", "xcp."}
+	adjustable := []string{"bus.kind", "bus.interface", "bus.max_load", "bus.timeout", "ecu.power_", "steps.erase", "campaign.", "sim.", "xcp."}
 	for _, entry := range strictyaml.Flatten(*b.Config) {
 		covers := func(prefix string) bool { return strings.HasPrefix(entry.Key, prefix) }
 		switch setting := store.Setting(entry); {

@@ -87,6 +87,8 @@ func (s *Stored) addBus(bench trial.Target, purpose Purpose) {
 		}
 	}
 	switch {
+	case bench.Bus == trial.BusProcess:
+		s.Add(config.NewFile, "bus.kind", string(BusProcess))
 	case bench.Bus == trial.BusSim, bench.Simulated && purpose == ForReplay:
 		s.Add(config.NewFile, "bus.kind", string(BusSim))
 	case bench.Bus == trial.BusSocketCAN && !bench.Simulated:
@@ -94,7 +96,7 @@ func (s *Stored) addBus(bench trial.Target, purpose Purpose) {
 		s.Add(config.NewFile, "bus.interface", bench.Interface)
 	}
 	// The simulated ECU may have been another process, with faults of its own. A very long list is cut short.
-	if bench.Simulated && strings.HasSuffix(bench.ECU, ")") {
+	if bench.OwnSimulator() && strings.HasSuffix(bench.ECU, ")") {
 		faults, _ := json.Marshal(sim.FaultsOf(bench.ECU)) // strings always encode
 		s.Add(config.NewFile, "sim.faults", string(faults))
 	}

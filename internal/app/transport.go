@@ -28,6 +28,8 @@ func (p inProcess) Connect() (rig.Connection, error) {
 
 func (inProcess) State() trial.BusState { return trial.BusActive }
 
+func (p inProcess) Supply() func(on bool) { return p.network.Supply() }
+
 // interfaces is the transport of one or two SocketCAN interfaces.
 type interfaces struct {
 	bench                 *Setup

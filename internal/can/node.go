@@ -17,6 +17,11 @@ type Node interface {
 	Step(now time.Duration, frame *Frame) bool
 }
 
+// Powered is a Node whose supply can be switched.
+type Powered interface {
+	Power(at time.Duration, on bool)
+}
+
 // CancelLatency is the longest that code should wait in Receive before it looks at its context.
 const CancelLatency = 100 * time.Millisecond
 

@@ -41,8 +41,8 @@ func Run(ctx context.Context, command []string, timeout time.Duration, extraArgs
 		return stdout.data, nil
 	}
 	err = cmp.Or(context.Cause(ctx), err)
-	if said := strings.TrimSpace(hideArguments(string(stderr.data), command[1:])); said != "" {
-		return nil, fmt.Errorf("command %q: %w; it said %q", command[0], err, said[max(len(said)-stderrShown, 0):])
+	if said := stderr.shown(command[1:]); said != "" {
+		return nil, fmt.Errorf("command %q: %w; it said %q", command[0], err, said)
 	}
 	return nil, fmt.Errorf("command %q: %w", command[0], err)
 }
@@ -90,4 +90,10 @@ func (t *tail) Write(p []byte) (int, error) {
 	t.data = append(t.data, p...)
 	t.data = slices.Delete(t.data, 0, max(len(t.data)-stderrKept, 0))
 	return len(p), nil
+}
+
+// shown is the part that goes into a message.
+func (t *tail) shown(arguments []string) string {
+	said := strings.TrimSpace(hideArguments(string(t.data), arguments))
+	return said[max(len(said)-stderrShown, 0):]
 }

@@ -28,6 +28,8 @@ const (
 	// On reportFD the keeper writes how the command ended: succeeded, or else the error.
 	reportFD  = 3
 	succeeded = "ok"
+	// stdinFD becomes the command's standard input.
+	stdinFD = 4
 
 	// pipeGrace is how long a child that the command left running may hold its output open.
 	pipeGrace = 200 * time.Millisecond
@@ -55,80 +57,114 @@ func EndLeftovers() {
 	ending.Wait()
 }
 
+// keeper is a running keeper, with our ends of its pipes.
+type keeper struct {
+	process                *exec.Cmd
+	lifeline               io.Closer
+	report, stdout, stderr *os.File
+}
+
+// startKeeper starts a command below a keeper.
+func startKeeper(command []string, stdin *os.File) (*keeper, error) {
+	process := exec.Command("/proc/self/exe", command...)
+	process.Args[0] = keeperName
+	process.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "EDRBENCH_TOKEN=") })
+	// A signal to edrbench's process group must not reach the keeper.
+	process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	report, reportEnd, reportErr := os.Pipe()
+	defer reportEnd.Close()
+	stdout, stdoutEnd, outErr := os.Pipe()
+	defer stdoutEnd.Close()
+	stderr, stderrEnd, errErr := os.Pipe()
+	defer stderrEnd.Close()
+	process.Stdout, process.Stderr, process.ExtraFiles = stdoutEnd, stderrEnd, []*os.File{reportEnd, stdin}
+	lifeline, err := process.StdinPipe()
+	k := &keeper{process: process, lifeline: lifeline, report: report, stdout: stdout, stderr: stderr}
+	if err = cmp.Or(reportErr, outErr, errErr, err); err == nil {
+		err = process.Start()
+	}
+	if err != nil {
+		k.closePipes()
+		return nil, err
+	}
+	return k, nil
+}
+
+func (k *keeper) closePipes() { _, _, _ = k.report.Close(), k.stdout.Close(), k.stderr.Close() }
+
 // runKept runs a command below a keeper, and returns when the command itself has ended.
 func runKept(ctx context.Context, command []string, stdout, stderr io.Writer) error {
-	keeper := exec.Command("/proc/self/exe", command...)
-	keeper.Args[0] = keeperName
-	keeper.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "EDRBENCH_TOKEN=") })
-	// A signal to edrbench's process group must not reach the keeper.
-	keeper.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	report, reportEnd, err := os.Pipe()
+	nothing, err := os.Open(os.DevNull)
 	if err != nil {
 		return err
 	}
-	defer report.Close()
-	keeper.ExtraFiles = []*os.File{reportEnd}
-	lifeline, inErr := keeper.StdinPipe()
-	output, outErr := keeper.StdoutPipe()
-	complaints, errErr := keeper.StderrPipe()
-	if err = cmp.Or(inErr, outErr, errErr); err == nil {
-		err = keeper.Start()
-	}
-	if reportEnd.Close(); err != nil {
+	defer nothing.Close()
+	k, err := startKeeper(command, nothing)
+	if err != nil {
 		return err
 	}
+	defer k.closePipes()
 	defer context.AfterFunc(ctx, func() {
-		lifeline.Close()
-		_ = report.SetReadDeadline(time.Now().Add(killPatience))
+		k.lifeline.Close()
+		_ = k.report.SetReadDeadline(time.Now().Add(killPatience))
 	})()
 
 	var copying sync.WaitGroup
-	copying.Go(func() { _, _ = io.Copy(stdout, output) })
-	copying.Go(func() { _, _ = io.Copy(stderr, complaints) })
-	ending, _ := io.ReadAll(report)
-	grace := time.AfterFunc(pipeGrace, func() { _, _ = output.Close(), complaints.Close() })
+	copying.Go(func() { _, _ = io.Copy(stdout, k.stdout) })
+	copying.Go(func() { _, _ = io.Copy(stderr, k.stderr) })
+	report, _ := io.ReadAll(k.report)
+	grace := time.AfterFunc(pipeGrace, k.closePipes)
 	copying.Wait()
 	grace.Stop()
-	watch(keeper, lifeline)
-	if string(ending) == succeeded {
-		return nil
-	}
-	return errors.New(cmp.Or(string(ending), "it was killed"))
+	k.watch()
+	return failure(report)
 }
 
-// watch lists a keeper among the leftovers until it ends.
-func watch(keeper *exec.Cmd, lifeline io.Closer) {
+// failure is the error in a keeper's report, if any.
+func failure(report []byte) error {
+	if string(report) == succeeded {
+		return nil
+	}
+	return errors.New(cmp.Or(string(report), "it was killed"))
+}
+
+// watch lists the keeper among the leftovers until it ends. It returns a function that ends it.
+func (k *keeper) watch() (end func()) {
 	gone := make(chan struct{})
-	leftovers.Store(keeper, func() {
-		lifeline.Close()
+	end = func() {
+		k.lifeline.Close()
 		select {
 		case <-gone:
 		case <-time.After(killPatience):
 		}
-	})
+	}
+	leftovers.Store(k, end)
 	go func() {
-		_ = keeper.Wait()
-		leftovers.Delete(keeper)
+		_ = k.process.Wait()
+		leftovers.Delete(k)
 		close(gone)
 	}()
+	return end
 }
 
 // keep is the keeper's whole life. It returns when no child is left.
 func keep(command []string) {
 	syscall.CloseOnExec(reportFD)
-	report := os.NewFile(reportFD, "report")
+	syscall.CloseOnExec(stdinFD)
+	report, stdin := os.NewFile(reportFD, "report"), os.NewFile(stdinFD, "stdin")
 	// The right to restart a CAN interface is for edrbench alone. This fails only where there is none to give up.
 	_ = unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_LOWER, unix.CAP_NET_ADMIN, 0, 0)
 	childEnded := make(chan os.Signal, 1)
 	signal.Notify(childEnded, syscall.SIGCHLD)
 
 	cmd := exec.Command(command[0], command[1:]...)
-	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, os.Stdout, os.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 	if err := cmp.Or(unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0), cmd.Start()); err != nil {
 		fmt.Fprint(report, err)
 		return
 	}
+	stdin.Close()
 	os.Stdout.Close()
 	os.Stderr.Close()
 	abandoned := make(chan struct{})

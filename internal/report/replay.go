@@ -51,7 +51,8 @@ func (r Replay) WriteText(out io.Writer, all bool) {
 // BenchText names a bus and an ECU in one line.
 func BenchText(bench trial.Target) string {
 	text := map[trial.BusKind]string{
-		trial.BusSocketCAN: "SocketCAN on " + bench.Interface, trial.BusSim: "in-process bus", trial.BusManual: "verdicts entered by hand",
+		trial.BusSocketCAN: "SocketCAN on " + bench.Interface, trial.BusSim: "in-process bus", trial.BusProcess: "process bus",
+		trial.BusManual: "verdicts entered by hand",
 	}[bench.Bus]
 	switch {
 	case bench.Simulated:

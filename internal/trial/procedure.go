@@ -19,6 +19,8 @@ const (
 	ActionWait       ActionKind = "wait"
 	ActionReset      ActionKind = "ecu_reset"
 	ActionPowerCycle ActionKind = "power_cycle"
+	ActionPowerOff   ActionKind = "power_off"
+	ActionPowerOn    ActionKind = "power_on"
 	ActionErase      ActionKind = "erase"
 )
 

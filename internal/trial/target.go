@@ -3,10 +3,11 @@ package trial
 // BusKind names the kind of bus that a result was measured on.
 type BusKind string
 
-// Results come from a SocketCAN interface, the in-process bus, or a person who ran the tests elsewhere.
+// Results come from a SocketCAN interface, the in-process bus, a program in virtual time, or a person who ran the tests elsewhere.
 const (
 	BusSocketCAN BusKind = "socketcan"
 	BusSim       BusKind = "sim"
+	BusProcess   BusKind = "process"
 	BusManual    BusKind = "manual"
 )
 
@@ -16,9 +17,15 @@ type Target struct {
 	Interface string  `json:"interface,omitempty"`
 	// ECU is the ECU's own identification, as read over UDS.
 	ECU string `json:"ecu"`
-	// Simulated is set for the simulated ECU, embedded or on the other end of an interface.
+	// Simulated is set for all that is no hardware: edrbench's simulator on any bus, and a program on the process bus.
 	Simulated bool `json:"simulated"`
 }
+
+// OwnSimulator reports whether the ECU is edrbench's simulator.
+func (t Target) OwnSimulator() bool { return t.Simulated && t.Bus != BusProcess }
+
+// VirtualTime reports whether the bus has a clock of its own, which runs as fast as it can.
+func (t Target) VirtualTime() bool { return t.Bus == BusSim || t.Bus == BusProcess }
 
 // BusState is the error state of the CAN controller.
 type BusState string

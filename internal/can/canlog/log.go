@@ -42,7 +42,7 @@ func WriteLog(w io.Writer, channel string, epoch time.Time, events []can.Event) 
 		line = append(line, ") "...)
 		line = append(line, channel...)
 		line = append(line, ' ')
-		line = appendFrame(line, &event.Frame)
+		line = AppendFrame(line, &event.Frame)
 		if event.Echo {
 			line = append(line, " T\n"...)
 		} else {
@@ -64,7 +64,8 @@ func appendPadded(line []byte, value int64, width int) []byte {
 	return append(line, digits...)
 }
 
-func appendFrame(line []byte, frame *can.Frame) []byte {
+// AppendFrame adds a frame to a line, as in 123#AABB.
+func AppendFrame(line []byte, frame *can.Frame) []byte {
 	digits := 3
 	if frame.ID.Extended {
 		digits = 8

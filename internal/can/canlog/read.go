@@ -70,13 +70,14 @@ func (e *Entry) parse(fields []string) (isData bool, err error) {
 			return false, fmt.Errorf("the direction %q is neither R nor T", fields[3])
 		}
 	}
-	if e.Time, err = parseTime(fields[0]); err != nil {
+	if e.Time, err = ParseTime(fields[0]); err != nil {
 		return false, err
 	}
-	return parseFrame(fields[2], &e.Frame)
+	return ParseFrame(fields[2], &e.Frame)
 }
 
-func parseTime(field string) (time.Time, error) {
+// ParseTime reads a time in seconds between brackets.
+func ParseTime(field string) (time.Time, error) {
 	text, opened := strings.CutPrefix(field, "(")
 	text, closed := strings.CutSuffix(text, ")")
 	whole, fraction, _ := strings.Cut(text, ".")
@@ -92,7 +93,8 @@ func parseTime(field string) (time.Time, error) {
 	return time.Unix(int64(seconds), int64(nanos)).UTC(), nil
 }
 
-func parseFrame(field string, frame *can.Frame) (isData bool, err error) {
+// ParseFrame reads a frame such as 123#AABB. Remote and error frames are no data.
+func ParseFrame(field string, frame *can.Frame) (isData bool, err error) {
 	id, data, found := strings.Cut(field, "#")
 	value, err := strconv.ParseUint(id, 16, 30)
 	if !found || err != nil || len(id) != 3 && len(id) != 8 {

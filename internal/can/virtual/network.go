@@ -26,6 +26,24 @@ func (n *Network) Open(filters ...can.Filter) *Port {
 	return port
 }
 
+// Supply returns the switch for the nodes' power, or nil if no node has one.
+func (n *Network) Supply() func(on bool) {
+	var powered []can.Powered
+	for _, node := range n.nodes {
+		if p, ok := node.(can.Powered); ok {
+			powered = append(powered, p)
+		}
+	}
+	if len(powered) == 0 {
+		return nil
+	}
+	return func(on bool) {
+		for _, node := range powered {
+			node.Power(n.now, on)
+		}
+	}
+}
+
 // step does the earliest piece of work that is due by the deadline, and reports whether there was one.
 func (n *Network) step(deadline time.Duration) bool {
 	var (
