@@ -28,7 +28,12 @@ ecu:
   power_cycle:
     command: [] # such as [/usr/local/bin/relay, cycle, "1"]
     timeout: 30s
+    off_time: 5s # between power_off and power_on, which stand in if there is no command above
     boot_time: 3s
+  power_off:
+    command: [] # such as [/usr/local/bin/relay, "off", "1"]
+  power_on:
+    command: []
 
 diagnostics:
   request_id: 0x7F1
@@ -40,6 +45,18 @@ steps:
   before_trial: []
   after_trial: []
   erase: [] # run when the record store is full
+
+# How records are read. {slot} is the slot's number as one byte in hex, from 01.
+readout:
+  before: [] # steps between a crash and its reading, such as [{reset: true}]
+  each: [] # steps before each slot, such as [{routine: {id: 0xE210, arguments: "01 {slot}"}}]
+  method: did # the layout's dids; or upload (services 35, 36 and 37), or command
+  slots: 0 # 0 is as many as the layout has dids
+  upload:
+    address: 0
+    size: 0 # 0 is the layout's
+  command: [] # a tool that prints a slot's bytes, such as [/opt/edr/read, "{slot}"]
+  timeout: 30s # of that tool
 
 stimulus:
   margin: 0.15 # of the trivial event above the activation level

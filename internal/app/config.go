@@ -52,6 +52,7 @@ type Config struct {
 	ECU         rig.ECUSettings          `json:"ecu"`
 	Diagnostics uds.Settings             `json:"diagnostics"`
 	Steps       rig.Steps                `json:"steps"`
+	Readout     rig.Readout              `json:"readout"`
 	Stimulus    stimulus.Settings        `json:"stimulus"`
 	Injection   wiring.InjectionSettings `json:"injection"`
 	Restbus     []wiring.CyclicSettings  `json:"restbus"` // The messages that are sent all the time.
@@ -202,6 +203,7 @@ func (c *Config) validate() error {
 		input.Under("ecu", c.ECU.Validate()),
 		input.Under("diagnostics", c.Diagnostics.Validate()),
 		input.Under("steps", c.Steps.Validate(c.Diagnostics)),
+		input.Under("readout", c.Readout.Validate(c.Diagnostics)),
 		input.Under("stimulus", c.Stimulus.Validate()),
 		input.Under("search", c.Search.Validate()),
 		input.Under("campaign", c.Campaign.Validate()),
@@ -225,11 +227,17 @@ func (c *Config) CheckPrograms() error {
 			program(fmt.Sprintf("%s: step %d", key, i+1), step.Command)
 		}
 	}
+	program("bus.command", c.Bus.Command)
+	program("ecu.power_off.command", c.ECU.PowerOff.Command)
+	program("ecu.power_on.command", c.ECU.PowerOn.Command)
 	program("ecu.power_cycle.command", c.ECU.PowerCycle.Command)
 	program("diagnostics.security.key_command", c.Diagnostics.Security.KeyCommand)
 	steps("steps.before_trial", c.Steps.BeforeTrial)
 	steps("steps.after_trial", c.Steps.AfterTrial)
 	steps("steps.erase", c.Steps.Erase)
+	steps("readout.before", c.Readout.Before)
+	steps("readout.each", uds.ForSlot(c.Readout.Each, 1))
+	program("readout.command", uds.CommandForSlot(c.Readout.Command, 1))
 	program("xcp.key_command", c.XCP.KeyCommand)
 	if c.XCP.Symbols != "" {
 		_, err := symbols.Load(c.XCP.Symbols, c.Encoding)

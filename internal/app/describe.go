@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"edrbench/internal/edr"
+	"edrbench/internal/rig"
 	"edrbench/internal/rig/wiring"
 	"edrbench/internal/trial"
 )
@@ -39,7 +40,11 @@ func (b *Setup) Describe(out io.Writer) {
 		fmt.Fprintf(w, "sends\t%v %s, %s\n", message.ID, message.Name, cycle)
 	}
 	fmt.Fprintf(w, "bus load\t%.0f %% at %d kbit/s\n", 100*s.Load(c.Bus.Bitrate, c.Bus.DataBitrate), c.Bus.Bitrate/1000)
-	fmt.Fprintf(w, "reads\t%d bytes from %04X, on ids %v and %v\n", layout.Size, layout.DIDs, c.Diagnostics.RequestCANID(), c.Diagnostics.ResponseCANID())
+	source := fmt.Sprintf("%d slots by %s", layout.SlotCount(), c.Readout.Method)
+	if c.Readout.Method == rig.ByDID {
+		source = fmt.Sprintf("%04X", layout.DIDs[:layout.SlotCount()])
+	}
+	fmt.Fprintf(w, "reads\t%d bytes from %s, on ids %v and %v\n", layout.Size, source, c.Diagnostics.RequestCANID(), c.Diagnostics.ResponseCANID())
 	var judged []string
 	for _, name := range []string{edr.FieldComplete, edr.FieldDeltaV, edr.FieldMaxDeltaV, edr.FieldTimeOfMax} {
 		if layout.Find(name) != nil {

@@ -101,7 +101,7 @@ func (b *Setup) newTester(use Use, transport rig.Transport, bench trial.Target) 
 	}
 	options := rig.Options{
 		Transport: transport, Stimulus: b.Stimulus, Layout: b.Judge.Layout, LogDIDs: logDIDs, Watched: b.Scenario.Watched,
-		ECU: c.ECU, Diagnostics: c.Diagnostics, Steps: c.Steps,
+		ECU: c.ECU, Diagnostics: c.Diagnostics, Steps: c.Steps, Readout: c.Readout,
 		Bench: bench, SimulatedMarker: sim.Marker, Grid: time.Millisecond, Salt: rand.Uint64(),
 		ReadOnly: use.ReadOnly, Log: use.Log,
 		KeyIDs: canlog.KeyIDs{

@@ -11,6 +11,7 @@ import (
 	"edrbench/internal/can"
 	"edrbench/internal/can/process"
 	"edrbench/internal/can/virtual"
+	"edrbench/internal/diag/uds"
 	"edrbench/internal/hook"
 	"edrbench/internal/rig"
 	"edrbench/internal/trial"
@@ -48,11 +49,18 @@ func (b *Setup) openProcess(use Use) (*Opened, error) {
 		return nil, err
 	}
 	stderr := &zapio.Writer{Log: use.Log.Named("ecu"), Level: zap.InfoLevel}
+	requests := []can.ID{c.Diagnostics.RequestCANID(), c.Diagnostics.FunctionalCANID(), c.XCP.CommandCANID()}
+	for _, addressing := range uds.Addressings() {
+		requests = append(requests, addressing.Request)
+	}
 	bus := &processBus{}
 	bus.node = &process.Node{Options: process.Options{
 		Command: c.Bus.Command, Timeout: c.Bus.Timeout, Stderr: stderr,
-		Requests: []can.ID{c.Diagnostics.RequestCANID(), c.Diagnostics.FunctionalCANID(), c.XCP.CommandCANID()},
-		OnFault:  func(fault *can.Fault) { bus.port.Inject(fault) },
+		Requests: requests,
+		OnFault: func(fault *can.Fault) {
+			use.Log.Error(fault.Detail)
+			bus.port.Inject(fault)
+		},
 	}}
 	bus.network = virtual.New(bus.node)
 	tester := b.newTester(use, bus, trial.Target{Bus: trial.BusProcess, Simulated: true})

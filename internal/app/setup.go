@@ -46,17 +46,26 @@ func CompileForReading(c *Config) (*Setup, error) {
 	if c.Bus.Kind == BusSim || c.Bus.Kind == BusProcess || c.Bus.Interface == "" {
 		return CompileUnjudged(c)
 	}
-	layout, _, err := readYAML(c, config.RoleLayout, c.Layout, edr.ParseLayout)
+	layout, _, err := c.readLayout()
 	return &Setup{Config: c, Judge: &judge.Judge{Layout: layout}, Scenario: &scenario.Scenario{}}, err
 }
 
-// CompileUnjudged does not check the layout against the profile. Its result must not be used for verdicts.
+// readLayout loads the layout, with as many slots as the readout has.
+func (c *Config) readLayout() (*edr.Layout, config.File, error) {
+	layout, file, err := readYAML(c, config.RoleLayout, c.Layout, edr.ParseLayout)
+	if err == nil {
+		err = c.Blame(c.Readout.Fit(layout))
+	}
+	return layout, file, err
+}
+
+// CompileUnjudged does not check the layout against the profile.
 func CompileUnjudged(c *Config) (*Setup, error) {
 	profile, profileFile, err := readYAML(c, config.RoleProfile, c.Profile, edr.ParseProfile)
 	if err != nil {
 		return nil, err
 	}
-	layout, layoutFile, err := readYAML(c, config.RoleLayout, c.Layout, edr.ParseLayout)
+	layout, layoutFile, err := c.readLayout()
 	if err != nil {
 		return nil, err
 	}
@@ -165,7 +174,7 @@ func (b *Setup) Campaign(version string) campaign.Setup {
 		"data", "listen", "log.", "search.", "campaign.name", "campaign.trials", "campaign.cycles", "campaign.duration",
 	}
 	// The bus is compared by what was opened. A user must be able to mend the recovery while a campaign waits.
-	adjustable := []string{"bus.kind", "bus.interface", "bus.max_load", "bus.timeout", "ecu.power_", "steps.erase", "campaign.", "sim.", "xcp."}
+	adjustable := []string{"bus.kind", "bus.interface", "bus.max_load", "bus.timeout", "readout.timeout", "ecu.power_", "steps.erase", "campaign.", "sim.", "xcp."}
 	for _, entry := range strictyaml.Flatten(*b.Config) {
 		covers := func(prefix string) bool { return strings.HasPrefix(entry.Key, prefix) }
 		switch setting := store.Setting(entry); {

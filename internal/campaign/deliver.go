@@ -66,7 +66,7 @@ func (l *loop) commitRuns(ctx context.Context, d trial.Delivery) error {
 	err := l.write(ctx, func() error {
 		// The first control trial that passes binds the campaign to its bench.
 		if !l.live.Started() && d.Bench != (trial.Target{}) {
-			if err := errors.Join(l.store.Bind(l.id, d.Bench), l.store.SetDurable(d.Bench.Bus != trial.BusSim)); err != nil {
+			if err := errors.Join(l.store.Bind(l.id, d.Bench), l.store.SetDurable(!d.Bench.VirtualTime())); err != nil {
 				return err
 			}
 			l.live.Bench, l.bench = d.Bench, d.Bench

@@ -58,7 +58,7 @@ func (c *Controller) restore(ctx context.Context, live *liveCampaign, campaign s
 	for _, stored := range trials {
 		l.noteAttempt(stored)
 	}
-	if err := c.store.SetDurable(campaign.Bench.Bus != trial.BusSim); err != nil {
+	if err := c.store.SetDurable(!campaign.Bench.VirtualTime()); err != nil {
 		return nil, err
 	}
 	c.update(func() {

@@ -44,7 +44,7 @@ func addECUFlags(cmd *cobra.Command) {
 func addBenchFlags(cmd *cobra.Command) {
 	addECUFlags(cmd)
 	cmd.Flags().String("bus", string(app.BusAuto), "auto (the named interface, or else the simulated ECU), socketcan or sim (the in-process bus)")
-	complete(cmd, "bus", string(app.BusAuto), string(app.BusSocketCAN), string(app.BusSim))
+	complete(cmd, "bus", string(app.BusAuto), string(app.BusSocketCAN), string(app.BusSim), string(app.BusProcess))
 }
 
 // addRunFlags adds the flags that run and serve share.

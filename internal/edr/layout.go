@@ -38,7 +38,12 @@ type Layout struct {
 	// CompleteValue is the raw value of the field "complete" once the record is written.
 	CompleteValue uint32  `json:"complete_value"`
 	Fields        []Field `json:"fields"`
+	// Slots is the number of slots that are read, if the bench file gives it.
+	Slots int `json:"-"`
 }
+
+// SlotCount is how many records the ECU holds.
+func (l *Layout) SlotCount() int { return cmp.Or(l.Slots, len(l.DIDs)) }
 
 // ParseLayout reads and checks a layout file.
 func ParseLayout(name string, data []byte) (*Layout, error) {
@@ -57,7 +62,7 @@ func (l *Layout) Resolve() error {
 	switch {
 	case l.Size < 1 || l.Size > MaxRecordSize:
 		return fmt.Errorf("size must be from 1 to %d bytes", MaxRecordSize)
-	case len(l.DIDs) < 1 || len(l.DIDs) > MaxSlots:
+	case len(l.DIDs) > MaxSlots:
 		return fmt.Errorf("dids must list 1 to %d record slots, such as [0xFA13, 0xFA14]", MaxSlots)
 	case len(l.Fields) > MaxFields:
 		return fmt.Errorf("more than the limit of %d fields", MaxFields)

@@ -40,6 +40,9 @@ func ParseLogLayout(name string, data []byte) (*LogLayout, error) {
 }
 
 func (l *LogLayout) check() error {
+	if len(l.DIDs) == 0 {
+		return errors.New("dids must list where the log is read, such as [0xFA20]")
+	}
 	if l.Header < 0 {
 		return errors.New("header must not be negative")
 	}

@@ -23,12 +23,18 @@ var (
 	ErrTooMuchOutput = errors.New("printed more than 1 MiB")
 )
 
+// Error is the failure of a user's program.
+type Error struct{ Err error }
+
+func (e *Error) Error() string { return e.Err.Error() }
+func (e *Error) Unwrap() error { return e.Err }
+
 // Run executes a program with its arguments, without a shell, and returns its standard output. On
 // timeout or cancellation it kills the program and all that it started. What a finished program has
 // left running lives until EndLeftovers, or until this process ends in any way.
 func Run(ctx context.Context, command []string, timeout time.Duration, extraArgs ...string) ([]byte, error) {
 	if err := cmp.Or(findProgram(command), context.Cause(ctx)); err != nil {
-		return nil, err
+		return nil, &Error{err}
 	}
 	ctx, stop := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("%w after %v", ErrTimeout, timeout))
 	defer stop()
@@ -42,9 +48,9 @@ func Run(ctx context.Context, command []string, timeout time.Duration, extraArgs
 	}
 	err = cmp.Or(context.Cause(ctx), err)
 	if said := stderr.shown(command[1:]); said != "" {
-		return nil, fmt.Errorf("command %q: %w; it said %q", command[0], err, said)
+		err = fmt.Errorf("%w; it said %q", err, said)
 	}
-	return nil, fmt.Errorf("command %q: %w", command[0], err)
+	return nil, &Error{fmt.Errorf("command %q: %w", command[0], err)}
 }
 
 // hideArguments takes a program's arguments out of what it said, because they can be secrets.

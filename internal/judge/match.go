@@ -97,7 +97,7 @@ func (s *scene) mayHideTwin(c crash, before, after *trial.Snapshot, fresh int) b
 		return true
 	}
 	// In a full store, the new record may have taken the place of its twin.
-	return len(held) == len(s.Layout.DIDs) && slices.ContainsFunc(held, func(slot trial.Slot) bool {
+	return len(held) == s.Layout.SlotCount() && slices.ContainsFunc(held, func(slot trial.Slot) bool {
 		return s.Layout.Holds(before, slot.Data) && s.compare(c, sighting{slot.Data, int(after.Ended) + 1}).reason() == trial.ReasonOK
 	})
 }
@@ -194,7 +194,7 @@ func (c *crashCase) doubtFailure(snapshots []trial.Snapshot, last event, place i
 		snapshot := &snapshots[len(snapshots)-1]
 		waited := c.waited(snapshot, last.end)
 		switch {
-		case place > len(c.Layout.DIDs):
+		case place > c.Layout.SlotCount():
 			doubt.Detail = "later crashes may have overwritten the record before it was read"
 		case !snapshot.Whole || waited < c.WriteTimeout:
 			doubt.Detail = fmt.Sprintf("the record store was not read whole %v or more after the crash", c.WriteTimeout)

@@ -19,12 +19,15 @@ type Records struct {
 
 // Record is one slot. One that is empty, or too short for the layout, has no fields.
 type Record struct {
-	DID string `json:"did"`
+	// A slot that is not read from a DID has a number, counted from 1.
+	DID  string `json:"did,omitempty"`
+	Slot int    `json:"slot,omitempty"`
 	// Empty says how the ECU told that the slot is empty, and Incomplete why the record is not complete.
 	Empty      string  `json:"empty,omitempty"`
 	Incomplete string  `json:"incomplete,omitempty"`
 	Raw        string  `json:"raw,omitempty"`
 	Fields     []Field `json:"fields,omitempty"`
+	name       string
 }
 
 // Field has a text, or one value for each time. A fill value is nil.
@@ -40,7 +43,10 @@ type Field struct {
 func DecodeRecords(bench trial.Target, layout *edr.Layout, slots []trial.Slot) Records {
 	all := Records{Bench: bench}
 	for _, slot := range slots {
-		record := Record{DID: fmt.Sprintf("%04X", slot.DID), Empty: slot.Empty}
+		record := Record{Slot: slot.Number, Empty: slot.Empty, name: slot.Name()}
+		if slot.Number == 0 {
+			record.DID = slot.Name()
+		}
 		if slot.Empty == "" {
 			record.Raw = fmt.Sprintf("%X", slot.Data)
 			_, record.Incomplete = layout.Complete(slot.Data)
@@ -71,11 +77,11 @@ func (r Records) WriteText(out io.Writer) {
 	for _, record := range r.Records {
 		switch {
 		case record.Empty != "":
-			fmt.Fprintf(out, "\n%s: empty (%s)\n", record.DID, record.Empty)
+			fmt.Fprintf(out, "\n%s: empty (%s)\n", record.name, record.Empty)
 		case record.Incomplete != "":
-			fmt.Fprintf(out, "\n%s: not complete: %s\n", record.DID, record.Incomplete)
+			fmt.Fprintf(out, "\n%s: not complete: %s\n", record.name, record.Incomplete)
 		default:
-			fmt.Fprintf(out, "\n%s: complete\n", record.DID)
+			fmt.Fprintf(out, "\n%s: complete\n", record.name)
 		}
 		w, unused := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0), 0
 		for _, field := range record.Fields {

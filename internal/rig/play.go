@@ -1,7 +1,9 @@
 package rig
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -12,15 +14,23 @@ import (
 
 // play sends a script. With readFirst it takes a snapshot before the script's first change.
 func (p *performance) play(ctx context.Context, script trial.Script, readFirst bool) error {
-	tap, player, phases := p.tap, p.player, &p.recording.Phases
+	tap, phases := p.tap, &p.recording.Phases
 	plan, err := p.layOut(script, p.Grid)
 	if err != nil {
 		return err
 	}
-	// The reading shares the lead-in if it has lately taken less than half that time.
-	overlap := readFirst && p.watcher == nil && p.readingTime > 0 && 2*p.readingTime < plan.Onset-plan.Begin
-	if readFirst && !overlap {
-		if err = p.readBeforeScript(ctx); err == nil {
+	if p.recorder == nil {
+		tap.events = tap.events[:0]
+	}
+	armed := false
+	if readFirst {
+		// The reading shares the lead-in if it has lately taken less than half that time.
+		if p.watcher == nil && p.readingTime > 0 && 2*p.readingTime < plan.Onset-plan.Begin {
+			armed, err = p.readDuringLeadIn(ctx, plan)
+		} else {
+			err = p.readBeforeScript(ctx)
+		}
+		if err == nil && !armed {
 			plan, err = p.layOut(script, p.Grid)
 		}
 	}
@@ -30,30 +40,54 @@ func (p *performance) play(ctx context.Context, script trial.Script, readFirst b
 	if err == nil {
 		err = p.record(plan)
 	}
-	if err != nil {
-		return err
-	}
-
-	player.Arm(plan)
-	err = tap.wait(ctx, plan.Begin)
-	p.lap(tap, &phases.Prepare)
-	if err == nil && overlap {
-		// A reading that runs into the stimulus may disturb it, and take its record for an old one.
-		err = p.readBeforeScript(ctx)
-		if late := tap.Now() - plan.Onset; err == nil && late > 0 {
-			err = &trial.Fault{Reason: trial.ReasonLateFrames, Detail: fmt.Sprintf(
-				"the ECU's old records were still being read %v into the stimulus", late.Round(time.Millisecond))}
-		}
+	if err == nil && !armed {
+		err = p.arm(ctx, plan)
 	}
 	if err == nil {
 		err = p.waitOut(ctx, plan)
 	}
-	player.Arm(nil)
+	p.player.Arm(nil)
 	if err == nil && p.watcher != nil {
 		err = p.watcher.Follow(ctx, tap, tap.events)
 	}
 	p.lap(tap, &phases.Play)
 	return err
+}
+
+// arm hands a plan to the player, and returns when its lead-in begins.
+func (p *performance) arm(ctx context.Context, plan *stimulus.Plan) error {
+	p.tap.recording = true
+	p.player.Arm(plan)
+	err := p.tap.wait(ctx, plan.Begin)
+	p.lap(p.tap, &p.recording.Phases.Prepare)
+	return err
+}
+
+// readDuringLeadIn arms a plan and takes a snapshot. A reading that runs into the stimulus may disturb it, and take
+// its record for an old one. So the plan is withdrawn if the reading lasts too long, and must be laid out again.
+func (p *performance) readDuringLeadIn(ctx context.Context, plan *stimulus.Plan) (armed bool, err error) {
+	tap := p.tap
+	// Withdrawing a plan takes as long as arming it.
+	lastChance := plan.Onset - (plan.Begin - tap.Now())
+	if err := p.arm(ctx, plan); err != nil {
+		return false, err
+	}
+	armed = true
+	tap.alarm, tap.onAlarm = lastChance, func() {
+		if tap.Now() <= lastChance {
+			p.player.Arm(nil)
+			armed = false
+		}
+	}
+	err = p.readBeforeScript(ctx)
+	tap.onAlarm = nil
+	if late := tap.Now() - plan.Onset; armed && late > 0 {
+		// This machine was held up past the last chance, so the script is being played.
+		err = cmp.Or[error](err, &trial.Fault{Reason: trial.ReasonLateFrames, Detail: fmt.Sprintf(
+			"the ECU's old records were still being read %v into the stimulus", late.Round(time.Millisecond))})
+		return true, errors.Join(err, p.record(plan))
+	}
+	return armed, err
 }
 
 func (p *performance) layOut(script trial.Script, grid time.Duration) (*stimulus.Plan, error) {
@@ -66,22 +100,22 @@ func (p *performance) layOut(script trial.Script, grid time.Duration) (*stimulus
 	return plan, nil
 }
 
-// record starts keeping frames with the first plan, whose origin becomes that of the Recording.
+// record notes that a plan is played. The first one's origin becomes that of the Recording.
 func (p *performance) record(plan *stimulus.Plan) (err error) {
 	p.plan, p.plays = plan, p.plays+1
+	p.unread = len(p.Readout.Before) > 0
 	if p.recorder != nil {
 		return nil
 	}
 	p.origin = plan.Origin
 	p.recording.Shift(plan.Millis(0))
-	p.tap.events, p.tap.recording = p.tap.events[:0], true
 	p.recorder, err = plan.NewRecorder(p.recording, p.Watched)
 	return err
 }
 
 func (p *performance) readBeforeScript(ctx context.Context) error {
 	began := p.tap.Now()
-	err := p.poll(ctx, 0)
+	err := p.poll(ctx, 0, false)
 	// A slow reading is remembered for some trials, so an ECU that is slow now and then spoils few.
 	p.readingTime = max(p.tap.Now()-began, p.readingTime-p.readingTime/16)
 	return err

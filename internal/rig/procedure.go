@@ -26,6 +26,11 @@ func (r *Rig) RunWatched(ctx context.Context, procedure trial.Procedure, until U
 	p := &performance{Rig: r, procedure: procedure, until: until, watcher: watcher, recording: &trial.Recording{ECU: r.identity}}
 	r.traced = nil
 	err := p.perform(ctx)
+	if err != nil {
+		if err := r.restorePower(ctx); err != nil {
+			r.Log.Error("the ECU may have been left without power", zap.Error(err))
+		}
+	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
@@ -47,6 +52,8 @@ type performance struct {
 	recorder *stimulus.Recorder
 	plan     *stimulus.Plan
 	plays    uint64
+	// willPlay says that the Procedure has a script.
+	willPlay bool
 	// lapped is the time up to which the phases have been counted.
 	lapped time.Duration
 }
@@ -56,7 +63,7 @@ var errCalledOff = &trial.Fault{Reason: trial.ReasonNotRead, Detail: "the proced
 
 func (p *performance) perform(ctx context.Context) error {
 	actions := p.procedure.Actions
-	plays := slices.ContainsFunc(actions, func(a trial.Action) bool { return a.Kind == trial.ActionPlay })
+	p.willPlay = slices.ContainsFunc(actions, func(a trial.Action) bool { return a.Kind == trial.ActionPlay })
 	// A power cycle needs no working bus, since the command may be what brings the adapter back.
 	if len(actions) > 0 && actions[0].Kind == trial.ActionPowerCycle && p.Can(trial.ActionPowerCycle) {
 		if err := p.powerCycle(ctx); err != nil {
@@ -68,7 +75,7 @@ func (p *performance) perform(ctx context.Context) error {
 	}
 	p.lapped = p.tap.Now()
 	var err error
-	if plays {
+	if p.willPlay {
 		err = p.prepare(ctx)
 	}
 	for ; err == nil && len(actions) > 0; actions = actions[1:] {
@@ -86,7 +93,7 @@ func (p *performance) perform(ctx context.Context) error {
 func (p *performance) act(ctx context.Context, action trial.Action) error {
 	switch action.Kind {
 	case trial.ActionRead:
-		return p.poll(ctx, action.Duration)
+		return p.read(ctx, action.Duration)
 	case trial.ActionPlay:
 		return p.play(ctx, action.Script, false)
 	case trial.ActionWait:
@@ -99,6 +106,10 @@ func (p *performance) act(ctx context.Context, action trial.Action) error {
 		return fmt.Errorf("%s: %w", action.Kind, trial.ErrNoRemedy)
 	case action.Kind == trial.ActionPowerCycle:
 		return p.powerCycle(ctx)
+	case action.Kind == trial.ActionPowerOff:
+		return p.switchPower(ctx, false)
+	case action.Kind == trial.ActionPowerOn:
+		return p.powerOn(ctx)
 	case action.Kind == trial.ActionErase:
 		return p.client.Run(ctx, p.Steps.Erase)
 	}
@@ -109,6 +120,12 @@ func (p *performance) act(ctx context.Context, action trial.Action) error {
 func (p *performance) prepare(ctx context.Context) error {
 	if err := p.tap.wait(ctx, p.quietUntil); err != nil {
 		return err
+	}
+	// A record that stayed hidden would turn up after this Procedure's crash, and be taken for its record.
+	if p.unread {
+		if err := p.revealRecords(ctx); err != nil {
+			return err
+		}
 	}
 	if err := p.client.Run(ctx, p.Steps.BeforeTrial); err != nil {
 		return fmt.Errorf("steps.before_trial: %w", err)
@@ -127,12 +144,13 @@ func (p *performance) finish(ctx context.Context, err error) error {
 		return err
 	}
 	if p.recorder == nil {
+		tap.recording = false
 		p.lap(tap, &p.recording.Phases.Prepare)
 		return p.note(err)
 	}
 	p.recorder.Decode(tap.events)
 	tap.recording, p.traced = false, tap
-	if err != nil {
+	if err != nil || p.unread {
 		p.quietUntil = tap.Now() + p.WriteTimeout()
 	}
 	err = p.note(err)

@@ -5,9 +5,6 @@ package rig
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -48,6 +45,7 @@ type Options struct {
 	ECU         ECUSettings
 	Diagnostics uds.Settings
 	Steps       Steps
+	Readout     Readout
 	// Bench is completed by Identify. An ECU whose identification holds SimulatedMarker is a simulated one.
 	Bench           trial.Target
 	SimulatedMarker string
@@ -74,7 +72,12 @@ type Rig struct {
 	SlowestWrite time.Duration
 	// readingTime is the longest that a snapshot has lately taken.
 	readingTime time.Duration
-	identity    string
+	// unread says that a script was played, and that readout.before has not run since.
+	unread    bool
+	unpowered bool
+	identity  string
+	// ignoredDIDs are those of the identification that the ECU does not answer.
+	ignoredDIDs []uint16
 	// traced holds the frames of the last Procedure, also after its connection was lost.
 	traced *tap
 
@@ -127,7 +130,7 @@ func (r *Rig) connect(ctx context.Context) error {
 		return err
 	}
 	r.tap = &tap{
-		Connection: connection, requestID: r.Diagnostics.RequestCANID(),
+		Connection: connection, requestID: r.Diagnostics.RequestCANID(), unpowered: &r.unpowered,
 		onErrorFrame: func() { r.updateHealth(func(h *trial.Health) { h.ErrorFrames++ }) },
 	}
 	if !r.ReadOnly {
@@ -140,6 +143,9 @@ func (r *Rig) connect(ctx context.Context) error {
 		r.client.Reconnect(r.tap)
 	}
 	if err == nil {
+		if r.Readout.Method == ByDID {
+			r.client.KnownDID = r.Layout.DIDs[0]
+		}
 		err = r.tap.wait(ctx, r.tap.Now()+connection.Listen)
 	}
 	if err != nil {
@@ -173,9 +179,10 @@ func (r *Rig) disconnect() {
 	r.tap, r.player = nil, nil
 }
 
-// Close leaves the ECU with no acceleration, then stops the restbus and what the bench's commands left running.
+// Close leaves the ECU with power and no acceleration, then stops the restbus and what the bench's commands left running.
 func (r *Rig) Close() error {
 	const restingTime = 50 * time.Millisecond
+	err := r.restorePower(context.Background())
 	if r.player != nil {
 		r.player.Arm(nil)
 		// On a broken bus there is nothing more to be done for the ECU.
@@ -183,49 +190,21 @@ func (r *Rig) Close() error {
 	}
 	r.disconnect()
 	hook.EndLeftovers()
-	return nil
+	return err
 }
 
-// Identify asks the ECU who it is.
-func (r *Rig) Identify(ctx context.Context) (trial.Target, error) {
-	bench := r.Bench
-	if err := r.ready(ctx); err != nil {
-		return bench, err
-	}
-	var parts []string
-	for _, did := range r.ECU.Identification {
-		data, err := r.read(ctx, did)
-		if uds.IsNegative(err, uds.NRCRequestOutOfRange, uds.NRCSecurityAccessDenied, uds.NRCServiceNotSupportedInSession) {
-			continue
-		} else if err != nil {
-			return bench, r.note(fmt.Errorf("reading the ECU's identification %04X: %w", did, err))
-		}
-		if part := identification(data); part != "" && !slices.Contains(parts, part) {
-			parts = append(parts, part)
-		}
-	}
-	if bench.ECU = strings.Join(parts, ", "); bench.ECU == "" {
-		bench.ECU = "unidentified"
-	}
-	r.identity = bench.ECU
-	bench.Simulated = bench.Simulated || strings.Contains(bench.ECU, r.SimulatedMarker)
-	return bench, nil
-}
-
-// identification is a DID's data as text, or in hex if it is none.
-func identification(data []byte) string {
-	const longest = 256
-	data = data[:min(len(data), longest)]
-	if text := edr.Printable(data); text == string(data[:len(text)]) {
-		return text
-	}
-	return fmt.Sprintf("%X", data)
-}
-
-// Can reports whether the bench file says how to do an action.
+// Can reports whether the rig has a way to do an action.
 func (r *Rig) Can(kind trial.ActionKind) bool {
-	return kind == trial.ActionReset || kind == trial.ActionErase && len(r.Steps.Erase) > 0 ||
-		kind == trial.ActionPowerCycle && len(r.ECU.PowerCycle.Command) > 0
+	switch kind {
+	case trial.ActionErase:
+		return len(r.Steps.Erase) > 0
+	case trial.ActionPowerOff, trial.ActionPowerOn:
+		return r.canSwitchPower()
+	case trial.ActionPowerCycle:
+		return len(r.ECU.PowerCycle.Command) > 0 || r.canSwitchPower()
+	default:
+		return kind == trial.ActionReset
+	}
 }
 
 // WriteTimeout is how long a record may take to appear. It grows for an ECU that was seen to be slow,
@@ -237,17 +216,3 @@ func (r *Rig) WriteTimeout() time.Duration {
 
 // LongestWait bounds the wait for one record.
 const LongestWait = 90 * time.Second
-
-func (r *Rig) powerCycle(ctx context.Context) error {
-	if _, err := hook.Run(ctx, r.ECU.PowerCycle.Command, r.ECU.PowerCycle.Timeout); err != nil {
-		return err
-	}
-	// Within a Procedure the connection stays, with the frames that it has kept.
-	if r.tap == nil || !r.tap.recording {
-		if err := r.ready(ctx); err != nil {
-			return err
-		}
-	}
-	r.client.Forget()
-	return r.tap.rideOut(ctx, r.tap.Now()+r.ECU.PowerCycle.BootTime)
-}

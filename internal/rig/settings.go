@@ -19,14 +19,23 @@ type ECUSettings struct {
 	// EmptySlotNRCs are the refusals that mean "no record here".
 	EmptySlotNRCs []uint8 `json:"empty_slot_nrcs"`
 	// Identification lists the DIDs that tell this ECU and its firmware from another.
-	Identification []uint16   `json:"identification"`
-	PowerCycle     PowerCycle `json:"power_cycle"`
+	Identification []uint16    `json:"identification"`
+	PowerCycle     PowerCycle  `json:"power_cycle"`
+	PowerOff       PowerSwitch `json:"power_off"`
+	PowerOn        PowerSwitch `json:"power_on"`
 }
 
-// PowerCycle is the user's command that switches the ECU off and on again.
+// PowerSwitch is the user's command that switches the ECU off, or on.
+type PowerSwitch struct {
+	Command []string `json:"command"`
+}
+
+// PowerCycle is the user's command that switches the ECU off and on again. Its times hold for a PowerSwitch too.
 type PowerCycle struct {
 	Command []string      `json:"command"`
 	Timeout time.Duration `json:"timeout"`
+	// OffTime is the wait between power_off and power_on, which stand in for a missing Command.
+	OffTime time.Duration `json:"off_time"`
 	// BootTime is the wait after the command has ended.
 	BootTime time.Duration `json:"boot_time"`
 }
@@ -40,6 +49,8 @@ func (s ECUSettings) Validate() error {
 		s.Algorithm.Validate(),
 		input.InRange("write_timeout", s.WriteTimeout, 10*time.Millisecond, time.Minute),
 		input.InRange("power_cycle.timeout", s.PowerCycle.Timeout, time.Second, 2*time.Minute),
+		input.Require((len(s.PowerOff.Command) > 0) == (len(s.PowerOn.Command) > 0), "power_off.command and power_on.command go together"),
+		input.InRange("power_cycle.off_time", s.PowerCycle.OffTime, 0, time.Minute),
 		input.InRange("power_cycle.boot_time", s.PowerCycle.BootTime, 0, time.Minute),
 	)
 }

@@ -27,6 +27,12 @@ type tap struct {
 	stimulusIDs  []can.ID
 	requestID    can.ID
 	onErrorFrame func()
+	// While the ECU is unpowered, nothing may acknowledge a frame. While the request id is lent, a supplier's tool may send it.
+	unpowered *bool
+	lent      bool
+	// onAlarm, unless nil, is called once before any wait that would last until alarm.
+	alarm   time.Duration
+	onAlarm func()
 
 	// While recording, frames are kept, and a fault that loses frames or their times spoils the trial.
 	recording bool
@@ -42,6 +48,10 @@ func (t *tap) Close() error                { return errors.Join(t.Stimulus.Close
 // Receive waits on the diagnostic bus. Frames of a separate stimulus bus keep their kernel
 // timestamps, so they can be collected afterwards.
 func (t *tap) Receive(deadline time.Duration, event *can.Event) error {
+	if t.onAlarm != nil && deadline >= t.alarm {
+		t.onAlarm()
+		t.onAlarm = nil
+	}
 	err := t.next(t.Diagnostics, deadline, event)
 	for t.Stimulus != t.Diagnostics && (err == nil || errors.Is(err, can.ErrTimeout)) {
 		if other := t.next(t.Stimulus, 0, &t.scratch); errors.Is(other, can.ErrTimeout) {
@@ -67,7 +77,7 @@ func (t *tap) next(bus can.Bus, deadline time.Duration, event *can.Event) error 
 
 func (t *tap) keep(bus can.Bus, event *can.Event) error {
 	if id := event.Frame.ID; !event.Echo {
-		if bus == t.Diagnostics && id == t.requestID || bus == t.Stimulus && slices.Contains(t.stimulusIDs, id) {
+		if bus == t.Diagnostics && id == t.requestID && !t.lent || bus == t.Stimulus && slices.Contains(t.stimulusIDs, id) {
 			return &ForeignSenderError{ID: id}
 		}
 	}
@@ -85,7 +95,9 @@ func (t *tap) matters(fault *can.Fault) bool {
 	switch fault.Kind {
 	case can.FaultNotice, can.FaultBusOff, can.FaultErrorPassive, can.FaultNoAck:
 		t.onErrorFrame()
-		return fault.Kind != can.FaultNotice
+		return fault.Kind != can.FaultNotice && !*t.unpowered
+	case can.FaultQueueFull:
+		return !*t.unpowered
 	case can.FaultOverflow, can.FaultClockStep:
 		return t.recording
 	default:

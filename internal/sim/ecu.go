@@ -98,7 +98,7 @@ func New(build Build) (*ECU, error) {
 		profile := *build.Rules.Profile
 		profile.Locking.DeltaV, build.Rules.Profile = build.DeploysAt, &profile
 	}
-	e := &ECU{build: build, identity: identity(defects), store: store{slots: len(build.Layout.DIDs), powerCycles: 1}}
+	e := &ECU{build: build, identity: identity(defects), store: store{slots: build.Layout.SlotCount(), powerCycles: 1}}
 	e.firmware = newFirmware(build, defects, e.write)
 	e.slave = xcp.NewSlave(build.XCP, xcp.Device{
 		Memory: e.firmware.bytes(), Address: RAMAddress, BigEndian: hostIsBigEndian(), Entries: daqEntries, Queue: daqQueue,

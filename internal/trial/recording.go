@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"fmt"
 	"math"
 	"sort"
 )
@@ -20,7 +21,7 @@ type Recording struct {
 	Acceleration Axes[Signal] `json:"acceleration"`
 	Signals      []Signal     `json:"signals,omitempty"`
 	Snapshots    []Snapshot   `json:"snapshots,omitempty"`
-	// Done lists the resets, power cycles and erasures.
+	// Done lists the resets, erasures and switchings of the power.
 	Done []DoneAction `json:"done,omitempty"`
 	// Stimulated is set once a script has been played whole and in time.
 	Stimulated bool `json:"stimulated"`
@@ -121,10 +122,20 @@ type Snapshot struct {
 
 // Slot is one place in the ECU's record store.
 type Slot struct {
-	DID  uint16 `json:"did"`
-	Data []byte `json:"data,omitempty"`
+	// A slot that is not read from a DID has a Number, counted from 1.
+	DID    uint16 `json:"did,omitempty"`
+	Number int    `json:"number,omitempty"`
+	Data   []byte `json:"data,omitempty"`
 	// Empty says how the ECU told that there is no record, or is "".
 	Empty string `json:"empty,omitempty"`
+}
+
+// Name is how messages call the slot, as in "FA13" or "slot 2".
+func (s Slot) Name() string {
+	if s.Number > 0 {
+		return fmt.Sprint("slot ", s.Number)
+	}
+	return fmt.Sprintf("%04X", s.DID)
 }
 
 // Records lists the slots that hold a record.

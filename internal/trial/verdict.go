@@ -71,6 +71,8 @@ const (
 	ReasonStoreFull     Reason = "store_full"
 	ReasonLocked        Reason = "record_locked"
 	ReasonControlFailed Reason = "control_failed"
+	// ReasonReadoutCommand marks the failure of a user's program while the records were read.
+	ReasonReadoutCommand Reason = "readout_command"
 )
 
 // Reasons lists the reason codes that go with the verdict.
@@ -89,7 +91,7 @@ func (v Verdict) Reasons() []Reason {
 		return []Reason{
 			ReasonBusOff, ReasonErrorPassive, ReasonNoAck, ReasonQueueFull, ReasonLinkDown, ReasonOverflow,
 			ReasonClockStep, ReasonFramesLost, ReasonForeignSender, ReasonSilent, ReasonDiagnostics,
-			ReasonStoreFull, ReasonLocked, ReasonControlFailed,
+			ReasonStoreFull, ReasonLocked, ReasonControlFailed, ReasonReadoutCommand,
 		}
 	}
 	return nil

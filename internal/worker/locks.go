@@ -28,7 +28,7 @@ func (t *Tester) findLock(recording *trial.Recording, script trial.Script, contr
 	layout, locking := t.Judge.Layout, t.Judge.Rules.Locking
 	for _, slot := range t.newRecords(recording) {
 		if sign := layout.Lock(slot.Data); sign != "" {
-			return locked("the crash locked record %04X (%s). %s", slot.DID, sign, lockAdvice)
+			return locked("the crash locked record %s (%s). %s", slot.Name(), sign, lockAdvice)
 		}
 		// After a trivial event, such a delta-V is a defect of the record. With the crash alone, the ECU reads
 		// the acceleration on another scale, and each further control trial would lock a record.
@@ -36,8 +36,8 @@ func (t *Tester) findLock(recording *trial.Recording, script trial.Script, contr
 			continue
 		}
 		if severity := layout.Severity(slot.Data, edr.Millis(locking.Window)); severity >= locking.DeltaV {
-			return locked("record %04X shows %g km/h, and the locking level is %v. %s Check the scale and unit of the "+
-				"acceleration signal, and of delta_v in the layout", slot.DID, severity, locking, lockWarning)
+			return locked("record %s shows %g km/h, and the locking level is %v. %s Check the scale and unit of the "+
+				"acceleration signal, and of delta_v in the layout", slot.Name(), severity, locking, lockWarning)
 		}
 	}
 	return nil
@@ -58,8 +58,8 @@ func (t *Tester) findOldLock(records []trial.Slot, script trial.Script) *trial.F
 		}
 		severity := layout.Severity(slot.Data, edr.Millis(rules.Locking.Window))
 		if severity <= hardest*(1+rules.Crash.Accuracy)+layout.Find(edr.FieldDeltaV).Resolution()/2 {
-			return locked("record %04X is locked (%s) by a crash of %g km/h, and this bench plays up to %.1f km/h. %s",
-				slot.DID, sign, severity, hardest, lockAdvice)
+			return locked("record %s is locked (%s) by a crash of %g km/h, and this bench plays up to %.1f km/h. %s",
+				slot.Name(), sign, severity, hardest, lockAdvice)
 		}
 	}
 	return nil

@@ -59,14 +59,14 @@ func (e *examination) report(findings ...finding) {
 }
 
 // Examine prints its findings as it goes, and reports whether the bench is ready. It never falls back
-// from an interface that is named.
-func Examine(ctx context.Context, b *app.Setup, log *zap.Logger, out io.Writer) bool {
+// from an interface that is named. With findAddressing it also tries the standard ways to reach an ECU.
+func Examine(ctx context.Context, b *app.Setup, log *zap.Logger, out io.Writer, findAddressing bool) bool {
 	e, bus := &examination{Setup: b, out: out}, b.Config.Bus
 	if err := b.Config.CheckPrograms(); err != nil {
 		e.report(finding{failure, "files", err.Error(), "Mend the file or its path. A program's path starts from the working folder, so give it in full."})
 		return false
 	}
-	if bus.Kind != app.BusSim && bus.Interface != "" {
+	if bus.Kind != app.BusSim && bus.Kind != app.BusProcess && bus.Interface != "" {
 		for _, name := range slices.Compact([]string{bus.Interface, cmp.Or(bus.DiagnosticsInterface, bus.Interface)}) {
 			e.report(e.link(name)...)
 		}
@@ -85,7 +85,11 @@ func Examine(ctx context.Context, b *app.Setup, log *zap.Logger, out io.Writer) 
 		choice.grade, choice.fact = warning, choice.fact+", because "+strings.Join(opened.Why, ", and ")
 	}
 	e.report(choice)
-	for _, step := range []func(context.Context, *worker.Tester){e.timing, e.answer, e.controlTrial} {
+	steps := []func(context.Context, *worker.Tester){e.timing, e.answer, e.controlTrial}
+	if findAddressing {
+		steps = slices.Insert(steps, 1, e.addressing)
+	}
+	for _, step := range steps {
 		if step(ctx, opened.Tester); e.failed {
 			return false
 		}
@@ -100,11 +104,11 @@ func (e *examination) timing(ctx context.Context, r *worker.Tester) {
 		e.report(finding{failure, "other senders", err.Error(), "Disconnect the vehicle or stop the other program, or take that message out of the bench file."})
 		return
 	} else if err != nil {
-		e.report(finding{failure, "sending", err.Error(), remedyNoAck})
+		e.report(finding{failure, "sending", err.Error(), e.remedy(rig.FaultOf(err).Reason)})
 		return
 	}
 	e.report(finding{grade: good, subject: "other senders", fact: "nobody else sends the bench's ids"})
-	if r.Rig.Bench.Bus == trial.BusSim {
+	if r.Rig.Bench.VirtualTime() {
 		return
 	}
 	scheduling := finding{grade: good, subject: "scheduling", fact: "frames are sent at real-time priority"}
@@ -142,10 +146,10 @@ func (e *examination) answer(ctx context.Context, r *worker.Tester) {
 	var facts []string
 	for _, slot := range slots {
 		if slot.Empty != "" {
-			facts = append(facts, fmt.Sprintf("%04X is empty (%s)", slot.DID, slot.Empty))
+			facts = append(facts, fmt.Sprintf("%s is empty (%s)", slot.Name(), slot.Empty))
 			continue
 		}
-		if facts = append(facts, fmt.Sprintf("%04X has %d bytes", slot.DID, len(slot.Data))); len(slot.Data) != size {
+		if facts = append(facts, fmt.Sprintf("%s has %d bytes", slot.Name(), len(slot.Data))); len(slot.Data) != size {
 			store.grade, store.remedy = warning, fmt.Sprintf("The layout has %d bytes. Check that it is this ECU's.", size)
 		}
 	}

@@ -55,7 +55,7 @@ func TestExamine(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var out strings.Builder
-			ready := Examine(t.Context(), compile(t, c.benchFile), zap.NewNop(), &out)
+			ready := Examine(t.Context(), compile(t, c.benchFile), zap.NewNop(), &out, false)
 			if ready != c.ready || strings.Contains(out.String(), "The bench is ready.") != c.ready {
 				t.Errorf("ready is %t:\n%s", ready, &out)
 			}

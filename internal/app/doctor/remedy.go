@@ -3,6 +3,7 @@ package doctor
 import (
 	"fmt"
 
+	"edrbench/internal/app"
 	"edrbench/internal/trial"
 )
 
@@ -27,13 +28,19 @@ func (e *examination) remedy(reason trial.Reason) string {
 	case trial.ReasonLateFrames, trial.ReasonStimulusLevel:
 		return "Take other load off this machine and the bus, or raise stimulus.timing_tolerance."
 	case trial.ReasonSilent:
-		return fmt.Sprintf("Check that the ECU is awake, that it takes requests on %v and answers on %v, and its addressing (diagnostics).",
+		return fmt.Sprintf("Check that the ECU is awake, that it takes requests on %v and answers on %v, and its addressing (diagnostics). "+
+			"--find-addressing tries the standard ones.",
 			diagnostics.RequestCANID(), diagnostics.ResponseCANID())
 	case trial.ReasonDiagnostics:
 		return "Check diagnostics.session and diagnostics.security. If that refusal means an empty slot, add it to ecu.empty_slot_nrcs."
 	case trial.ReasonOverflow, trial.ReasonClockStep:
 		return "That was this machine, and may not happen again. Run the doctor once more."
+	case trial.ReasonReadoutCommand:
+		return "Run that command by hand. It must exit with 0, and readout.command must print one record and nothing else."
 	default:
+		if e.Config.Bus.Kind == app.BusProcess {
+			return "Mend the program of bus.command. Its standard error is in the log above."
+		}
 		return remedyNoAck
 	}
 }

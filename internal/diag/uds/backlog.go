@@ -76,13 +76,12 @@ func (c *Client) settle(ctx context.Context, service byte) error {
 	}
 	// An ECU works in order: once it has answered this fence, it is done with what came before.
 	_, err := c.exchange(ctx, []byte{ServiceTesterPresent, 0})
-	_, refused := errors.AsType[*NegativeError](err)
 	switch {
 	case b.pending, IsNegative(err, NRCBusyRepeatRequest):
 		return errOccupied
-	case err == nil, refused:
-	case errors.Is(err, ErrSilent) && c.link.bus.Now()-b.since > c.settings.Timeout:
-		// An ECU that ignores tester present must not be shut out for good.
+	case err == nil, IsRefusal(err):
+	case errors.Is(err, ErrSilent) && (c.presence.ignored() || c.link.bus.Now()-b.since > c.settings.Timeout):
+		// An ECU that ignores tester present must not be shut out.
 	default:
 		return fmt.Errorf("checking that an earlier request is over: %w", err)
 	}

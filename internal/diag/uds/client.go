@@ -13,11 +13,17 @@ import (
 // Client talks to one ECU, one request at a time. It reads the bus only during its calls, and drops
 // the frames that are not its own.
 type Client struct {
+	// KnownDID is an identifier that the ECU is expected to answer, or 0. Ping falls back on it.
+	KnownDID uint16
+
 	settings Settings
 	link     *link
 	session  session
 	backlog  backlog
 	pace     pace
+	presence presence
+	// uploading says that the ECU may still be in an upload.
+	uploading bool
 	// keyRefusal is kept for the life of the Client.
 	keyRefusal error
 }
@@ -34,11 +40,11 @@ func NewClient(bus can.Bus, s Settings) (*Client, error) {
 // of replies that are owed and of a key that was refused.
 func (c *Client) Reconnect(bus can.Bus) { c.link.bus = bus }
 
-// Read returns the data of one identifier. It opens the session if need be, and once more if the ECU
-// turns out to have left it.
-func (c *Client) Read(ctx context.Context, did uint16) ([]byte, error) {
-	request := []byte{ServiceReadData, byte(did >> 8), byte(did)}
-	reply, err := c.requestInSession(ctx, request)
+// Read runs the steps, and then returns the data of one identifier. It opens the session if need be, and
+// once more if the ECU turns out to have left it.
+func (c *Client) Read(ctx context.Context, did uint16, first ...Step) ([]byte, error) {
+	request := readRequest(did)
+	reply, err := c.afterSteps(ctx, first, func() ([]byte, error) { return c.Request(ctx, request) })
 	if err != nil {
 		return nil, fmt.Errorf("reading DID 0x%04X: %w", did, err)
 	}
@@ -85,11 +91,12 @@ func (c *Client) exchange(ctx context.Context, request []byte) ([]byte, error) {
 	c.session.lastRequest = c.link.bus.Now()
 	x := exchange{client: c, request: request, limit: c.link.bus.Now() + c.settings.Timeout, startBy: can.Never}
 	reply, err := x.run(ctx)
-	if _, refused := errors.AsType[*NegativeError](err); err != nil && !refused {
+	if err != nil && !IsRefusal(err) {
 		c.abandon(request[0], x.pending, err)
-	} else {
-		c.session.lastRequest = c.link.bus.Now()
+		return nil, err
 	}
+	c.session.lastRequest = c.link.bus.Now()
+	c.presence.answered = c.presence.answered || request[0] == ServiceTesterPresent && !suppressed(request)
 	return reply, err
 }
 

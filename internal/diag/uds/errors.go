@@ -29,6 +29,7 @@ const (
 	NRCInvalidKey                       = 0x35
 	NRCExceededAttempts                 = 0x36
 	NRCTimeDelayNotExpired              = 0x37
+	NRCTransferNotAccepted              = 0x70
 	NRCProgrammingFailure               = 0x72
 	NRCResponsePending                  = 0x78
 	NRCSubFunctionNotSupportedInSession = 0x7E
@@ -54,6 +55,7 @@ var codeNames = map[byte]string{
 	NRCInvalidKey:                       "invalid key",
 	NRCExceededAttempts:                 "too many attempts",
 	NRCTimeDelayNotExpired:              "required time delay not expired",
+	NRCTransferNotAccepted:              "upload or download not accepted",
 	NRCProgrammingFailure:               "general programming failure",
 	NRCResponsePending:                  "response pending",
 	NRCSubFunctionNotSupportedInSession: "sub-function not supported in the active session",
@@ -77,6 +79,12 @@ func (e *NegativeError) Error() string {
 
 // Negative builds a negative response.
 func Negative(service, code byte) []byte { return []byte{NegativeResponse, service, code} }
+
+// IsRefusal reports whether err is a refusal with any code.
+func IsRefusal(err error) bool {
+	_, refused := errors.AsType[*NegativeError](err)
+	return refused
+}
 
 // IsNegative reports whether err is a refusal with one of the codes.
 func IsNegative(err error, codes ...byte) bool {

@@ -22,7 +22,8 @@ type link struct {
 	// clock, so a host that fell behind does not blame the ECU.
 	seen time.Duration
 	// heard is when the ECU last sent a frame.
-	heard time.Duration
+	heard     time.Duration
+	everHeard bool
 	// unattended says that nobody read the bus for a while, so an overflow is no news. The kernel
 	// reports one only with a later frame, which the echo of our next one is sure to be.
 	unattended bool
@@ -96,7 +97,7 @@ func (l *link) poll(ctx context.Context, deadline time.Duration) ([]byte, error)
 				return nil, nil
 			}
 		} else if l.response.Payload(frame) != nil {
-			l.heard = at
+			l.heard, l.everHeard = at, true
 			return l.take(at, frame)
 		}
 	}

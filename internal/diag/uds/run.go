@@ -22,12 +22,15 @@ const (
 // Run does the steps in order and stops at the first that fails. Their requests go out in the
 // configured session, unless the steps have chosen a session or security level themselves.
 func (c *Client) Run(ctx context.Context, steps []Step) error {
-	if err := c.settings.ValidateSteps(steps); err != nil {
+	return (&sequence{Client: c}).all(ctx, steps)
+}
+
+func (s *sequence) all(ctx context.Context, steps []Step) error {
+	if err := s.settings.ValidateSteps(steps); err != nil {
 		return err
 	}
-	run := sequence{Client: c}
 	for i, step := range steps {
-		if err := run.do(ctx, step); err != nil {
+		if err := s.do(ctx, step); err != nil {
 			actions := step.actions()
 			name := actions[slices.IndexFunc(actions, func(a action) bool { return a.given })].key
 			return fmt.Errorf("step %d (%s): %w", i+1, name, err)

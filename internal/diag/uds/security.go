@@ -73,7 +73,7 @@ func (c *Client) key(ctx context.Context, level byte, seed []byte) ([]byte, erro
 	if err != nil {
 		return nil, fmt.Errorf("security.key_command: %w", err)
 	}
-	key, err := parseHex(string(output))
+	key, err := ParseHex(string(output))
 	if err != nil || len(key) == 0 {
 		// The output may be a secret, so it stays out of the logs.
 		return nil, fmt.Errorf("security.key_command must print the key in hex and nothing else; it printed %d bytes of other text", len(output))

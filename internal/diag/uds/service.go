@@ -18,6 +18,9 @@ const (
 	ServiceWriteData            = 0x2E
 	ServiceIOControl            = 0x2F
 	ServiceRoutineControl       = 0x31
+	ServiceRequestUpload        = 0x35
+	ServiceTransferData         = 0x36
+	ServiceTransferExit         = 0x37
 	ServiceTesterPresent        = 0x3E
 	ServiceControlDTCSetting    = 0x85
 	ServiceLinkControl          = 0x87
@@ -41,6 +44,8 @@ const (
 	RoutineStart    = 0x01
 	RoutineResults  = 0x03
 )
+
+func readRequest(did uint16) []byte { return []byte{ServiceReadData, byte(did >> 8), byte(did)} }
 
 func hasSubFunction(request []byte) bool {
 	switch request[0] {
@@ -82,6 +87,8 @@ func echoes(request, reply []byte) bool {
 		if len(request) == 3 {
 			end += 2
 		}
+	case ServiceTransferData:
+		end = min(blockHeader, len(request))
 	case ServiceWriteData, ServiceIOControl, ServiceRoutineControl:
 		end = min(end+2, len(request))
 	}

@@ -79,11 +79,31 @@ func (c *Client) enter(ctx context.Context, kind int) error {
 
 // requestInSession opens the session for a request, and again if the reply suggests that it was lost.
 func (c *Client) requestInSession(ctx context.Context, request []byte) ([]byte, error) {
+	return c.inSession(ctx, repeatable(request), func() ([]byte, error) { return c.Request(ctx, request) })
+}
+
+// afterSteps reads in the state that the steps leave behind. Entering the session again may undo them,
+// so they are then repeated too.
+func (c *Client) afterSteps(ctx context.Context, steps []Step, read func() ([]byte, error)) ([]byte, error) {
+	return c.inSession(ctx, true, func() ([]byte, error) {
+		run := sequence{Client: c}
+		err := run.all(ctx, steps)
+		if err == nil && !run.ownSession {
+			err = c.Open(ctx)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return read()
+	})
+}
+
+func (c *Client) inSession(ctx context.Context, mayRepeat bool, ask func() ([]byte, error)) ([]byte, error) {
 	for reopened := false; ; reopened = true {
 		if err := c.Open(ctx); err != nil {
 			return nil, err
 		}
-		reply, err := c.Request(ctx, request)
+		reply, err := ask()
 		if err == nil || reopened || c.settings.Session == 0 && c.settings.Security.Level == 0 {
 			return reply, err
 		}
@@ -96,7 +116,7 @@ func (c *Client) requestInSession(ctx context.Context, request []byte) ([]byte, 
 			c.session.kind, c.session.level = 0, 0
 		}
 		// Most of those refusals are not sent for a functional request.
-		if again := refused || silent && c.settings.Functional && repeatable(request); !again {
+		if again := refused || silent && c.settings.Functional && mayRepeat; !again {
 			return nil, err
 		}
 	}
@@ -126,7 +146,7 @@ func (c *Client) KeepAlive(ctx context.Context) error {
 func (c *Client) Reset(ctx context.Context) error {
 	request := []byte{ServiceECUReset, byte(c.settings.ResetType)}
 	_, err := c.Request(ctx, request)
-	if _, refused := errors.AsType[*NegativeError](err); refused && !IsNegative(err, NRCBusyRepeatRequest) &&
+	if IsRefusal(err) && !IsNegative(err, NRCBusyRepeatRequest) &&
 		(c.settings.Session != 0 || c.settings.Security.Level != 0) {
 		_, err = c.requestInSession(ctx, request)
 	}
@@ -146,11 +166,7 @@ func (c *Client) awaitRestart(ctx context.Context) error {
 		return err
 	}
 	for limit := c.link.bus.Now() + c.settings.Timeout; ; {
-		_, err := c.Request(ctx, []byte{ServiceTesterPresent, 0})
-		if _, refused := errors.AsType[*NegativeError](err); refused {
-			return nil
-		}
-		if !errors.Is(err, ErrSilent) || c.link.bus.Now() >= limit {
+		if err := c.Ping(ctx); !errors.Is(err, ErrSilent) || c.link.bus.Now() >= limit {
 			return err
 		}
 	}

@@ -139,15 +139,15 @@ func validateIdentifier(key string, id int) error {
 func validateHex(key, text string) error {
 	// The longest header that a step puts before its bytes.
 	const limit = isotp.MaxLength - 4
-	data, err := parseHex(text)
+	data, err := ParseHex(text)
 	if err != nil || text != "" && len(data) == 0 {
 		return fmt.Errorf("%s must be pairs of hex digits in quotes, such as \"2E 41 00\", not %.40q", key, text)
 	}
 	return input.Require(len(data) <= limit, fmt.Sprintf("%s holds more than %d bytes", key, limit))
 }
 
-// parseHex reads groups of whole bytes, each with or without 0x, between spaces, commas or colons.
-func parseHex(text string) ([]byte, error) {
+// ParseHex reads groups of whole bytes, each with or without 0x, between spaces, commas or colons.
+func ParseHex(text string) ([]byte, error) {
 	var data []byte
 	for group := range strings.FieldsSeq(strings.NewReplacer(",", " ", ":", " ").Replace(strings.ToLower(text))) {
 		var err error
@@ -160,6 +160,6 @@ func parseHex(text string) ([]byte, error) {
 
 // checkedHex is the bytes of text that has passed validateHex.
 func checkedHex(text string) []byte {
-	data, _ := parseHex(text)
+	data, _ := ParseHex(text)
 	return data
 }

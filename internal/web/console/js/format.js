@@ -32,7 +32,7 @@ export function duration(ns) {
 export const bytes = size => size < 1e9 ? `${rounded(size / 1e6, 1)} MB` : `${rounded(size / 1e9, 1)} GB`;
 
 export function bench({ bus, ecu, interface: name }) {
-  const link = { socketcan: `SocketCAN on ${name}`, sim: 'In-process bus', manual: 'Verdicts entered by hand' }[bus];
+  const link = { socketcan: `SocketCAN on ${name}`, sim: 'In-process bus', process: 'Process bus', manual: 'Verdicts entered by hand' }[bus];
   return [link ?? 'No ECU has answered yet', ecu].filter(Boolean).join(' · ');
 }
 

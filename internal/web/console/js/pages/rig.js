@@ -14,7 +14,7 @@ function health(daemon, status) {
     ['Bench', format.bench(status.bench)],
     ['Bus state', state ? badge(format.words(state), BUS_TONES[state] ?? 'bad') : 'not opened yet'],
     ['Error frames', format.count(errors)],
-    ['Real-time priority', status.bench.bus === 'sim' ? 'not needed in virtual time' : realTime ? 'yes' : badge('no: frames may leave late', 'warn')],
+    ['Real-time priority', ['sim', 'process'].includes(status.bench.bus) ? 'not needed in virtual time' : realTime ? 'yes' : badge('no: frames may leave late', 'warn')],
     ['Timing tolerance', `${daemon.timing_tolerance_ms} ms`],
     ['Last verdict', format.moment(status.last_result)],
     ['Data folder', daemon.data],
@@ -67,7 +67,7 @@ export function rigPage() {
       charted = wanted;
       timing.element.hidden = played.length === 0;
       note.textContent = played.length === 0 ? 'The rig has played no trial in this run.'
-        : `How far frames left from their planned times.${run.bench.bus === 'sim' ? ' The in-process bus runs in virtual time.' : ''}`;
+        : `How far frames left from their planned times.${['sim', 'process'].includes(run.bench.bus) ? ' This bus runs in virtual time.' : ''}`;
       timing.setData([played.map(trial => trial.id), ...['median_ns', 'p99_ns', 'max_ns'].map(key => played.map(trial => trial.send_error[key] / 1e6)),
         played.map(() => run.resolution_ms)]);
     },

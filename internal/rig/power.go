@@ -1,0 +1,140 @@
+package rig
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"edrbench/internal/can"
+	"edrbench/internal/diag/uds"
+	"edrbench/internal/hook"
+)
+
+// Supplier is a Transport that can switch the ECU's power itself.
+type Supplier interface {
+	// Supply returns the switch, or nil if this ECU has none.
+	Supply() func(on bool)
+}
+
+func (r *Rig) supply() func(on bool) {
+	if supplier, ok := r.Transport.(Supplier); ok {
+		return supplier.Supply()
+	}
+	return nil
+}
+
+func (r *Rig) canSwitchPower() bool { return len(r.ECU.PowerOff.Command) > 0 || r.supply() != nil }
+
+// switchPower uses the bench file's command, or else the transport's own switch.
+func (r *Rig) switchPower(ctx context.Context, on bool) error {
+	command := r.ECU.PowerOff.Command
+	if on {
+		command = r.ECU.PowerOn.Command
+	}
+	// Even a command that fails may have cut the power.
+	r.unpowered = true
+	if r.client != nil {
+		r.client.Forget()
+	}
+	var err error
+	if len(command) > 0 {
+		_, err = r.runCommand(ctx, command, r.ECU.PowerCycle.Timeout)
+	} else {
+		r.supply()(on)
+	}
+	r.unpowered = !on || err != nil
+	return err
+}
+
+// powerOn returns when the ECU answers or its boot time is over.
+func (r *Rig) powerOn(ctx context.Context) error {
+	if err := cmp.Or(r.switchPower(ctx, true), r.reconnect(ctx)); err != nil {
+		return err
+	}
+	for booted := r.tap.Now() + r.ECU.PowerCycle.BootTime; r.tap.Now() < booted; {
+		if err := r.tap.rideOut(ctx, min(booted, r.tap.Now()+can.CancelLatency)); err != nil {
+			return err
+		}
+		err := r.client.Ping(ctx)
+		if fault, ofBus := errors.AsType[*can.Fault](err); !errors.Is(err, uds.ErrSilent) && (!ofBus || fault.Kind == can.FaultLinkDown) {
+			return err
+		}
+	}
+	return nil
+}
+
+// restorePower switches on an ECU that was left without power, also when the context has ended.
+func (r *Rig) restorePower(ctx context.Context) error {
+	if !r.unpowered {
+		return nil
+	}
+	return r.switchPower(context.WithoutCancel(ctx), true)
+}
+
+func (r *Rig) powerCycle(ctx context.Context) error {
+	cycle := r.ECU.PowerCycle
+	if len(cycle.Command) == 0 {
+		return r.powerOffAndOn(ctx)
+	}
+	r.unpowered = true
+	_, err := r.runCommand(ctx, cycle.Command, cycle.Timeout)
+	if r.unpowered = false; err != nil {
+		return err
+	}
+	if err := r.reconnect(ctx); err != nil {
+		return err
+	}
+	r.client.Forget()
+	return r.tap.rideOut(ctx, r.tap.Now()+cycle.BootTime)
+}
+
+func (r *Rig) powerOffAndOn(ctx context.Context) error {
+	if err := r.switchPower(ctx, false); err != nil {
+		return err
+	}
+	offTime := r.ECU.PowerCycle.OffTime
+	// The switch may feed the adapter too, and then there is no bus to wait on.
+	if (r.tap == nil || r.note(r.tap.rideOut(ctx, r.tap.Now()+offTime)) != nil) && !r.Bench.VirtualTime() {
+		select {
+		case <-ctx.Done():
+		case <-time.After(offTime):
+		}
+	}
+	return r.powerOn(ctx)
+}
+
+// reconnect leaves the rig ready. While frames are recorded, the connection stays as it is.
+func (r *Rig) reconnect(ctx context.Context) error {
+	if r.tap != nil && r.tap.recording {
+		return nil
+	}
+	return r.ready(ctx)
+}
+
+// runCommand runs a user's program and takes in the frames meanwhile, so that no queue overflows.
+// Virtual time stands still for it.
+func (r *Rig) runCommand(ctx context.Context, command []string, timeout time.Duration) (output []byte, err error) {
+	ended := make(chan struct{})
+	go func() {
+		output, err = hook.Run(ctx, command, timeout)
+		close(ended)
+	}()
+	var ofBus error
+	for running := r.tap != nil && !r.Bench.VirtualTime(); running && ofBus == nil; {
+		select {
+		case <-ended:
+			running = false
+		default:
+		}
+		const slice = 10 * time.Millisecond
+		ofBus = r.tap.wait(ctx, r.tap.Now()+slice)
+	}
+	<-ended
+	// A power switch may take the adapter away, and the next connection mends that.
+	if r.unpowered && ofBus != nil && !r.tap.recording {
+		_ = r.note(ofBus)
+		return output, err
+	}
+	return output, cmp.Or(ofBus, err)
+}
