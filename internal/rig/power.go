@@ -1,7 +1,6 @@
 package rig
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -39,7 +38,7 @@ func (r *Rig) switchPower(ctx context.Context, on bool) error {
 	}
 	var err error
 	if len(command) > 0 {
-		_, err = r.runCommand(ctx, command, r.ECU.PowerCycle.Timeout)
+		err = r.runPowerCommand(ctx, command)
 	} else {
 		r.supply()(on)
 	}
@@ -47,9 +46,21 @@ func (r *Rig) switchPower(ctx context.Context, on bool) error {
 	return err
 }
 
+// powerOff fails if the bus went with the power, since the actions after it need a clock.
+func (r *Rig) powerOff(ctx context.Context) error {
+	err := r.switchPower(ctx, false)
+	if err == nil && r.tap == nil {
+		return &can.Fault{Kind: can.FaultLinkDown, Detail: "the bus was lost when the ECU was switched off"}
+	}
+	return err
+}
+
 // powerOn returns when the ECU answers or its boot time is over.
 func (r *Rig) powerOn(ctx context.Context) error {
-	if err := cmp.Or(r.switchPower(ctx, true), r.reconnect(ctx)); err != nil {
+	if err := r.switchPower(ctx, true); err != nil {
+		return err
+	}
+	if err := r.reconnect(ctx); err != nil {
 		return err
 	}
 	for booted := r.tap.Now() + r.ECU.PowerCycle.BootTime; r.tap.Now() < booted; {
@@ -78,8 +89,9 @@ func (r *Rig) powerCycle(ctx context.Context) error {
 		return r.powerOffAndOn(ctx)
 	}
 	r.unpowered = true
-	_, err := r.runCommand(ctx, cycle.Command, cycle.Timeout)
-	if r.unpowered = false; err != nil {
+	err := r.runPowerCommand(ctx, cycle.Command)
+	r.unpowered = false
+	if err != nil {
 		return err
 	}
 	if err := r.reconnect(ctx); err != nil {
@@ -94,8 +106,15 @@ func (r *Rig) powerOffAndOn(ctx context.Context) error {
 		return err
 	}
 	offTime := r.ECU.PowerCycle.OffTime
-	// The switch may feed the adapter too, and then there is no bus to wait on.
-	if (r.tap == nil || r.note(r.tap.rideOut(ctx, r.tap.Now()+offTime)) != nil) && !r.Bench.VirtualTime() {
+	connected := r.tap != nil
+	if connected {
+		err := r.tap.rideOut(ctx, r.tap.Now()+offTime)
+		if err != nil && r.tap.recording {
+			return err
+		}
+		connected = r.note(err) == nil
+	}
+	if !connected && !r.Bench.VirtualTime() {
 		select {
 		case <-ctx.Done():
 		case <-time.After(offTime):
@@ -112,15 +131,24 @@ func (r *Rig) reconnect(ctx context.Context) error {
 	return r.ready(ctx)
 }
 
+// runPowerCommand excuses the loss of the bus, since the switch may feed the adapter too. A Recording cannot do without it.
+func (r *Rig) runPowerCommand(ctx context.Context, command []string) error {
+	_, err, ofBus := r.runCommand(ctx, command, r.ECU.PowerCycle.Timeout)
+	if ofBus != nil && r.tap.recording {
+		return ofBus
+	}
+	_ = r.note(ofBus)
+	return err
+}
+
 // runCommand runs a user's program and takes in the frames meanwhile, so that no queue overflows.
 // Virtual time stands still for it.
-func (r *Rig) runCommand(ctx context.Context, command []string, timeout time.Duration) (output []byte, err error) {
+func (r *Rig) runCommand(ctx context.Context, command []string, timeout time.Duration) (output []byte, err, ofBus error) {
 	ended := make(chan struct{})
 	go func() {
 		output, err = hook.Run(ctx, command, timeout)
 		close(ended)
 	}()
-	var ofBus error
 	for running := r.tap != nil && !r.Bench.VirtualTime(); running && ofBus == nil; {
 		select {
 		case <-ended:
@@ -131,10 +159,5 @@ func (r *Rig) runCommand(ctx context.Context, command []string, timeout time.Dur
 		ofBus = r.tap.wait(ctx, r.tap.Now()+slice)
 	}
 	<-ended
-	// A power switch may take the adapter away, and the next connection mends that.
-	if r.unpowered && ofBus != nil && !r.tap.recording {
-		_ = r.note(ofBus)
-		return output, err
-	}
-	return output, cmp.Or(ofBus, err)
+	return output, err, ofBus
 }

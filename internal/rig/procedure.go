@@ -107,7 +107,7 @@ func (p *performance) act(ctx context.Context, action trial.Action) error {
 	case action.Kind == trial.ActionPowerCycle:
 		return p.powerCycle(ctx)
 	case action.Kind == trial.ActionPowerOff:
-		return p.switchPower(ctx, false)
+		return p.powerOff(ctx)
 	case action.Kind == trial.ActionPowerOn:
 		return p.powerOn(ctx)
 	case action.Kind == trial.ActionErase:

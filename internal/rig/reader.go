@@ -54,10 +54,10 @@ func (c commandReader) read(ctx context.Context, number int, steps []uds.Step) (
 	}
 	// The tool may use our own diagnostic id, and leave the ECU in any session.
 	r.tap.lent = true
-	output, err := r.runCommand(ctx, uds.CommandForSlot(r.Readout.Command, number), r.Readout.Timeout)
+	output, err, ofBus := r.runCommand(ctx, uds.CommandForSlot(r.Readout.Command, number), r.Readout.Timeout)
 	r.tap.lent = false
 	r.client.Forget()
-	if err != nil {
+	if err = cmp.Or(ofBus, err); err != nil {
 		return slot, err
 	}
 	if slot.Data, err = uds.ParseHex(string(output)); err == nil {

@@ -17,8 +17,12 @@ const firstPause, longestPause = 20 * time.Millisecond, 250 * time.Millisecond
 // read carries out a read action. Its steps of readout.before may be a reset, so they wait until the record is written.
 func (p *performance) read(ctx context.Context, timeout time.Duration) error {
 	reveal := len(p.Readout.Before) > 0 && (p.plan != nil || !p.willPlay)
-	if reveal && p.plan != nil {
-		if err := p.tap.wait(ctx, p.plan.Quiet+p.WriteTimeout()); err != nil {
+	if reveal {
+		written := p.quietUntil
+		if p.plan != nil {
+			written = p.plan.Quiet + p.WriteTimeout()
+		}
+		if err := p.tap.wait(ctx, written); err != nil {
 			return err
 		}
 	}
