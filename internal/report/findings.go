@@ -72,12 +72,15 @@ func likeliestFailures(c store.Campaign, archive []store.Outcome) finding.Report
 	return found
 }
 
-// replayCommand names the bus, so that the reader sees where it sends. Any simulated ECU replays on the in-process bus.
+// replayCommand names the bus, so that the reader sees where it sends. edrbench's simulator replays on the in-process bus.
 func replayCommand(c store.Campaign, what string) string {
 	words := []string{"edrbench replay", what}
-	if c.Bench.Simulated {
+	switch {
+	case c.Bench.Bus == trial.BusProcess:
+		words = append(words, "--bus process")
+	case c.Bench.Simulated:
 		words = append(words, "--bus sim")
-	} else if c.Bench.Bus == trial.BusSocketCAN {
+	case c.Bench.Bus == trial.BusSocketCAN:
 		words = append(words, "--bus socketcan --interface", shellescape.Quote(c.Bench.Interface))
 	}
 	return strings.Join(append(words, dataFlag(c)), " ")

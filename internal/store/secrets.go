@@ -72,7 +72,8 @@ var (
 
 // public is the value without the arguments of commands and steps.
 func (s Setting) public() string {
-	if s.Value == "" || !strings.HasSuffix(s.Key, "command") && !strings.HasPrefix(s.Key, "steps.") {
+	isSteps := strings.HasPrefix(s.Key, "steps.") || s.Key == "readout.before" || s.Key == "readout.each"
+	if s.Value == "" || !strings.HasSuffix(s.Key, "command") && !isSteps {
 		return s.Value
 	}
 	var compact bytes.Buffer

@@ -133,3 +133,13 @@ func TestJitterIsGradedByTheTrialsThatItSpoils(t *testing.T) {
 		}
 	}
 }
+
+func TestTheDoctorSaysWhichAddressingAnswers(t *testing.T) {
+	var out strings.Builder
+	Examine(t.Context(), compile(t, "bus: {kind: sim}\ndiagnostics: {request_id: 0x720, response_id: 0x728}"), zap.NewNop(), &out, true)
+	for _, want := range []string{"(7F1): no answer", "(7DF): 728 answers; use diagnostics: {request_id: 0x720,", "(18DBFFF1): no answer", "is ready"} {
+		if !strings.Contains(out.String(), want) {
+			t.Errorf("no %q in:\n%s", want, &out)
+		}
+	}
+}

@@ -33,17 +33,7 @@ func TestScapyDecodesOurRequests(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var frames bytes.Buffer
-	for _, event := range b.sent {
-		fmt.Fprintf(&frames, "%X\n", event.Frame.Payload())
-	}
-	scapy := exec.CommandContext(t.Context(), "/usr/bin/python3", "testdata/decode.py")
-	scapy.Stdin, scapy.Stderr = &frames, os.Stderr
-	output, err := scapy.Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	want := []string{
+	b.wantScapy([]string{
 		"DiagnosticSessionControl diagnosticSessionType=3",
 		"SecurityAccess securityAccessType=11",
 		"SecurityAccess securityAccessType=12 securityKey=0abc11",
@@ -55,6 +45,34 @@ func TestScapyDecodesOurRequests(t *testing.T) {
 		"ClearDiagnosticInformation groupOfDTCHighByte=ff groupOfDTCMiddleByte=ff groupOfDTCLowByte=ff",
 		"ECUReset resetType=1",
 		"TesterPresent subFunction=0",
+	})
+}
+
+func TestScapyDecodesOurUpload(t *testing.T) {
+	b := serve(t, DefaultSettings(), (&memory{data: pattern(recordLen, 0), block: 400}).handle)
+	if _, err := b.Upload(t.Context(), 0x80123400, recordLen); err != nil {
+		t.Fatal(err)
+	}
+	b.wantScapy([]string{
+		"RequestUpload dataFormatIdentifier=0 memorySizeLen=4 memoryAddressLen=4 memoryAddress4=80123400 memorySize4=304",
+		"TransferData blockSequenceCounter=1",
+		"TransferData blockSequenceCounter=2",
+		"RequestTransferExit",
+	})
+}
+
+func (b *bench) wantScapy(want []string) {
+	t := b.tb
+	t.Helper()
+	var frames bytes.Buffer
+	for _, event := range b.sent {
+		fmt.Fprintf(&frames, "%X\n", event.Frame.Payload())
+	}
+	scapy := exec.CommandContext(t.Context(), "/usr/bin/python3", "testdata/decode.py")
+	scapy.Stdin, scapy.Stderr = &frames, os.Stderr
+	output, err := scapy.Output()
+	if err != nil {
+		t.Fatal(err)
 	}
 	if diff := cmp.Diff(want, strings.Split(strings.TrimSpace(string(output)), "\n")); diff != "" {
 		t.Error(diff)

@@ -186,6 +186,9 @@ func TestResetWaitsForTheECU(t *testing.T) {
 		}
 		return reply
 	})
+	if err := b.Ping(t.Context()); err != nil {
+		t.Fatal(err)
+	}
 	if err := b.Reset(t.Context()); err != nil || backAt == 0 || b.port.Now() < backAt || b.port.Now() > backAt+300*ms {
 		t.Fatalf("%v at %v; the ECU was back at %v", err, b.port.Now(), backAt)
 	}

@@ -14,6 +14,8 @@ def text(value: int | bytes | list[int]) -> str:
 
 
 def describe(request: bytes) -> str:
+    if len(request) == 1:
+        return str(UDS.services[request[0]])
     words: list[str] = []
     for layer in UDS(request).payload.iterpayloads():
         words.append(layer.name)

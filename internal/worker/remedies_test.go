@@ -1,0 +1,13 @@
+package worker
+
+import (
+	"testing"
+
+	"edrbench/internal/trial"
+)
+
+func TestAToolThatFailsCostsTheECUNoResetOrPowerCycle(t *testing.T) {
+	if got := remedies(trial.Result{Verdict: trial.Error, Reason: trial.ReasonReadoutCommand}); len(got) > 0 {
+		t.Error(got)
+	}
+}
