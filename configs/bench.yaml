@@ -33,7 +33,7 @@ ecu:
   power_off:
     command: [] # such as [/usr/local/bin/relay, "off", "1"]
   power_on:
-    command: []
+    command: [] # goes with power_off.command
 
 diagnostics:
   request_id: 0x7F1
@@ -53,7 +53,7 @@ readout:
   method: did # the layout's dids; or upload (services 35, 36 and 37), or command
   slots: 0 # 0 is as many as the layout has dids
   upload:
-    address: 0
+    address: 0 # of the record in the ECU's memory
     size: 0 # 0 is the layout's
   command: [] # a tool that prints a slot's bytes, such as [/opt/edr/read, "{slot}"]
   timeout: 30s # of that tool

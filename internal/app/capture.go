@@ -75,7 +75,7 @@ func (b *Setup) Capture(ctx context.Context, opened *Opened, identified trial.Ta
 		return nil, b.Config.Blame(err)
 	}
 	estimate, clock := session.Estimate(), "of rig time"
-	if identified.Bus == trial.BusSim {
+	if identified.VirtualTime() {
 		clock += ", which passes in seconds on this bus"
 	}
 	log.Info(fmt.Sprintf("capturing finding %d from %v: %d bytes in %d windows need up to %d trials and %v %s; memory that never changes shortens it",

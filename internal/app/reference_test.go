@@ -49,7 +49,7 @@ const maxKeysInRow = 4
 
 // sectionPages names the page to read about a key that has no comment.
 var sectionPages = map[string]string{
-	"ecu": "campaigns.md", "diagnostics": "readout.md", "steps": "readout.md", "stimulus": "bus-and-signals.md", "injection": "#messages",
+	"ecu": "campaigns.md", "diagnostics": "readout.md", "steps": "readout.md", "readout": "readout.md", "stimulus": "bus-and-signals.md", "injection": "#messages",
 	"scenario": "scenarios-and-search.md", "search": "scenarios-and-search.md", "sim": "scenarios-and-search.md",
 	"campaign": "campaigns.md", "xcp": "localisation.md",
 }

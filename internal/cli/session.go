@@ -139,8 +139,9 @@ func (s *session) open(use app.Use) (*app.Opened, error) {
 	}
 	if opened.Rig.Bench.Simulated {
 		message, level = message+"; results say nothing about a real ECU", zap.WarnLevel
-	} else if s.cmd.Flags().Changed("fault") {
-		s.log.Warn("--fault has no effect on the ECU of an interface; give it to `edrbench sim`")
+	}
+	if !opened.Rig.Bench.OwnSimulator() && s.cmd.Flags().Changed("fault") {
+		s.log.Warn("--fault has no effect on an ECU that is not edrbench's own; give it to `edrbench sim`")
 	}
 	s.log.Log(level, message)
 	return opened, nil

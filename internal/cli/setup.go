@@ -72,11 +72,15 @@ func pickBenchFile(cmd *cobra.Command, args []string) error {
 
 func newDoctorCommand() *cobra.Command {
 	return newCommand("doctor", "Check the live bench, from the link to a control trial, and say how to mend each failure",
-		onBench(app.Compile, runDoctor), addBenchFlags)
+		onBench(app.Compile, runDoctor), addBenchFlags, addAddressingFlag)
+}
+
+func addAddressingFlag(cmd *cobra.Command) {
+	cmd.Flags().Bool("find-addressing", false, "also try the three addressings of GB 39732, and say which answers")
 }
 
 func runDoctor(s *session) error {
-	if !doctor.Examine(s.cmd.Context(), s.Setup, s.log, s.cmd.OutOrStdout()) {
+	if !doctor.Examine(s.cmd.Context(), s.Setup, s.log, s.cmd.OutOrStdout(), isOn(s.cmd, "find-addressing")) {
 		return rigFault("the bench is not ready")
 	}
 	return nil
