@@ -56,11 +56,11 @@ linters:
           list-mode: lax
           deny: *project
           allow: [edrbench/internal/input, edrbench/internal/trial, edrbench/internal/edr]
-        conform:
-          files: ["**/internal/conform/**", "!$test"]
+        characterize and conform:
+          files: ["**/internal/characterize/**", "**/internal/conform/**", "!$test"]
           list-mode: lax
           deny: *project
-          allow: [edrbench/internal/input, edrbench/internal/trial, edrbench/internal/edr]
+          allow: [edrbench/internal/input, edrbench/internal/trial, edrbench/internal/edr, edrbench/internal/judge, edrbench/internal/worker]
         rig:
           files: ["**/internal/rig/**", "!$test"]
           list-mode: lax

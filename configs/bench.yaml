@@ -18,10 +18,12 @@ dbc: "" # a file; empty takes the reference bench's
 encoding: "" # of your DBC, CSV and A2L files, such as utf-8 or gbk; empty is windows-1252 for a DBC and utf-8 for others
 
 ecu:
-  algorithm: continuous # or wake_up, with wake_level and reset_time
-  wake_level: 2 # g
-  reset_time: 100ms
-  time_zero: "" # window_start or threshold_reached; empty follows the profile
+  characterize: auto # learn the algorithm by probes, unless the ECU is the ideal simulated one; or always, or never
+  # What the supplier tells you outranks what is learnt, and is checked against it.
+  algorithm: "" # continuous, or wake_up with the next two
+  wake_level: 0 # g
+  reset_time: 0s
+  time_zero: "" # window_start or threshold_reached
   write_timeout: 750ms # from the end of the crash pulse to a complete record
   empty_slot_nrcs: [0x31]
   identification: [0xF187, 0xF189, 0xF18C, 0xF195]
@@ -60,7 +62,7 @@ readout:
 
 stimulus:
   margin: 0.15 # of the trivial event above the activation level
-  waveform: rectangle # or alternating, for ecu.algorithm wake_up
+  waveform: "" # rectangle, or alternating for ecu.algorithm wake_up; empty takes the one that is learnt, or a rectangle
   half_period: 2ms
   crash: # a frontal half-sine, or a CSV file of time_ms and acceleration_g
     delta_v: 9 # km/h: just enough to force a record, because a deployment locks one for good

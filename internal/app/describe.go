@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -30,7 +31,7 @@ func (b *Setup) Describe(out io.Writer) {
 	for _, p := range c.Search.Parameters {
 		fmt.Fprintf(w, "parameter\t%s, %s from %g to %g\n", p.Name, p.Type, p.Min, p.Max)
 	}
-	fmt.Fprintf(w, "trivial event\t%s of %.2f g, and up to %.1f g when short\n", s.Waveform, s.Level(math.MaxInt), s.Level(c.Search.MinDuration))
+	fmt.Fprintf(w, "trivial event\t%s of %.2f g, and up to %.1f g when short\n", cmp.Or(s.Waveform, edr.Rectangle), s.Level(math.MaxInt), s.Level(c.Search.MinDuration))
 	fmt.Fprintf(w, "crash pulse\t%+.1f km/h in %d ms\n", s.Pulse.DeltaV(), len(s.Pulse))
 	for _, message := range s.Wiring.Messages() {
 		cycle := "once a trial"

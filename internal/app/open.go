@@ -37,6 +37,7 @@ type Use struct {
 // Opened is a rig on the bus that was chosen for it.
 type Opened struct {
 	*worker.Tester
+	Learner
 	// Choice says which bus and ECU were taken, and Why lists the reasons against each better bus.
 	Choice string
 	Why    []string
@@ -58,6 +59,15 @@ func (o *Opened) Close() error {
 
 // Open picks the bus as bus.kind says. It never falls back from an interface that is named, and sends nothing yet.
 func (b *Setup) Open(use Use) (*Opened, error) {
+	opened, err := b.openBus(use)
+	if err == nil {
+		opened.Learner = Learner{setup: b, tester: opened.Tester}
+		opened.Learn = opened.ensure
+	}
+	return opened, err
+}
+
+func (b *Setup) openBus(use Use) (*Opened, error) {
 	bus := b.Config.Bus
 	switch {
 	case bus.Kind == BusSim:

@@ -89,7 +89,7 @@ func CompileUnjudged(c *Config) (*Setup, error) {
 		}
 		b.Files = append(b.Files, logFile)
 	}
-	b.Judge = &judge.Judge{Rules: edr.Rules{Profile: profile, Algorithm: c.ECU.Algorithm}, Layout: layout, WriteTimeout: c.ECU.WriteTimeout}
+	b.Judge = &judge.Judge{Rules: edr.Rules{Profile: profile, Algorithm: c.ECU.OrIdeal()}, Layout: layout, WriteTimeout: c.ECU.WriteTimeout}
 	return b, c.Blame(b.wire(pulse, log))
 }
 
@@ -139,7 +139,7 @@ func (b *Setup) CheckLoad(bitrate, dataBitrate int) error {
 // NewECU builds the simulated ECU for this bench.
 func (b *Setup) NewECU() (*sim.ECU, error) {
 	shaker := sim.Shaker{Crash: b.Stimulus.Pulse, Level: b.Stimulus.Level}
-	if b.Stimulus.Waveform == stimulus.Alternating {
+	if b.Stimulus.Waveform == edr.Alternating {
 		shaker.HalfPeriod = edr.Millis(b.Stimulus.HalfPeriod)
 	}
 	wires, named := b.Stimulus.Wiring, b.Config.Scenario
@@ -174,7 +174,10 @@ func (b *Setup) Campaign(version string) campaign.Setup {
 		"data", "listen", "log.", "search.", "campaign.name", "campaign.trials", "campaign.cycles", "campaign.duration",
 	}
 	// The bus is compared by what was opened. A user must be able to mend the recovery while a campaign waits.
-	adjustable := []string{"bus.kind", "bus.interface", "bus.max_load", "bus.timeout", "readout.timeout", "ecu.power_", "steps.erase", "campaign.", "sim.", "xcp."}
+	adjustable := []string{
+		"bus.kind", "bus.interface", "bus.max_load", "bus.timeout", "readout.timeout", "ecu.characterize", "ecu.power_",
+		"steps.erase", "campaign.", "sim.", "xcp.",
+	}
 	for _, entry := range strictyaml.Flatten(*b.Config) {
 		covers := func(prefix string) bool { return strings.HasPrefix(entry.Key, prefix) }
 		switch setting := store.Setting(entry); {

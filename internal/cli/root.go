@@ -55,7 +55,7 @@ func newRootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	addGroup("Set up a bench", newInitCommand(), newCheckCommand(), newDoctorCommand(), newReadCommand(), newDBCCommand(), newSimCommand())
+	addGroup("Set up a bench", newInitCommand(), newCheckCommand(), newDoctorCommand(), newCharacterizeCommand(), newReadCommand(), newDBCCommand(), newSimCommand())
 	addGroup("Run", newRunCommand(), newServeCommand(), newReplayCommand())
 	addGroup("Steer a running daemon",
 		newDaemonCommand("status", "Show what the running daemon is doing", (*web.Client).Status),

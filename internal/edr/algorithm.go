@@ -1,14 +1,11 @@
 package edr
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"edrbench/internal/input"
-	"edrbench/internal/input/suggest"
-	"edrbench/internal/trial"
 )
 
 // AlgorithmKind says how an ECU notices an event.
@@ -20,7 +17,8 @@ const (
 	WakeUp     AlgorithmKind = "wake_up"
 )
 
-// Algorithm is the part of the event's definition that the regulations leave to the supplier.
+// Algorithm is the part of the event's definition that the regulations leave to the supplier, as the bench
+// file gives it. What it does not give is zero.
 type Algorithm struct {
 	Kind AlgorithmKind `json:"algorithm"`
 	// TimeZero overrides the profile's definition for a continuous algorithm.
@@ -32,30 +30,39 @@ type Algorithm struct {
 
 // Validate reports settings that define no algorithm.
 func (a Algorithm) Validate() error {
-	if kinds := []AlgorithmKind{Continuous, WakeUp}; !slices.Contains(kinds, a.Kind) {
-		return fmt.Errorf("algorithm: %w", suggest.Unknown("algorithm", a.Kind, kinds))
-	}
 	if err := a.TimeZero.Validate(); err != nil && a.TimeZero != "" {
 		return fmt.Errorf("time_zero: %w", err)
 	}
-	if a.Kind != WakeUp {
-		return nil
-	}
-	if a.WakeLevel <= 0 {
-		return errors.New("wake_level must be above 0 g")
-	}
-	return input.InRange("reset_time", a.ResetTime, time.Millisecond, 5*time.Second)
+	a = a.OrIdeal()
+	return cmp.Or(
+		input.Under("algorithm", input.OneOf("algorithm", a.Kind, Continuous, WakeUp)),
+		input.Require(a.WakeLevel > 0, "wake_level must be above 0 g"),
+		input.InRange("reset_time", a.ResetTime, time.Millisecond, 5*time.Second),
+	)
+}
+
+// OrIdeal fills in what is not given, for the simulated ECU and for one that is not characterised.
+func (a Algorithm) OrIdeal() Algorithm {
+	a.Kind, a.WakeLevel, a.ResetTime = cmp.Or(a.Kind, Continuous), cmp.Or(a.WakeLevel, 2), cmp.Or(a.ResetTime, 100*time.Millisecond)
+	return a
 }
 
 // Rules is a regulation together with one ECU's algorithm.
 type Rules struct {
 	*Profile
 	Algorithm Algorithm
+	// Model is what has been learnt of the ECU, or nil. It takes the place of Algorithm.
+	Model *Model
 }
 
 // Trigger is the level that starts an event, as a change of speed within a window, and the time for
 // which the event outlasts it.
 func (r Rules) Trigger() (deltaV float64, window, hold int) {
+	if m := r.Model; m != nil && m.Kind == WakeUp {
+		return m.Level.High * SpeedPerG, 1, int(m.Hold.High)
+	} else if m != nil {
+		return r.Activation.DeltaV, m.Window, int(m.Hold.High)
+	}
 	if r.Algorithm.Kind == WakeUp {
 		return r.Algorithm.WakeLevel * SpeedPerG, 1, Millis(r.Algorithm.ResetTime)
 	}
@@ -68,16 +75,6 @@ func (r Rules) ZeroAtWindowStart() bool {
 		return r.Algorithm.TimeZero == WindowStart
 	}
 	return r.Algorithm.Kind == WakeUp || r.TimeZero == WindowStart
-}
-
-// TriggerWindow is Trigger's window for one axis. A lateral event must reach the level sooner.
-func (r Rules) TriggerWindow(axis trial.Axis) int {
-	const lateralWindow = 5
-	_, window, _ := r.Trigger()
-	if axis == trial.Y {
-		return min(window, lateralWindow)
-	}
-	return window
 }
 
 // SensorTolerance is how far an ECU's own trigger level may be from the nominal one, by rounding.

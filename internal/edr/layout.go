@@ -22,12 +22,14 @@ const (
 
 // The fields that the judge finds by name. Only DeltaV is required.
 const (
-	FieldDeltaV     = "delta_v"
-	FieldMaxDeltaV  = "max_delta_v"
-	FieldTimeOfMax  = "time_of_max_delta_v"
-	FieldDeltaVY    = "delta_v_y"
-	FieldMaxDeltaVY = "max_delta_v_y"
-	FieldComplete   = "complete"
+	FieldDeltaV        = "delta_v"
+	FieldMaxDeltaV     = "max_delta_v"
+	FieldTimeOfMax     = "time_of_max_delta_v"
+	FieldDeltaVY       = "delta_v_y"
+	FieldMaxDeltaVY    = "max_delta_v_y"
+	FieldAccelerationX = "acceleration_x"
+	FieldAccelerationY = "acceleration_y"
+	FieldComplete      = "complete"
 )
 
 // Layout says where an ECU keeps its records and what their bytes mean.
@@ -155,9 +157,15 @@ func (l *Layout) Identity(record []byte) string {
 
 // NewRecords lists the records of a snapshot that none of some earlier ones holds.
 func (l *Layout) NewRecords(earlier []trial.Snapshot, later *trial.Snapshot) []trial.Slot {
-	return slices.DeleteFunc(later.Records(), func(slot trial.Slot) bool {
-		return slices.ContainsFunc(earlier, func(snapshot trial.Snapshot) bool { return l.Holds(&snapshot, slot.Data) })
-	})
+	var fresh trial.Snapshot
+	for _, slot := range later.Records() {
+		// A record that moves to the next slot during a reading is seen twice.
+		holds := func(snapshot trial.Snapshot) bool { return l.Holds(&snapshot, slot.Data) }
+		if !holds(fresh) && !slices.ContainsFunc(earlier, holds) {
+			fresh.Slots = append(fresh.Slots, slot)
+		}
+	}
+	return fresh.Slots
 }
 
 // Holds reports whether a record is in a snapshot.

@@ -30,10 +30,14 @@ func recordClauses() []clause {
 	}
 }
 
-// onAxis checks the lateral axis only where it moved, since an ECU need not record it otherwise.
+// leastLateral is the lateral delta-V from which that axis is checked. An ECU need not record the axis
+// at all, and a rotating trivial event stays below this.
+const leastLateral = 4
+
+// onAxis checks the lateral axis only after a lateral pulse.
 func onAxis(axis trial.Axis, check func(*crashCase, trial.Axis) []trial.Check) func(*crashCase) []trial.Check {
 	return func(c *crashCase) []trial.Check {
-		if axis == trial.Y && !c.moves(axis) {
+		if axis == trial.Y && c.size(axis) < leastLateral {
 			return nil
 		}
 		return check(c, axis)
@@ -68,6 +72,19 @@ func (f finding) result() trial.Verdict {
 		return trial.NotExercised
 	}
 	return trial.Pass
+}
+
+// waive leaves out the checks that the crash alone is known to fail, so that the hunt can go on with the others.
+func (s *scene) waive(f finding) finding {
+	if s.Rules.Model == nil {
+		return f
+	}
+	for _, defect := range s.Rules.Model.Defects {
+		if known := func(check trial.Check) bool { return check.Name == defect.Check }; slices.ContainsFunc(f.checks, known) {
+			f.checks, f.doubt, f.needs = slices.DeleteFunc(f.checks, known), nil, "an ECU that passes it with the crash alone"
+		}
+	}
+	return f
 }
 
 // summarise gives each clause the worst of its findings.

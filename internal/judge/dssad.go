@@ -43,7 +43,7 @@ func (s *scene) checkLog(crash *crashCase) []finding {
 		if !check.Passed && last.Began < quiet+float64(edr.Millis(s.DSSAD.WriteTimeout)) {
 			f.doubt = &trial.Fault{Reason: trial.ReasonNotRead, Detail: "the DSSAD's log was read before its write timeout"}
 		}
-		findings = append(findings, f)
+		findings = append(findings, s.waive(f))
 	}
 	return findings
 }

@@ -37,94 +37,78 @@ func (j *Judge) newScene(recording *trial.Recording) *scene {
 	return s
 }
 
-// event is a span in which the recorder must be awake, and which reaches the recording level.
+// event is one way in which a conforming ECU may have seen a crash.
 type event struct {
-	// zero is the record's time zero. The algorithm starts at wake, and the event must be recorded from reached on.
-	zero, wake, reached, end int
+	// zeros holds the possible time zeros, and zero the one that is taken.
+	zeros trial.Span
+	zero  int
+	// The algorithm starts at wake, and must record from reached on. The event lasts until end at least.
+	wake, reached, end int
 }
 
-func (e event) overlaps(other event) bool { return e.wake < other.end && other.wake < e.end }
-
-// crash lists the events that a conforming ECU may have seen in one stretch of motion, the nominal one first.
+// crash lists the events that one crash may have been, the latest first.
 type crash []event
 
-// findCrashes tries both extremes besides the nominal: every pulse ends early and the threshold is
-// higher, which parts two events most; or every pulse ends late and the threshold is lower.
+// findCrashes finds each stretch of motion that reaches the recording level. The regulation fixes that.
+// When its event began is up to the ECU's algorithm.
 func (s *scene) findCrashes() []crash {
+	recording, activation := s.Rules.Recording, s.Rules.Activation
+	activity := s.Rules.Detector().Follow(s.span.Start, s.acceleration, max(s.recording.Uncertainty, 1))
+	x, y := s.motion[trial.X], s.motion[trial.Y]
 	var crashes []crash
-	for _, nominal := range s.findEvents(s.motion, 1) {
-		crashes = append(crashes, crash{nominal})
+	lastEnd := s.span.Start
+	strength := func(t int) float64 {
+		from := max(t-edr.Millis(recording.Window), lastEnd)
+		return max(math.Abs(x.Change(from, t)), math.Abs(y.Change(from, t)))
 	}
-	for _, side := range []int{-1, 1} {
-		var motion trial.Axes[edr.Motion]
-		for axis, g := range s.acceleration {
-			motion[axis] = edr.Integrate(s.span.Start, moveEnds(g, side*max(s.recording.Uncertainty, 1)))
+	for t := s.span.Start; t <= s.span.End; t++ {
+		if strength(t) < recording.DeltaV {
+			continue
 		}
-		for _, other := range s.findEvents(motion, 1-float64(side)*edr.SensorTolerance) {
-			for i, c := range crashes {
-				if c[0].overlaps(other) && !slices.Contains(c, other) {
-					crashes[i] = append(c, other)
-				}
-			}
+		// An ECU may trigger somewhat below the recording level, and with a sensor that reads low, a little above it.
+		const earliestShare, latestShare = 0.8, 1.03
+		early, reached, late := t, t, t
+		for strength(late) < latestShare*recording.DeltaV && strength(late+1) > strength(late) {
+			late++
 		}
+		for strength(early-1) >= earliestShare*recording.DeltaV {
+			early--
+		}
+		for window := edr.Millis(activation.Window); math.Hypot(x.Change(t-window, t), y.Change(t-window, t)) > activation.DeltaV; {
+			t++
+		}
+		// A crash that may fall into the event of the one before needs no record of its own.
+		found := s.eventsOf(activity, early, reached, late, t)
+		if len(crashes) == 0 || found[len(found)-1].wake >= lastEnd {
+			crashes = append(crashes, found)
+		}
+		lastEnd = t
 	}
 	return crashes
 }
 
-// moveEnds makes every fall in the size of the acceleration later by some milliseconds, or earlier if they are negative.
-func moveEnds(g []float64, by int) []float64 {
-	moved := slices.Clone(g)
-	for i := range g {
-		for k := max(i-max(by, 0), 0); k <= min(i-min(by, 0), len(g)-1); k++ {
-			if size, kept := math.Abs(g[k]), math.Abs(moved[i]); by > 0 && size > kept || by < 0 && size < kept {
-				moved[i] = g[k]
-			}
+func (s *scene) eventsOf(activity *edr.Activity, early, reached, late, end int) crash {
+	if activity.Kind != edr.WakeUp {
+		early, late = reached, reached
+	}
+	base := event{reached: reached, end: activity.LastSurelyAbove(trial.Span{Start: reached, End: end}) + 1}
+	var events crash
+	add := func(wake int, zeros trial.Span) {
+		e := base
+		e.wake, e.zeros, e.zero = wake, zeros, zeros.Start+(zeros.End-zeros.Start-1)/2
+		events = append(events, e)
+	}
+	for _, start := range activity.Starts(early, reached, end) {
+		add(start.Wake, start.Zero)
+	}
+	// A crash that is too soft for the algorithm must still be recorded, from a time that the regulation leaves open.
+	for t := early; t <= late; t++ {
+		if !activity.SurelyAwake(t) {
+			add(t, activity.SoftZeros(trial.Span{Start: t, End: late + 1}, edr.Millis(s.Rules.Recording.Window)))
+			break
 		}
 	}
-	return moved
-}
-
-// findEvents runs the ECU's algorithm over a motion, with its trigger level scaled by sensitivity.
-// The recording level is always held against the motion as it was sent.
-func (s *scene) findEvents(motion trial.Axes[edr.Motion], sensitivity float64) []event {
-	level, window, hold := s.Rules.Trigger()
-	level *= sensitivity
-	lateralWindow, recordingWindow := s.Rules.TriggerWindow(trial.Y), edr.Millis(s.Rules.Recording.Window)
-	var (
-		events          []event
-		current         event
-		awake, recorded bool
-		lastAbove       int
-	)
-	for t := s.span.Start; t <= s.span.End+window+hold; t++ {
-		x, y := motion[trial.X].Change(t-window, t), motion[trial.Y].Change(t-window, t)
-		if !awake {
-			startWindow := window
-			if math.Abs(x) <= level {
-				startWindow = lateralWindow
-				if math.Abs(motion[trial.Y].Change(t-lateralWindow, t)) <= level {
-					continue
-				}
-			}
-			awake, recorded, lastAbove, current = true, false, t, event{zero: t, wake: t}
-			if s.Rules.ZeroAtWindowStart() {
-				current.zero -= startWindow
-			}
-		}
-		if x*x+y*y > level*level {
-			lastAbove = t
-		}
-		if from := max(t-recordingWindow, current.zero); !recorded {
-			strength := max(math.Abs(s.motion[trial.X].Change(from, t)), math.Abs(s.motion[trial.Y].Change(from, t)))
-			recorded, current.reached = strength >= s.Rules.Recording.DeltaV, t
-		}
-		if t-lastAbove >= hold {
-			awake, current.end = false, t
-			if recorded {
-				events = append(events, current)
-			}
-		}
-	}
+	slices.SortStableFunc(events, func(a, b event) int { return b.wake - a.wake })
 	return events
 }
 

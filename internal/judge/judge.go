@@ -57,7 +57,7 @@ func (j *Judge) decide(recording *trial.Recording, result *trial.Result) *trial.
 	var findings []finding
 	for _, c := range cases {
 		findings = append(findings, c.findings...)
-		findings = append(findings, c.checkConditions())
+		findings = append(findings, scene.waive(c.checkConditions()))
 	}
 	findings = append(findings, scene.checkLog(cases[len(cases)-1])...)
 

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -43,7 +44,7 @@ func (s *scene) match(crashes []crash) []*crashCase {
 	snapshots := s.recording.Snapshots
 	takenBefore := func(c crash) int {
 		n := 0
-		for n < len(snapshots) && snapshots[n].Ended <= float64(c[0].wake) {
+		for n < len(snapshots) && snapshots[n].Ended <= float64(c[len(c)-1].wake) {
 			n++
 		}
 		return n
@@ -156,12 +157,14 @@ func (s *scene) compare(c crash, record sighting) *crashCase {
 	var best *crashCase
 	for _, e := range c {
 		next := &crashCase{scene: s, event: e, record: record.data, readAt: record.at, complete: true}
+		next.fitTimeZero()
 		present := trial.Check{Name: "record", Reason: trial.ReasonNoRecord, Passed: true, Detail: "new and complete"}
 		next.findings = []finding{{clause: "record", of: next, checks: []trial.Check{present}}}
 		for _, clause := range recordClauses() {
-			next.findings = append(next.findings, finding{clause: clause.id, of: next, checks: clause.check(next), needs: clause.needs})
+			next.findings = append(next.findings, s.waive(finding{clause: clause.id, of: next, checks: clause.check(next), needs: clause.needs}))
 		}
-		if best == nil || next.likeness() > best.likeness() {
+		// The event whose time zero the record has explains a failure best.
+		if best == nil || next.reason() == trial.ReasonOK || next.reason() != trial.ReasonTimeZero && (best.reason() == trial.ReasonTimeZero || next.likeness() > best.likeness()) {
 			best = next
 		}
 		if best.reason() == trial.ReasonOK {
@@ -218,8 +221,8 @@ func (s *scene) waited(snapshot *trial.Snapshot, eventEnd int) time.Duration {
 	return time.Duration((snapshot.Began - since) * float64(time.Millisecond)).Round(time.Millisecond)
 }
 
-// moves reports whether an axis has any acceleration in the span of the record.
-func (c *crashCase) moves(axis trial.Axis) bool {
+// size is the largest delta-V of an axis in the span of the record, without its sign.
+func (c *crashCase) size(axis trial.Axis) float64 {
 	span := edr.Millis(c.Rules.Crash.MaxSpan)
-	return c.deltaV(axis, c.event.zero, c.timeOfPeak(axis, c.event.zero, span, 0)) != 0
+	return math.Abs(c.deltaV(axis, c.event.zero, c.timeOfPeak(axis, c.event.zero, span, 0)))
 }

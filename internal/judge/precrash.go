@@ -25,9 +25,11 @@ func (c *crashCase) checkElement(element edr.Element, signal *trial.Signal) tria
 	check := trial.Check{Name: field.Name, Unit: field.Unit, Reason: trial.ReasonPreCrash}
 	for i := range field.Count {
 		nominal := c.event.zero + field.Time(i)
-		first := signal.IndexAt(float64(nominal - edr.Millis(rules.Early) - signal.Cycle - c.slack()))
+		// A flat series does not tell which of the possible time zeros the ECU took.
+		earliest, latest := c.event.zeros.Start+field.Time(i), c.event.zeros.End-1+field.Time(i)
+		first := signal.IndexAt(float64(earliest - edr.Millis(rules.Early) - signal.Cycle - c.slack()))
 		// A record cannot hold a value that was sent after it had been read.
-		last := signal.IndexAt(float64(min(nominal+edr.Millis(rules.Late)+c.slack(), c.readAt)))
+		last := signal.IndexAt(float64(min(latest+edr.Millis(rules.Late)+c.slack(), c.readAt)))
 		sample := trial.Sample{
 			Time: float64(field.Time(i)), Expected: signal.Values[signal.IndexAt(float64(nominal))],
 			Low: math.Inf(1), High: math.Inf(-1), Recorded: field.Value(c.record, i),

@@ -193,6 +193,9 @@ func (r *Rig) Close() error {
 	return err
 }
 
+// Identity is the ECU's identification as it was last read.
+func (r *Rig) Identity() string { return r.identity }
+
 // Can reports whether the rig has a way to do an action.
 func (r *Rig) Can(kind trial.ActionKind) bool {
 	switch kind {

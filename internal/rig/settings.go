@@ -14,6 +14,8 @@ import (
 // ECUSettings is what the supplier has to tell about the ECU.
 type ECUSettings struct {
 	edr.Algorithm
+	// Characterize says when the ECU's algorithm is learnt by probes.
+	Characterize Characterize `json:"characterize"`
 	// WriteTimeout is how long after the crash pulse a complete record may take to appear.
 	WriteTimeout time.Duration `json:"write_timeout"`
 	// EmptySlotNRCs are the refusals that mean "no record here".
@@ -24,6 +26,16 @@ type ECUSettings struct {
 	PowerOff       PowerSwitch `json:"power_off"`
 	PowerOn        PowerSwitch `json:"power_on"`
 }
+
+// Characterize says which ECUs are probed.
+type Characterize string
+
+// CharacterizeAuto probes every ECU but the ideal simulated one.
+const (
+	CharacterizeAuto   Characterize = "auto"
+	CharacterizeAlways Characterize = "always"
+	CharacterizeNever  Characterize = "never"
+)
 
 // PowerSwitch is the user's command that switches the ECU off, or on.
 type PowerSwitch struct {
@@ -47,6 +59,7 @@ func (s ECUSettings) Validate() error {
 	}
 	return cmp.Or(
 		s.Algorithm.Validate(),
+		input.Under("characterize", input.OneOf("choice", s.Characterize, CharacterizeAuto, CharacterizeAlways, CharacterizeNever)),
 		input.InRange("write_timeout", s.WriteTimeout, 10*time.Millisecond, time.Minute),
 		input.InRange("power_cycle.timeout", s.PowerCycle.Timeout, time.Second, 2*time.Minute),
 		input.Require((len(s.PowerOff.Command) > 0) == (len(s.PowerOn.Command) > 0), "power_off.command and power_on.command go together"),

@@ -127,6 +127,11 @@ func identity(defects []Defect) string {
 	return fmt.Sprintf("%s (faults: %s)", Marker, strings.Join(names, " "))
 }
 
+// IsIdeal reports whether an identity is that of the simulated ECU whose algorithm is the bench file's.
+func IsIdeal(identity string) bool {
+	return strings.Contains(identity, Marker) && !strings.Contains(identity, "variant")
+}
+
 // FaultsOf reads the faults back from a simulated ECU's identity.
 func FaultsOf(identity string) []string {
 	_, list, _ := strings.Cut(identity, "(faults: ")

@@ -70,6 +70,8 @@ const (
 	ReasonDiagnostics   Reason = "diagnostics"
 	ReasonStoreFull     Reason = "store_full"
 	ReasonLocked        Reason = "record_locked"
+	// ReasonNoModel marks an ECU that could not be characterised, or that contradicts the bench file.
+	ReasonNoModel       Reason = "no_model"
 	ReasonControlFailed Reason = "control_failed"
 	// ReasonReadoutCommand marks the failure of a user's program while the records were read.
 	ReasonReadoutCommand Reason = "readout_command"
@@ -91,7 +93,7 @@ func (v Verdict) Reasons() []Reason {
 		return []Reason{
 			ReasonBusOff, ReasonErrorPassive, ReasonNoAck, ReasonQueueFull, ReasonLinkDown, ReasonOverflow,
 			ReasonClockStep, ReasonFramesLost, ReasonForeignSender, ReasonSilent, ReasonDiagnostics,
-			ReasonStoreFull, ReasonLocked, ReasonControlFailed, ReasonReadoutCommand,
+			ReasonStoreFull, ReasonLocked, ReasonNoModel, ReasonControlFailed, ReasonReadoutCommand,
 		}
 	}
 	return nil
@@ -106,6 +108,9 @@ func (r Reason) Verdict() Verdict {
 	}
 	return Error
 }
+
+// NeedsPerson reports whether the rig must stop at once, since more trials would spend the ECU or show nothing new.
+func (r Reason) NeedsPerson() bool { return r == ReasonLocked || r == ReasonNoModel }
 
 // Source says where an entry of the archive came from.
 type Source string

@@ -48,13 +48,13 @@ func (s *session) closeExhausted(ctx context.Context, job *trial.Job) error {
 	return s.callPerson(ctx, incident, &RigError{Result: last, LeftOut: maxLeftOutInRow})
 }
 
-// stopForLock plays nothing more after a trial that locked a record, not even a control trial.
-func (s *session) stopForLock(ctx context.Context, locked *trial.Run) error {
-	if err := s.voidAndDeliver(ctx, "a record was locked before a pass could confirm that"); err != nil {
+// stopForPerson plays nothing more after a trial whose reason needs a person, not even a control trial.
+func (s *session) stopForPerson(ctx context.Context, last *trial.Run) error {
+	if err := s.voidAndDeliver(ctx, "the rig was stopped before a pass could confirm that"); err != nil {
 		return err
 	}
-	incident := &trial.Incident{Kind: trial.IncidentRigFault, Reason: locked.Reason, Detail: locked.Detail, Began: time.Now().UTC()}
-	if err := s.callPerson(ctx, incident, &RigError{Result: locked.Result}); err != nil {
+	incident := &trial.Incident{Kind: trial.IncidentRigFault, Reason: last.Reason, Detail: last.Detail, Began: time.Now().UTC()}
+	if err := s.callPerson(ctx, incident, &RigError{Result: last.Result}); err != nil {
 		return err
 	}
 	// A campaign that has not started asks for its first control trial even while paused, so wait here.

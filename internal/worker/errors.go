@@ -26,7 +26,7 @@ type RigError struct {
 func (e *RigError) Error() string {
 	found := fmt.Sprintf("%s (%s): %s", e.Result.Verdict, e.Result.Reason, e.Result.Detail)
 	switch {
-	case e.Result.Reason == trial.ReasonLocked:
+	case e.Result.Reason.NeedsPerson():
 		return e.Result.Detail
 	case e.Result.Reason == trial.ReasonStoreFull:
 		return "the control trial, a crash with no trivial event, was not recorded: " + e.Result.Detail

@@ -18,21 +18,21 @@ func locked(format string, arguments ...any) *trial.Fault {
 }
 
 // findLock looks in the latest snapshot for a lock that was not asked for.
-func (t *Tester) findLock(recording *trial.Recording, script trial.Script, control bool) *trial.Fault {
+func (t *Tester) findLock(recording *trial.Recording, procedure trial.Procedure, plainCrash bool) *trial.Fault {
 	switch {
 	case t.Rig.Stimulus.AllowLocking:
 		return nil
 	case !recording.Stimulated:
-		return t.findOldLock(recording.Snapshots[0].Records(), script)
+		return t.findOldLock(recording.Snapshots[0].Records(), procedure)
 	}
 	layout, locking := t.Judge.Layout, t.Judge.Rules.Locking
-	for _, slot := range t.newRecords(recording) {
+	for _, slot := range t.NewRecords(recording) {
 		if sign := layout.Lock(slot.Data); sign != "" {
 			return locked("the crash locked record %s (%s). %s", slot.Name(), sign, lockAdvice)
 		}
 		// After a trivial event, such a delta-V is a defect of the record. With the crash alone, the ECU reads
 		// the acceleration on another scale, and each further control trial would lock a record.
-		if complete, _ := layout.Complete(slot.Data); !control || !complete {
+		if !plainCrash {
 			continue
 		}
 		if severity := layout.Severity(slot.Data, edr.Millis(locking.Window)); severity >= locking.DeltaV {
@@ -45,7 +45,7 @@ func (t *Tester) findLock(recording *trial.Recording, script trial.Script, contr
 
 // findOldLock refuses to play on an ECU in which a crash like those of this bench has already locked a record.
 // A record from a harder crash, such as a sled test, does not stand in the way.
-func (t *Tester) findOldLock(records []trial.Slot, script trial.Script) *trial.Fault {
+func (t *Tester) findOldLock(records []trial.Slot, procedure trial.Procedure) *trial.Fault {
 	layout, rules := t.Judge.Layout, t.Judge.Rules
 	for _, slot := range records {
 		sign := layout.Lock(slot.Data)
@@ -53,8 +53,10 @@ func (t *Tester) findOldLock(records []trial.Slot, script trial.Script) *trial.F
 			continue
 		}
 		hardest := t.Rig.Stimulus.Hardest
-		if plan, err := t.Rig.Stimulus.Plan(script, 0, 0, time.Millisecond); err == nil {
-			hardest = max(hardest, plan.Severity)
+		for _, action := range procedure.Actions {
+			if plan, err := t.Rig.Stimulus.Plan(action.Script, 0, 0, time.Millisecond); err == nil {
+				hardest = max(hardest, plan.Severity)
+			}
 		}
 		severity := layout.Severity(slot.Data, edr.Millis(rules.Locking.Window))
 		if severity <= hardest*(1+rules.Crash.Accuracy)+layout.Find(edr.FieldDeltaV).Resolution()/2 {
@@ -65,8 +67,8 @@ func (t *Tester) findOldLock(records []trial.Slot, script trial.Script) *trial.F
 	return nil
 }
 
-// fullStore words a crash alone that an ECU with no empty slot did not record.
-func (t *Tester) fullStore(recording *trial.Recording, missing string) *trial.Fault {
+// FullStore words a crash alone that an ECU with no empty slot did not record.
+func (t *Tester) FullStore(recording *trial.Recording, missing string) *trial.Fault {
 	records, locks := recording.Snapshots[0].Records(), 0
 	for _, slot := range records {
 		if t.Judge.Layout.Lock(slot.Data) != "" {

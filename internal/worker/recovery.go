@@ -47,9 +47,9 @@ func (s *session) verify(ctx context.Context) error {
 			}
 			s.terms.Bench, s.opening, s.needsControl, s.sinceControl = bench, false, false, 0
 			return s.deliver(ctx, trial.Delivery{Verified: true})
-		case control.Reason == trial.ReasonLocked:
+		case control.Reason.NeedsPerson():
 			s.hold(control)
-			return s.stopForLock(ctx, control)
+			return s.stopForPerson(ctx, control)
 		default:
 			err = s.recoverStep(ctx, o, control)
 		}

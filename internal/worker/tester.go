@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"go.uber.org/zap"
@@ -16,6 +17,10 @@ import (
 // controlPatience is how many write timeouts a control trial waits, to learn how slow the ECU is.
 const controlPatience = 10
 
+// beatKey finds, in the context of a trial, the function that shows the campaign that the rig is at work.
+// Characterising an ECU takes many Procedures within one trial.
+type beatKey struct{}
+
 // Tester runs one trial at a time: the scenario writes the script, the rig plays it, and the judge decides.
 type Tester struct {
 	Rig      *rig.Rig
@@ -23,10 +28,19 @@ type Tester struct {
 	Scenario *scenario.Scenario
 	// TracePasses keeps the trace of a passing trial too.
 	TracePasses bool
+	// Learn runs before each trial, and gives the Tester the ECU's model if it has none. It may be nil.
+	// Its error is a *trial.Fault, or that of the context.
+	Learn func(ctx context.Context) error
 }
 
 // Run plays one trial. Whatever goes wrong is in the result; the error is that of the context.
 func (t *Tester) Run(ctx context.Context, request trial.Request) (trial.Result, error) {
+	if t.Learn != nil {
+		if err := t.Learn(ctx); err != nil {
+			fault := rig.FaultOf(err)
+			return trial.Result{Verdict: fault.Reason.Verdict(), Reason: fault.Reason, Detail: fault.Detail}, ctx.Err()
+		}
+	}
 	script, err := t.Scenario.Script(request)
 	if err != nil {
 		detail := fmt.Sprintf("the point %v cannot be sent: %v", request.Point, err)
@@ -38,7 +52,7 @@ func (t *Tester) Run(ctx context.Context, request trial.Request) (trial.Result, 
 // RunScript is Run with a script of the caller's, and a watcher that may be nil.
 func (t *Tester) RunScript(ctx context.Context, request trial.Request, script trial.Script, watcher rig.Watcher) (trial.Result, error) {
 	procedure := trial.Procedure{
-		Actions:   []trial.Action{trial.Read(), trial.Play(script), trial.Poll(t.patience(request.Control))},
+		Actions:   []trial.Action{trial.Read(), trial.Play(script), trial.Poll(t.Patience(request.Control))},
 		Variation: request.Variation,
 	}
 	var point *trial.Point
@@ -46,31 +60,21 @@ func (t *Tester) RunScript(ctx context.Context, request trial.Request, script tr
 		point = &request.Point
 	}
 	var result trial.Result
-	recording, err := t.Rig.RunWatched(ctx, procedure, func(recording *trial.Recording) trial.Next {
-		recording.Point, recording.Fault = point, t.findLock(recording, script, request.Control)
-		if recording.Fault != nil {
-			return trial.CallOff
-		}
-		if t.mayPass(recording) {
-			result = t.Judge.Decide(recording)
-		}
-		if result.Verdict == trial.Pass {
-			return trial.StopReading
-		}
-		return trial.KeepReading
-	}, watcher)
+	recording, err := t.Perform(ctx, procedure, request.Control, watcher, func(recording *trial.Recording) bool {
+		recording.Point, result = point, t.Judge.Decide(recording)
+		return result.Verdict == trial.Pass
+	})
 	if err != nil {
 		return trial.Result{}, err
 	}
 	recording.Point = point
 	if result.Verdict == trial.Pass {
 		result.Phases = recording.Phases
-		t.learnWriteTime(recording)
 	} else {
 		result = t.Judge.Decide(recording)
 	}
 	if request.Control && result.Reason == trial.ReasonNoRecord && result.SlotsFull {
-		recording.Fault = t.fullStore(recording, result.Detail)
+		recording.Fault = t.FullStore(recording, result.Detail)
 		result = t.Judge.Decide(recording)
 	}
 	if result.Verdict != trial.Pass || t.TracePasses {
@@ -80,22 +84,60 @@ func (t *Tester) RunScript(ctx context.Context, request trial.Request, script tr
 	return result, nil
 }
 
-// mayPass spares the judge a reading that holds no complete new record.
-func (t *Tester) mayPass(recording *trial.Recording) bool {
-	for _, slot := range t.newRecords(recording) {
-		if complete, _ := t.Judge.Layout.Complete(slot.Data); complete {
-			return true
+// Perform runs a Procedure that starts with a reading, and calls it off if a record gets locked. With plainCrash,
+// a record at the locking level counts as locked. enough is asked whenever a poll shows a complete new record.
+func (t *Tester) Perform(ctx context.Context, procedure trial.Procedure, plainCrash bool, watcher rig.Watcher,
+	enough func(*trial.Recording) bool,
+) (*trial.Recording, error) {
+	for erased := false; ; erased = true {
+		if beat, ok := ctx.Value(beatKey{}).(func()); ok {
+			beat()
+		}
+		tooFull := false
+		recording, err := t.Rig.RunWatched(ctx, procedure, func(recording *trial.Recording) trial.Next {
+			recording.Fault = t.findLock(recording, procedure, plainCrash)
+			tooFull = recording.Fault == nil && !erased && !recording.Stimulated && t.lacksRoom(&recording.Snapshots[0])
+			switch {
+			case recording.Fault != nil || tooFull:
+				return trial.CallOff
+			case len(t.NewRecords(recording)) > 0 && enough(recording):
+				t.learnWriteTime(recording)
+				return trial.StopReading
+			}
+			return trial.KeepReading
+		}, watcher)
+		if err != nil || !tooFull {
+			return recording, err
+		}
+		if err := t.Apply(ctx, trial.RemedyErase); err != nil {
+			recording.Fault = rig.FaultOf(fmt.Errorf("steps.erase: %w", err))
+			return recording, ctx.Err()
 		}
 	}
-	return false
 }
 
-// newRecords lists the records of the last snapshot that the first did not hold.
-func (t *Tester) newRecords(recording *trial.Recording) []trial.Slot {
-	return t.Judge.Layout.NewRecords(recording.Snapshots[:1], &recording.Snapshots[len(recording.Snapshots)-1])
+// lacksRoom reports whether the store must be erased first, since this ECU would drop the crash.
+func (t *Tester) lacksRoom(snapshot *trial.Snapshot) bool {
+	model := t.Judge.Rules.Model
+	if model == nil || model.Overwrites || !snapshot.Whole || !t.Rig.Can(trial.ActionErase) {
+		return false
+	}
+	// Trivial events may take slots too.
+	used := len(snapshot.Records())
+	return used >= model.Slots || model.RecordsTrivial && used > 0
 }
 
-func (t *Tester) patience(control bool) time.Duration {
+// NewRecords lists the complete records of the last snapshot that the first did not hold.
+func (t *Tester) NewRecords(recording *trial.Recording) []trial.Slot {
+	layout, snapshots := t.Judge.Layout, recording.Snapshots
+	return slices.DeleteFunc(layout.NewRecords(snapshots[:1], &snapshots[len(snapshots)-1]), func(slot trial.Slot) bool {
+		complete, _ := layout.Complete(slot.Data)
+		return !complete
+	})
+}
+
+// Patience is how long to poll for a record. With the crash alone it is long, to learn how slow the ECU is.
+func (t *Tester) Patience(control bool) time.Duration {
 	timeout := t.Rig.WriteTimeout()
 	if control {
 		timeout = max(timeout, min(controlPatience*t.Judge.WriteTimeout, rig.LongestWait))

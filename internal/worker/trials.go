@@ -48,8 +48,8 @@ func (s *session) attempt(ctx context.Context, job *trial.Job) error {
 	}
 	last := s.held[len(s.held)-1]
 	switch {
-	case last.Reason == trial.ReasonLocked:
-		return s.stopForLock(ctx, last)
+	case last.Reason.NeedsPerson():
+		return s.stopForPerson(ctx, last)
 	case last.Verdict != trial.Pass && len(s.unwitnessed()) > 0:
 		return nil
 	}
@@ -104,7 +104,7 @@ func (s *session) playPoint(ctx context.Context, point trial.Point, why purpose,
 	if run.Verdict != trial.Error {
 		return run, nil
 	}
-	s.needsControl = s.needsControl || run.Reason == trial.ReasonLocked
+	s.needsControl = s.needsControl || run.Reason.NeedsPerson()
 	// If the ECU lost power or was swapped, that may be why the held trials failed. A pass after it is
 	// back would not show otherwise.
 	bench, err := s.Identify(ctx)
@@ -118,7 +118,7 @@ func (s *session) playPoint(ctx context.Context, point trial.Point, why purpose,
 func (s *session) play(ctx context.Context, point trial.Point, why purpose, attempt int) (*trial.Run, error) {
 	s.campaign.Beat()
 	request := trial.Request{Point: point, Control: why == forControl || why == forOpening, Variation: s.variation(why, attempt)}
-	result, err := s.Run(ctx, request)
+	result, err := s.Run(context.WithValue(ctx, beatKey{}, s.campaign.Beat), request)
 	if err == nil {
 		// A result that comes while the rig is being shut down cannot be trusted.
 		err = ctx.Err()

@@ -45,10 +45,13 @@ type Plan struct {
 // variation selects the drive before the crash.
 func (s *Stimulus) Plan(script trial.Script, variation uint64, now, grid time.Duration) (*Plan, error) {
 	const ms = time.Millisecond
+	var err error
+	if script.Events, err = s.stretch(script.Events); err != nil {
+		return nil, err
+	}
 	p := &Plan{stimulus: s, script: script, pulses: s.pulseSpans(script), variation: variation}
 	moving := extent(append(precursors(script), p.pulses...))
 	p.first = moving.Start
-	var err error
 	if p.samples, err = s.compose(script, moving); err != nil {
 		return nil, err
 	}
@@ -101,6 +104,10 @@ func (s *Stimulus) leadIn(script trial.Script, first int) time.Duration {
 	const ms = time.Millisecond
 	_, window, hold := s.rules.Trigger()
 	slack := time.Duration(window)*ms + s.rules.TimeZeroTolerance + 2*s.TimingTolerance + ms
+	if s.rules.Model != nil && s.rules.Model.Kind == edr.WakeUp {
+		// A crash that is too soft for the algorithm has its time zero up to a recording window earlier.
+		slack += s.rules.Recording.Window
+	}
 	var cycle time.Duration
 	for _, drive := range s.Wiring.Elements() {
 		cycle = max(cycle, drive.Element.Cycle)

@@ -1,7 +1,6 @@
 package stimulus
 
 import (
-	"fmt"
 	"math"
 	"time"
 
@@ -113,27 +112,8 @@ func (r *Recorder) Finish(plan *Plan, events []can.Event) error {
 		}
 		x.Add(float64(origin+plan.first+len(plan.samples[trial.X])), 0)
 	}
-	if detail := plan.checkLevels(x, origin); detail != "" {
+	if detail := plan.checkLevels(recording, origin); detail != "" {
 		return &trial.Fault{Reason: trial.ReasonStimulusLevel, Detail: detail}
 	}
 	return nil
-}
-
-// checkLevels makes sure that jitter has not taken a trivial event out of its band.
-func (p *Plan) checkLevels(x *trial.Signal, origin int) string {
-	rules, slack := p.stimulus.rules, edr.Millis(p.stimulus.TimingTolerance)
-	level, window, _ := rules.Trigger()
-	for _, event := range p.script.Events {
-		// Only the event's own frames count, or a neighbour could stand in for it.
-		own := trial.Span{Start: origin + event.Start - slack, End: origin + event.End + slack}
-		motion := edr.Integrate(event.Start-slack, edr.Means(x, own))
-		if peak := motion.Peak(window, motion.Last()); peak <= level*(1+edr.SensorTolerance) {
-			return fmt.Sprintf("the trivial event from %d to %d ms as sent reached only %.0f %% of the activation level",
-				event.Start, event.End, 100*peak/level)
-		}
-		if len(p.script.Events) == 1 && motion.Peak(edr.Millis(rules.Recording.Window), 0) >= rules.Recording.DeltaV {
-			return fmt.Sprintf("the trivial event as sent reached the recording level of %v", rules.Recording)
-		}
-	}
-	return ""
 }

@@ -1,15 +1,14 @@
 package stimulus
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"edrbench/internal/can/dbc"
+	"edrbench/internal/edr"
 	"edrbench/internal/input/suggest"
 	"edrbench/internal/rig/wiring"
 	"edrbench/internal/trial"
@@ -98,13 +97,10 @@ func extent(spans []trial.Span) trial.Span {
 func (s *Stimulus) compose(script trial.Script, span trial.Span) (samples trial.Axes[[]float64], _ error) {
 	x := make([]float64, span.End-span.Start)
 	samples[trial.X] = x
-	for _, event := range script.Events {
-		for i, g := range s.trivial(event.End-event.Start, cmp.Or(script.Margin, s.Margin)) {
-			if sample := &x[event.Start-span.Start+i]; math.Abs(g) > math.Abs(*sample) {
-				*sample = g
-			}
-		}
+	if model := s.rules.Model; model != nil && model.Trivial.Waveform == edr.Rotating {
+		samples[trial.Y] = make([]float64, len(x))
 	}
+	s.addEvents(samples, span.Start, script)
 	for _, bump := range script.Bumps {
 		floats.AddConst(bump.G, x[bump.Start-span.Start:bump.End-span.Start])
 	}

@@ -8,24 +8,16 @@ import (
 	"slices"
 	"time"
 
+	"edrbench/internal/edr"
 	"edrbench/internal/input"
 	"edrbench/internal/input/suggest"
-)
-
-// Waveform is the shape of the trivial event.
-type Waveform string
-
-// A rectangle pushes one way. An alternating wave reaches a high acceleration with next to no delta-V.
-const (
-	Rectangle   Waveform = "rectangle"
-	Alternating Waveform = "alternating"
 )
 
 // Settings shape the trivial event and the crash.
 type Settings struct {
 	// Margin is the share by which the trivial event exceeds the activation level.
-	Margin   float64  `json:"margin"`
-	Waveform Waveform `json:"waveform"`
+	Margin   float64      `json:"margin"`
+	Waveform edr.Waveform `json:"waveform"`
 	// HalfPeriod is how long an alternating wave keeps its sign.
 	HalfPeriod time.Duration `json:"half_period"`
 	Crash      CrashSettings `json:"crash"`
@@ -48,10 +40,10 @@ const leastMargin = 0.05
 
 // Validate reports a setting that is out of range whatever the regulation.
 func (s Settings) Validate() error {
-	switch waveforms := []Waveform{Rectangle, Alternating}; {
+	switch waveforms := []edr.Waveform{edr.Rectangle, edr.Alternating}; {
 	case s.Margin < leastMargin || s.Margin > 1:
 		return fmt.Errorf("margin is a share from %g to 1, such as 0.15 for 15 %%", leastMargin)
-	case !slices.Contains(waveforms, s.Waveform):
+	case s.Waveform != "" && !slices.Contains(waveforms, s.Waveform):
 		return fmt.Errorf("waveform: %w", suggest.Unknown("waveform", s.Waveform, waveforms))
 	case s.Crash.DeltaV <= 0:
 		return errors.New("crash.delta_v is the size of the change of speed, above 0 km/h")

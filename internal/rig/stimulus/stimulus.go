@@ -29,7 +29,7 @@ type Stimulus struct {
 // its levels after the DBC's rounding.
 func New(settings Settings, rules edr.Rules, wires *wiring.Wiring, pulse Pulse, space trial.Space) (*Stimulus, error) {
 	s := &Stimulus{Settings: settings, Wiring: wires, Pulse: pulse, rules: rules, space: space}
-	if settings.Waveform == Alternating && rules.Algorithm.Kind != edr.WakeUp {
+	if settings.Waveform == edr.Alternating && rules.Algorithm.Kind != edr.WakeUp {
 		return nil, errors.New("stimulus.waveform: an alternating wave is for an ECU that wakes on an acceleration level; " +
 			"set ecu.algorithm to wake_up, with its wake_level and reset_time")
 	}
@@ -43,6 +43,11 @@ func New(settings Settings, rules edr.Rules, wires *wiring.Wiring, pulse Pulse, 
 	_, window, _ := rules.Trigger()
 	span := space.High() - space.Low()
 	for duration := space.MinDuration; ; duration++ {
+		if model := rules.Model; model != nil {
+			// A learnt event changes slowly with its duration, until it holds a few periods.
+			duration += (duration - space.MinDuration) / 4
+			window = max(3*model.Trivial.Period, edr.Millis(rules.Recording.Window))
+		}
 		if duration > window+2*edr.Millis(settings.HalfPeriod) {
 			duration = span
 		}
@@ -53,26 +58,6 @@ func New(settings Settings, rules edr.Rules, wires *wiring.Wiring, pulse Pulse, 
 			return s, nil
 		}
 	}
-}
-
-// Level is the trivial event's acceleration in g, without sign.
-func (s *Stimulus) Level(duration int) float64 { return s.level(duration, s.Margin) }
-
-func (s *Stimulus) level(duration int, margin float64) float64 {
-	deltaV, window, _ := s.rules.Trigger()
-	return deltaV * (1 + margin) / float64(min(duration, window)) / edr.SpeedPerG
-}
-
-// trivial pushes in the crash's direction, where it can do most harm.
-func (s *Stimulus) trivial(duration int, margin float64) []float64 {
-	level, half := math.Copysign(s.level(duration, margin), s.Pulse.DeltaV()), edr.Millis(s.HalfPeriod)
-	samples := make([]float64, duration)
-	for i := range samples {
-		if samples[i] = level; s.Waveform == Alternating && i/half%2 == 1 {
-			samples[i] = -level
-		}
-	}
-	return samples
 }
 
 // rounded is the motion that the DBC's resolution leaves of some accelerations.
@@ -100,29 +85,10 @@ func (s *Stimulus) checkCrash() error {
 		return fmt.Errorf("the pulse reaches %.1f km/h in %v, and must be %.0f %% above the recording level of %v",
 			peak, recording.Window, 100*leastMargin, recording)
 	}
-	if level, window, _ := s.rules.Trigger(); motion.Peak(window, math.MaxInt) < level*(1+leastMargin) {
+	if level, window, _ := s.rules.Trigger(); s.rules.Model == nil && motion.Peak(window, math.MaxInt) < level*(1+leastMargin) {
 		return errors.New("the pulse is too gentle to wake the ECU")
 	}
 	return nil
-}
-
-func (s *Stimulus) checkTrivial(duration int) error {
-	motion, err := s.rounded(0, s.trivial(duration, s.Margin))
-	if err != nil {
-		return fmt.Errorf("a trivial event of %d ms needs %.1f g; raise search.d_min, or use a wider signal: %w",
-			duration, s.Level(duration), err)
-	}
-	level, window, _ := s.rules.Trigger()
-	if motion.Peak(window, math.MaxInt) < level*(1+leastMargin*0.9) {
-		return fmt.Errorf("stimulus.margin: the signal's resolution rounds a trivial event of %d ms down to the activation level; "+
-			"raise the margin", duration)
-	}
-	recording := s.rules.Recording
-	if peak := motion.Peak(edr.Millis(recording.Window), math.MaxInt); peak > recording.DeltaV*(1-leastMargin) {
-		return fmt.Errorf("stimulus.margin: a trivial event of %d ms reaches %.1f km/h, too near the recording level of %v; "+
-			"lower the margin or, for an ECU that wakes on acceleration, set stimulus.waveform to alternating", duration, peak, recording)
-	}
-	return s.checkOverlaps(duration)
 }
 
 // checkOverlaps tries the trivial event at the start of the space and wherever it meets the crash.
