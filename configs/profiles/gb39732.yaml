@@ -32,3 +32,19 @@ format:
   - {fields: [brake_pedal], series: pre_crash, range: [0, 100], resolution: 5, unit: "%"}
   - {fields: [acceleration_x, acceleration_y], series: crash, interval: 2ms, range: [-50, 50], resolution: 1, unit: g}
   - {fields: [gear, parking_system, turn_signal, traction_control, emergency_braking, cruise_control, adaptive_cruise], series: pre_crash}
+# What `edrbench conform` checks, and where the regulation demands it. An id is a clause or a whole topic.
+conformance:
+  multi_event: 5s
+  gap_accuracy: 100ms
+  counter_accuracy: 1
+  events: 3
+  elements: [speed, pedal, service_brake, engine_speed, driver_belt]
+  # Only 4.1.1 to 4.1.3 are known in the standard's own words. These are not the bench tests of its clause 5.
+  clauses:
+    - {ids: [trigger], cite: "4.1.1", source: primary}
+    - {ids: [locking], cite: "4.1.2", source: primary}
+    - {ids: [time_zero], cite: "4.1.3", source: primary}
+    - {ids: [delta_v], cite: "the record's table; the accuracy is that of UN R160", source: inferred}
+    - {ids: [acceleration, pre_crash, counters, multi_event, format], cite: "the record's table", source: secondary}
+    - {ids: [overwrite], cite: "public descriptions of the record store", source: secondary}
+    - {ids: [power_loss], cite: "as in 49 CFR 563 and UN R160", source: inferred}

@@ -65,11 +65,11 @@ func (s *study) findLevel(ctx context.Context, c *candidates) error {
 	return s.findSoftZero(ctx)
 }
 
-// findSoftZero plays a crash that stays below a wake-up algorithm's level, if one fits in the recording window.
+// findSoftZero plays a crash that stays below a wake-up algorithm's level, if one fits well within the recording window.
 func (s *study) findSoftZero(ctx context.Context) error {
 	window := edr.Millis(s.rules.Recording.Window)
 	soft := newProbe(nil, 0, 0.9*s.model.Level.Low, s.strength)
-	if s.model.Kind != edr.WakeUp || len(soft.g) > window {
+	if s.model.Kind != edr.WakeUp || len(soft.g) > window-2*edr.Millis(s.rules.Activation.Window) {
 		return nil
 	}
 	seen, err := s.play(ctx, soft.script(), true)

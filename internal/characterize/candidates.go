@@ -94,7 +94,13 @@ func (c *candidates) zeros(d edr.Detector, first int, g []float64) []edr.Range {
 		zeros = append(zeros, edr.Range{Low: float64(start.Zero.Start), High: float64(start.Zero.End - 1)})
 	}
 	if !activity.SurelyAwake(early) || !activity.SurelyAwake(reached) {
-		// A crash that is too soft for the algorithm is recorded from either end of the recording window.
+		// A crash that is too soft for the algorithm is recorded from either end of the recording window,
+		// or from where a continuous algorithm would have started.
+		activation, t := c.rules.Activation, first
+		for t < reached && math.Abs(motion.Change(t-edr.Millis(activation.Window), t)) <= activation.DeltaV {
+			t++
+		}
+		zeros = append(zeros, edr.Exactly(float64(t-edr.Millis(activation.Window))))
 		for _, back := range []int{window, 0} {
 			zeros = append(zeros, edr.Range{Low: float64(early - back), High: float64(reached - back)})
 		}

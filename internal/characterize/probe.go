@@ -155,7 +155,7 @@ func (s *study) read(recording *trial.Recording) sighting {
 	seen.motion = edr.Integrate(seen.first, seen.sent)
 	for _, slot := range s.Tester.NewRecords(recording) {
 		series := s.Tester.Judge.Layout.Find(edr.FieldDeltaV).Series(slot.Data, span)
-		zeros, gain := fitZero(series, seen.motion, trial.Span{Start: seen.first - span, End: end}, s.gains)
+		zeros, gain := series.Zeros(seen.motion, trial.Span{Start: seen.first - span, End: end}, s.gains)
 		if len(zeros) == 0 {
 			continue
 		}
@@ -165,27 +165,4 @@ func (s *study) read(recording *trial.Recording) sighting {
 		seen.records++
 	}
 	return seen
-}
-
-// fitZero lists the time zeros within a span that explain a series nearly as well as the best does, if that does.
-func fitZero(series edr.Series, motion edr.Motion, span trial.Span, gains edr.Range) (zeros []int, gain float64) {
-	// Rounding alone gives each sample a squared error of a twelfth of a step.
-	rounding := math.Pow(series.Field.Resolution(), 2) / 12
-	misfits, best := make([]float64, span.End-span.Start), 0
-	for i := range misfits {
-		var g float64
-		if misfits[i], g = series.Misfit(motion, span.Start+i, gains); misfits[i] <= misfits[best] {
-			best, gain = i, g
-		}
-	}
-	values := slices.DeleteFunc(slices.Clone(series.Values), func(value *float64) bool { return value == nil })
-	if len(values) < 3 || misfits[best] > 6*rounding*float64(len(values)) {
-		return nil, 0
-	}
-	for i, misfit := range misfits {
-		if misfit <= misfits[best]+4*rounding {
-			zeros = append(zeros, span.Start+i)
-		}
-	}
-	return zeros, gain
 }

@@ -23,24 +23,31 @@ const (
 func (s *study) waveforms() []edr.Trivial {
 	model, given := &s.model, s.Given
 	var waves []edr.Trivial
-	if model.Kind == edr.Continuous && s.Tester.Rig.Stimulus.Wiring.Axes[trial.Y] != nil {
+	lateral := s.Tester.Rig.Stimulus.Wiring.Axes[trial.Y] != nil
+	if model.Kind == edr.Continuous && lateral {
 		waves = append(waves, edr.Trivial{Waveform: edr.Rotating, Period: rotatingPeriod, Boost: 1})
 	}
 	periods := []int{20, 28, 40, 60, 80, 12}
 	if given.HalfPeriod > 0 {
 		periods = []int{2 * edr.Millis(given.HalfPeriod)}
 	}
-	var alternating []edr.Trivial
-	costs := map[edr.Trivial]float64{}
+	var shapes, periodic []edr.Trivial
 	for _, period := range periods {
-		wave := edr.Trivial{Waveform: edr.Alternating, Period: period, Boost: 1}
-		// Both a high level and a large swing of the speed make an event harsh.
-		if level, wakes := model.LeastLevel(wave, proofTime); wakes {
-			alternating, costs[wave] = append(alternating, wave), level*float64(period+40)
+		shapes = append(shapes, edr.Trivial{Waveform: edr.Alternating, Period: period, Boost: 1})
+		// A rotating event never passes through zero, so it also holds an algorithm that resets at once.
+		if lateral && model.Kind == edr.WakeUp && given.Waveform == "" {
+			shapes = append(shapes, edr.Trivial{Waveform: edr.Rotating, Period: period, Boost: 1})
 		}
 	}
-	slices.SortStableFunc(alternating, func(a, b edr.Trivial) int { return cmp.Compare(costs[a], costs[b]) })
-	waves = append(waves, alternating[:min(len(alternating), 2)]...)
+	costs := map[edr.Trivial]float64{}
+	for _, wave := range shapes {
+		// Both a high level and a large swing of the speed make an event harsh.
+		if level, wakes := model.LeastLevel(wave, proofTime); wakes {
+			periodic, costs[wave] = append(periodic, wave), level*float64(wave.Period+40)
+		}
+	}
+	slices.SortStableFunc(periodic, func(a, b edr.Trivial) int { return cmp.Compare(costs[a], costs[b]) })
+	waves = append(waves, periodic[:min(len(periodic), 3)]...)
 	if len(waves) > 0 {
 		stronger := waves[0]
 		stronger.Boost = 1.5

@@ -42,7 +42,7 @@ func commonFormats() []Format {
 			Range: []float64{-100, 100}, Resolution: 1, Unit: "km/h",
 		},
 		{Fields: []string{FieldMaxDeltaV, FieldMaxDeltaVY}, Range: []float64{-100, 100}, Resolution: 1, Unit: "km/h"},
-		{Fields: []string{FieldTimeOfMax, "time_of_max_delta_v_y", "time_of_max_resultant"}, Range: []float64{0, 300}, Resolution: 2.5, Unit: "ms"},
+		{Fields: []string{FieldTimeOfMax, FieldTimeOfMaxY, FieldTimeOfResultant}, Range: []float64{0, 300}, Resolution: 2.5, Unit: "ms"},
 		{Fields: []string{"speed"}, Series: PreCrashSeries, Range: []float64{0, 200}, Resolution: 1, Unit: "km/h"},
 		{Fields: []string{"pedal", "throttle"}, Series: PreCrashSeries, Range: []float64{0, 100}, Resolution: 1, Unit: "%"},
 		{Fields: []string{"engine_speed"}, Series: PreCrashSeries, Range: []float64{0, 10000}, Resolution: 100, Unit: "rpm"},
@@ -78,6 +78,22 @@ func (p *Profile) formatOf(name string) (Format, bool) {
 		}
 	}
 	return Format{}, false
+}
+
+// Regulates reports whether the regulation sets figures for a field.
+func (p *Profile) Regulates(field *Field) bool {
+	_, known := p.formatOf(field.Name)
+	return known
+}
+
+// RangeOf is the range that a field must cover, in its own unit. It reports false if the regulation sets none.
+func (p *Profile) RangeOf(field *Field) (Range, bool) {
+	format, _ := p.formatOf(field.Name)
+	if format.Range == nil {
+		return Range{}, false
+	}
+	factor, _ := unit.Factor(format.Unit, field.Unit)
+	return Range{format.Range[0] * cmp.Or(factor, 1), format.Range[1] * cmp.Or(factor, 1)}, true
 }
 
 // UnitOf is the unit in which the regulation gives a field's figures, or is empty.

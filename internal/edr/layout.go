@@ -22,14 +22,17 @@ const (
 
 // The fields that the judge finds by name. Only DeltaV is required.
 const (
-	FieldDeltaV        = "delta_v"
-	FieldMaxDeltaV     = "max_delta_v"
-	FieldTimeOfMax     = "time_of_max_delta_v"
-	FieldDeltaVY       = "delta_v_y"
-	FieldMaxDeltaVY    = "max_delta_v_y"
-	FieldAccelerationX = "acceleration_x"
-	FieldAccelerationY = "acceleration_y"
-	FieldComplete      = "complete"
+	FieldDeltaV          = "delta_v"
+	FieldMaxDeltaV       = "max_delta_v"
+	FieldTimeOfMax       = "time_of_max_delta_v"
+	FieldDeltaVY         = "delta_v_y"
+	FieldMaxDeltaVY      = "max_delta_v_y"
+	FieldAccelerationX   = "acceleration_x"
+	FieldAccelerationY   = "acceleration_y"
+	FieldTimeOfMaxY      = "time_of_max_delta_v_y"
+	FieldResultant       = "max_resultant_squared"
+	FieldTimeOfResultant = "time_of_max_resultant"
+	FieldComplete        = "complete"
 )
 
 // Layout says where an ECU keeps its records and what their bytes mean.

@@ -28,7 +28,8 @@ type Profile struct {
 	Crash             CrashRules    `json:"crash"`
 	PreCrash          PreCrashRules `json:"pre_crash"`
 	// Formats are this regulation's demands on a record's fields, beyond those that all regulations share.
-	Formats []Format `json:"format"`
+	Formats     []Format    `json:"format"`
+	Conformance Conformance `json:"conformance"`
 }
 
 // Level is a change of speed within a sliding window.
@@ -111,6 +112,9 @@ func (p *Profile) validate() error {
 		if element.Absolute < 0 || element.Relative < 0 || element.Relative >= 1 {
 			return fmt.Errorf("pre_crash.elements: %s: accuracy must not be negative, and relative is a share", element.Name)
 		}
+	}
+	if err := p.Conformance.validate(); err != nil {
+		return fmt.Errorf("conformance.%w", err)
 	}
 	for i, format := range p.Formats {
 		if err := format.validate(); err != nil {

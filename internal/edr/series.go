@@ -1,6 +1,11 @@
 package edr
 
-import "math"
+import (
+	"math"
+	"slices"
+
+	"edrbench/internal/trial"
+)
 
 // Series is some samples of a record's delta-V. A nil value is a fill value.
 type Series struct {
@@ -47,4 +52,27 @@ func (s Series) Misfit(motion Motion, zero int, gains Range) (least, gain float6
 		}
 	}
 	return least, gain
+}
+
+// Zeros lists the time zeros within a span that explain the series nearly as well as the best does, if that does.
+func (s Series) Zeros(motion Motion, span trial.Span, gains Range) (zeros []int, gain float64) {
+	// Rounding alone gives each sample a squared error of a twelfth of a step.
+	rounding := math.Pow(s.Field.Resolution(), 2) / 12
+	misfits, best := make([]float64, span.End-span.Start), 0
+	for i := range misfits {
+		var g float64
+		if misfits[i], g = s.Misfit(motion, span.Start+i, gains); misfits[i] <= misfits[best] {
+			best, gain = i, g
+		}
+	}
+	values := slices.DeleteFunc(slices.Clone(s.Values), func(value *float64) bool { return value == nil })
+	if len(values) < 3 || misfits[best] > 6*rounding*float64(len(values)) {
+		return nil, 0
+	}
+	for i, misfit := range misfits {
+		if misfit <= misfits[best]+4*rounding {
+			zeros = append(zeros, span.Start+i)
+		}
+	}
+	return zeros, gain
 }

@@ -18,15 +18,20 @@ type clause struct {
 
 // recordClauses lists the regulation's clauses in the order in which a failure is reported.
 func recordClauses() []clause {
-	const lateral = "a lateral pulse, and the field "
+	const field, lateral, oblique = "the field ", "a lateral pulse, and the field ", "an oblique pulse, and the field "
 	return []clause{
 		{"time_zero", (*crashCase).checkTimeZero, ""},
 		{edr.FieldDeltaV, onAxis(trial.X, (*crashCase).checkSeries), ""},
-		{edr.FieldMaxDeltaV, onAxis(trial.X, (*crashCase).checkMaximum), "the field " + edr.FieldMaxDeltaV},
-		{edr.FieldTimeOfMax, (*crashCase).checkTimeOfMax, "the field " + edr.FieldTimeOfMax},
+		{edr.FieldMaxDeltaV, onAxis(trial.X, (*crashCase).checkMaximum), field + edr.FieldMaxDeltaV},
+		{edr.FieldTimeOfMax, onAxis(trial.X, (*crashCase).checkTimeOfMax), field + edr.FieldTimeOfMax},
 		{edr.FieldDeltaVY, onAxis(trial.Y, (*crashCase).checkSeries), lateral + edr.FieldDeltaVY},
 		{edr.FieldMaxDeltaVY, onAxis(trial.Y, (*crashCase).checkMaximum), lateral + edr.FieldMaxDeltaVY},
+		{edr.FieldTimeOfMaxY, onAxis(trial.Y, (*crashCase).checkTimeOfMax), lateral + edr.FieldTimeOfMaxY},
+		{edr.FieldResultant, onAxis(resultant, (*crashCase).checkResultant), oblique + edr.FieldResultant},
+		{edr.FieldTimeOfResultant, onAxis(resultant, (*crashCase).checkTimeOfMax), oblique + edr.FieldTimeOfResultant},
 		{"pre_crash", (*crashCase).checkPreCrash, "a signal with an element"},
+		{edr.FieldAccelerationX, onAxis(trial.X, (*crashCase).checkAcceleration), "values in the field " + edr.FieldAccelerationX},
+		{edr.FieldAccelerationY, onAxis(trial.Y, (*crashCase).checkAcceleration), "a lateral pulse, and values in the field " + edr.FieldAccelerationY},
 	}
 }
 
@@ -34,10 +39,10 @@ func recordClauses() []clause {
 // at all, and a rotating trivial event stays below this.
 const leastLateral = 4
 
-// onAxis checks the lateral axis only after a lateral pulse.
+// onAxis checks the lateral axis and the resultant only after a lateral pulse.
 func onAxis(axis trial.Axis, check func(*crashCase, trial.Axis) []trial.Check) func(*crashCase) []trial.Check {
 	return func(c *crashCase) []trial.Check {
-		if axis == trial.Y && c.size(axis) < leastLateral {
+		if axis != trial.X && (c.acceleration[trial.Y] == nil || c.size(trial.Y) < leastLateral) {
 			return nil
 		}
 		return check(c, axis)

@@ -33,7 +33,13 @@ func (c *crashCase) series(axis trial.Axis) series {
 	return series{field.Series(record, c.required(edr.Millis(c.Rules.Crash.Span))), axis}
 }
 
+// resultant stands for the size of delta-V over both axes.
+const resultant = trial.Y + 1
+
 func (s *scene) deltaV(axis trial.Axis, zero, t int) float64 {
+	if axis == resultant {
+		return math.Hypot(s.motion[trial.X].Change(zero, zero+t), s.motion[trial.Y].Change(zero, zero+t))
+	}
 	return s.motion[axis].Change(zero, zero+t)
 }
 
@@ -86,81 +92,4 @@ func (c *crashCase) checkSeries(axis trial.Axis) []trial.Check {
 		}
 	}
 	return []trial.Check{conclude(nominal)}
-}
-
-// checkMaximum checks the maximum delta-V of one axis.
-func (c *crashCase) checkMaximum(axis trial.Axis) []trial.Check {
-	field := c.Layout.Find(trial.Axes[string]{edr.FieldMaxDeltaV, edr.FieldMaxDeltaVY}[axis])
-	if field == nil {
-		return nil
-	}
-	span := edr.Millis(c.Rules.Crash.MaxSpan)
-	at := c.timeOfPeak(axis, c.event.zero, span, 0)
-	sample := c.band(axis, c.event.zero, at, field.Value(c.record, 0), field)
-	for zero := c.event.zero - c.slack(); zero <= c.event.zero+c.slack(); zero++ {
-		for _, until := range []int{c.required(span), span} {
-			for _, peak := range c.peaks(axis, zero, until, field.Resolution()) {
-				other := c.band(axis, zero, peak, sample.Recorded, field)
-				sample.Low, sample.High = min(sample.Low, other.Low), max(sample.High, other.High)
-				sample.Passed = sample.Passed || other.Passed
-			}
-		}
-	}
-	return []trial.Check{conclude(trial.Check{Name: field.Name, Unit: "km/h", Reason: trial.ReasonDeltaV, Samples: []trial.Sample{sample}})}
-}
-
-// checkTimeOfMax accepts any time at which delta-V is within one step of its maximum: on a flat top,
-// rounding decides which of them an ECU reports.
-func (c *crashCase) checkTimeOfMax() []trial.Check {
-	field := c.Layout.Find(edr.FieldTimeOfMax)
-	if field == nil || c.size(trial.X) == 0 {
-		return nil
-	}
-	zero, span, step := c.event.zero, edr.Millis(c.Rules.Crash.MaxSpan), c.Layout.Find(edr.FieldDeltaV).Resolution()
-	peak := c.timeOfPeak(trial.X, zero, span, 0)
-	earliest, latest := c.timeOfPeak(trial.X, zero, c.required(span), step), span
-	for latest > peak && math.Abs(c.deltaV(trial.X, zero, latest)) < math.Abs(c.deltaV(trial.X, zero, peak))-step {
-		latest--
-	}
-	margin := float64(edr.Millis(c.Rules.Crash.TimeOfMaxTolerance)+c.slack()) + field.Resolution()
-	recorded := field.Value(c.record, 0)
-	sample := trial.Sample{
-		Time: float64(peak), Expected: float64(peak), Low: float64(earliest) - margin, High: float64(latest) + margin,
-		Recorded: recorded,
-	}
-	sample.Passed = recorded != nil && *recorded >= sample.Low && *recorded <= sample.High
-	return []trial.Check{conclude(trial.Check{Name: field.Name, Unit: "ms", Reason: trial.ReasonDeltaV, Samples: []trial.Sample{sample}})}
-}
-
-// peaks gives the time of the largest delta-V, and that of the largest of the other sign if it is within a step of it.
-func (s *scene) peaks(axis trial.Axis, zero, span int, step float64) []int {
-	var lowestAt, highestAt int
-	var lowest, highest float64
-	for t := range span + 1 {
-		if value := s.deltaV(axis, zero, t); value < lowest {
-			lowest, lowestAt = value, t
-		} else if value > highest {
-			highest, highestAt = value, t
-		}
-	}
-	switch {
-	case highest > step-lowest:
-		return []int{highestAt}
-	case -lowest > step+highest:
-		return []int{lowestAt}
-	}
-	return []int{lowestAt, highestAt}
-}
-
-// timeOfPeak is the first time at which delta-V comes within shortfall of its largest size.
-func (s *scene) timeOfPeak(axis trial.Axis, zero, span int, shortfall float64) int {
-	peak := 0.0
-	for t := range span + 1 {
-		peak = max(peak, math.Abs(s.deltaV(axis, zero, t)))
-	}
-	t := 0
-	for t < span && math.Abs(s.deltaV(axis, zero, t)) < peak-shortfall {
-		t++
-	}
-	return t
 }

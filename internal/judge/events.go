@@ -66,16 +66,16 @@ func (s *scene) findCrashes() []crash {
 			continue
 		}
 		// An ECU may trigger somewhat below the recording level, and with a sensor that reads low, a little above it.
-		const earliestShare, latestShare = 0.8, 1.03
+		const earliestShare, latestShare = 0.8, 1.1
 		early, reached, late := t, t, t
-		for strength(late) < latestShare*recording.DeltaV && strength(late+1) > strength(late) {
-			late++
-		}
 		for strength(early-1) >= earliestShare*recording.DeltaV {
 			early--
 		}
 		for window := edr.Millis(activation.Window); math.Hypot(x.Change(t-window, t), y.Change(t-window, t)) > activation.DeltaV; {
 			t++
+		}
+		for late < t && strength(late) < latestShare*recording.DeltaV {
+			late++
 		}
 		// A crash that may fall into the event of the one before needs no record of its own.
 		found := s.eventsOf(activity, early, reached, late, t)
@@ -98,7 +98,7 @@ func (s *scene) eventsOf(activity *edr.Activity, early, reached, late, end int) 
 		e.wake, e.zeros, e.zero = wake, zeros, zeros.Start+(zeros.End-zeros.Start-1)/2
 		events = append(events, e)
 	}
-	for _, start := range activity.Starts(early, reached, end) {
+	for _, start := range activity.Starts(early, late, end) {
 		add(start.Wake, start.Zero)
 	}
 	// A crash that is too soft for the algorithm must still be recorded, from a time that the regulation leaves open.

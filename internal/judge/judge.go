@@ -18,6 +18,8 @@ type Judge struct {
 	Elements []edr.Element
 	// WriteTimeout is how long after a pulse the ECU may take to show its record.
 	WriteTimeout time.Duration
+	// AllClauses also checks what the regulation leaves to the maker's own statement, such as the acceleration under Part 563.
+	AllClauses bool
 	// Conditions and DSSAD may be nil.
 	Conditions *Conditions
 	DSSAD      *edr.DSSAD

@@ -34,8 +34,30 @@ func (c *crashCase) reason() trial.Reason {
 // likeness ranks a case by how surely its record is that of its crash.
 func (c *crashCase) likeness() int {
 	return slices.Index([]trial.Reason{
-		trial.ReasonNoRecord, trial.ReasonDeltaV, trial.ReasonIncomplete, trial.ReasonTimeZero, trial.ReasonPreCrash, trial.ReasonOK,
+		trial.ReasonNoRecord, trial.ReasonDeltaV, trial.ReasonIncomplete, trial.ReasonTimeZero, trial.ReasonPreCrash,
+		trial.ReasonAcceleration, trial.ReasonOK,
 	}, c.reason())
+}
+
+// Match is a crash and the record that it was given. Record is nil unless that is complete.
+type Match struct {
+	// Wake is the earliest time at which the crash's event may have begun, and Zero the record's time zero.
+	Wake, Zero int
+	Record     []byte
+}
+
+// Matches lists the crashes of a Recording in order, for checks that span several records.
+func (j *Judge) Matches(recording *trial.Recording) []Match {
+	s := j.newScene(recording)
+	crashes := s.findCrashes()
+	matches := make([]Match, len(crashes))
+	for i, c := range s.match(crashes) {
+		matches[i] = Match{Wake: crashes[i][len(crashes[i])-1].wake, Zero: c.event.zero}
+		if c.complete {
+			matches[i].Record = c.record
+		}
+	}
+	return matches
 }
 
 // match gives each crash a record of its own. Crashes with no snapshot between them share the records

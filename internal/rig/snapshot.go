@@ -55,7 +55,7 @@ func (p *performance) poll(ctx context.Context, timeout time.Duration, reveal bo
 			err, pause = p.revealRecords(ctx), p.WriteTimeout()
 		}
 		if err == nil {
-			next, err = p.snapshot(ctx)
+			next, err = p.snapshot(ctx, timeout > 0)
 		}
 		limit := deadline
 		if uds.IsNegative(err, uds.NRCBusyRepeatRequest, uds.NRCConditionsNotCorrect, uds.NRCRequestSequenceError) {
@@ -80,7 +80,8 @@ func meansNotYet(err error) bool {
 }
 
 // snapshot reads the record store and the log. It shows the caller each slot that is new, and then the whole.
-func (p *performance) snapshot(ctx context.Context) (trial.Next, error) {
+// Only while polling may the caller end it early.
+func (p *performance) snapshot(ctx context.Context, polling bool) (trial.Next, error) {
 	earlier := p.recording.Snapshots
 	p.recording.Snapshots = append(earlier, trial.Snapshot{Began: p.now()})
 	snapshot, records, news := &p.recording.Snapshots[len(earlier)], p.Layout.SlotCount(), false
@@ -112,7 +113,7 @@ func (p *performance) snapshot(ctx context.Context) (trial.Next, error) {
 		if p.recorder != nil {
 			p.recorder.Decode(p.tap.events)
 		}
-		if next := p.until(p.recording); next != trial.KeepReading {
+		if next := p.until(p.recording); next == trial.CallOff || next == trial.StopReading && polling {
 			return next, nil
 		}
 	}

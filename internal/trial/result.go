@@ -40,6 +40,8 @@ type Feedback struct {
 	Miss float64 `json:"miss"`
 	// Path lists the states that the ECU went through.
 	Path []string `json:"path,omitempty"`
+	// Clauses are the results of a conformance test.
+	Clauses []ClauseResult `json:"clauses,omitempty"`
 }
 
 // Phases is the rig time that each part of a trial took, on the bus's clock.

@@ -33,6 +33,15 @@ const (
 	ReasonDeltaV     Reason = "delta_v"
 	ReasonPreCrash   Reason = "pre_crash"
 	ReasonHang       Reason = "ecu_hang"
+	// ReasonAcceleration marks a wrong acceleration series or clipping flag.
+	ReasonAcceleration Reason = "acceleration"
+	// A conformance test of the topic with the same name failed.
+	ReasonCounters   Reason = "counters"
+	ReasonMultiEvent Reason = "multi_event"
+	ReasonOverwrite  Reason = "overwrite"
+	ReasonPowerLoss  Reason = "power_loss"
+	ReasonLocking    Reason = "locking"
+	ReasonFormat     Reason = "format"
 	// ReasonCondition marks a record that misses one of the user's pass conditions.
 	ReasonCondition Reason = "condition"
 	// The DSSAD's log lacks an occurrence, has one too many, or has a wrong reason, order or time.
@@ -86,6 +95,7 @@ func (v Verdict) Reasons() []Reason {
 		return []Reason{
 			ReasonNoRecord, ReasonIncomplete, ReasonTimeZero, ReasonDeltaV, ReasonPreCrash, ReasonHang, ReasonReported,
 			ReasonCondition, ReasonLogMissing, ReasonLogExtra, ReasonLogReason, ReasonLogOrder, ReasonLogTime,
+			ReasonAcceleration, ReasonCounters, ReasonMultiEvent, ReasonOverwrite, ReasonPowerLoss, ReasonLocking, ReasonFormat,
 		}
 	case Inconclusive:
 		return []Reason{ReasonLateFrames, ReasonStimulusLevel, ReasonNotRead, ReasonLookAlike}

@@ -35,11 +35,8 @@ type Tester struct {
 
 // Run plays one trial. Whatever goes wrong is in the result; the error is that of the context.
 func (t *Tester) Run(ctx context.Context, request trial.Request) (trial.Result, error) {
-	if t.Learn != nil {
-		if err := t.Learn(ctx); err != nil {
-			fault := rig.FaultOf(err)
-			return trial.Result{Verdict: fault.Reason.Verdict(), Reason: fault.Reason, Detail: fault.Detail}, ctx.Err()
-		}
+	if result, learnt := t.Prepare(ctx); !learnt {
+		return result, ctx.Err()
 	}
 	script, err := t.Scenario.Script(request)
 	if err != nil {
@@ -47,6 +44,22 @@ func (t *Tester) Run(ctx context.Context, request trial.Request) (trial.Result, 
 		return trial.Result{Verdict: trial.Inconclusive, Reason: trial.ReasonStimulusLevel, Detail: detail}, ctx.Err()
 	}
 	return t.RunScript(ctx, request, script, nil)
+}
+
+// Prepare makes sure that the ECU's model is there. If it is not, the result says why.
+func (t *Tester) Prepare(ctx context.Context) (_ trial.Result, learnt bool) {
+	if t.Learn != nil {
+		if err := t.Learn(ctx); err != nil {
+			return t.Failed(err), false
+		}
+	}
+	return trial.Result{}, true
+}
+
+// Failed is the result of a trial that an error kept from being played.
+func (*Tester) Failed(err error) trial.Result {
+	fault := rig.FaultOf(err)
+	return trial.Result{Verdict: fault.Reason.Verdict(), Reason: fault.Reason, Detail: fault.Detail}
 }
 
 // RunScript is Run with a script of the caller's, and a watcher that may be nil.
