@@ -95,12 +95,16 @@ func (b Bus) validate() error {
 	const slowest = 10_000
 	return cmp.Or(
 		input.Under("kind", input.OneOf("bus", b.Kind, BusAuto, BusSocketCAN, BusSim, BusProcess)),
-		input.Require(b.Kind != BusProcess || len(b.Command) > 0, "the bus process needs a command, such as [./firmware]"),
 		input.Require(b.Kind != BusAuto || b.Interface != "" || len(b.Command) == 0, "command needs `kind: process`"),
 		input.InRange("timeout", b.Timeout, 10*time.Millisecond, 24*time.Hour),
 		input.Require(min(b.Bitrate, b.DataBitrate) >= slowest, "bitrate and data_bitrate are in bit/s, such as 500000"),
 		input.Require(b.MaxLoad > 0 && b.MaxLoad <= 1, "max_load is a share above 0 and up to 1"),
 	)
+}
+
+// checkProgram is not part of validate, because the command may still come from a stored campaign's bench file.
+func (b Bus) checkProgram() error {
+	return cmp.Or(input.Require(len(b.Command) > 0, "the process bus needs a program, such as [/build/firmware]"), hook.Check(b.Command))
 }
 
 // Log says what is logged on standard error, and how.
@@ -227,7 +231,9 @@ func (c *Config) CheckPrograms() error {
 			program(fmt.Sprintf("%s: step %d", key, i+1), step.Command)
 		}
 	}
-	program("bus.command", c.Bus.Command)
+	if c.Bus.Kind == BusProcess {
+		note("bus.command", c.Bus.checkProgram())
+	}
 	program("ecu.power_off.command", c.ECU.PowerOff.Command)
 	program("ecu.power_on.command", c.ECU.PowerOn.Command)
 	program("ecu.power_cycle.command", c.ECU.PowerCycle.Command)

@@ -12,7 +12,6 @@ import (
 	"edrbench/internal/can/process"
 	"edrbench/internal/can/virtual"
 	"edrbench/internal/diag/uds"
-	"edrbench/internal/hook"
 	"edrbench/internal/rig"
 	"edrbench/internal/trial"
 )
@@ -42,7 +41,7 @@ func (p *processBus) Supply() func(on bool) { return p.network.Supply() }
 
 func (b *Setup) openProcess(use Use) (*Opened, error) {
 	c := b.Config
-	if err := hook.Check(c.Bus.Command); err != nil {
+	if err := c.Bus.checkProgram(); err != nil {
 		return nil, c.Blame(fmt.Errorf("bus.command: %w", err))
 	}
 	if err := b.CheckLoad(c.Bus.Bitrate, c.Bus.DataBitrate); err != nil {

@@ -45,3 +45,11 @@ func TestAProgramThatDiedIsStartedAgain(t *testing.T) {
 		t.Errorf("then: %+v, %v", target, err)
 	}
 }
+
+// A replay names the bus with a flag, and loads these settings before it finds the campaign's bench file.
+func TestTheProgramIsNeededOnlyToOpenTheBus(t *testing.T) {
+	_, err := apptest.MustCompile(t, "bus: {kind: process}").Open(app.Use{Log: zap.NewNop()})
+	if err == nil || !strings.Contains(err.Error(), "bus.command: the process bus needs a program") {
+		t.Error(err)
+	}
+}
