@@ -9,10 +9,10 @@ import (
 	"go.uber.org/zap/zapio"
 
 	"edrbench/internal/can"
-	"edrbench/internal/can/process"
 	"edrbench/internal/can/virtual"
 	"edrbench/internal/diag/uds"
 	"edrbench/internal/rig"
+	"edrbench/internal/rig/process"
 	"edrbench/internal/trial"
 )
 

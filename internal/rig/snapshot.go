@@ -83,7 +83,7 @@ func meansNotYet(err error) bool {
 // Only while polling may the caller end it early.
 func (p *performance) snapshot(ctx context.Context, polling bool) (trial.Next, error) {
 	earlier := p.recording.Snapshots
-	p.recording.Snapshots = append(earlier, trial.Snapshot{Began: p.now()})
+	p.recording.Snapshots = append(p.recording.Snapshots, trial.Snapshot{Began: p.now()})
 	snapshot, records, news := &p.recording.Snapshots[len(earlier)], p.Layout.SlotCount(), false
 	total := records + len(p.LogDIDs)
 	for i := range total {

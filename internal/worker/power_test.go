@@ -48,6 +48,8 @@ func TestPowerCommands(t *testing.T) {
 		if got, _ := os.ReadFile(log); string(got) != "off\non\n" {
 			t.Errorf("%s: the relay got %q", kind, got)
 		}
-		os.Remove(log)
+		if err := os.Remove(log); err != nil {
+			t.Fatal(err)
+		}
 	}
 }
