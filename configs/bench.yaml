@@ -77,6 +77,7 @@ injection:
   acceleration:
     message: CrashSensor
     signal: AccelX # positive forward; set `invert: true` if not
+    lateral_signal: AccelY # positive to the right, or set `invert_lateral: true`; empty if the bench has none
     counter: Counter
     checksum: Checksum
     algorithm: crc8_j1850
@@ -147,4 +148,5 @@ xcp:
 # The simulated ECU, where one is used.
 sim:
   # faults: [none] # the default follows the scenario
+  variant: 0 # any other number draws a lawful ECU with its own algorithm, filter and timing
   write_time: 150ms

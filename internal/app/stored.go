@@ -39,6 +39,10 @@ type Stored struct {
 // StoredIn returns the settings of a campaign in a data folder.
 func StoredIn(data string, c store.Campaign, purpose Purpose) Stored {
 	s := Stored{data: data, limitsTrialsToo: c.Budget.Trials > 0 && (c.Budget.Cycles > 0 || c.Budget.Duration > 0)}
+	// A campaign that did not store this key ran without a lateral signal, whatever the default is now.
+	if key := "injection.acceleration.lateral_signal"; c.Provenance.Setting(key) == "" {
+		s.Add(config.NewFile, key, "")
+	}
 	for _, setting := range c.Provenance.Adjustable {
 		if !setting.Hidden() {
 			s.Add(config.AnyFile, setting.Key, setting.Value)
@@ -82,7 +86,7 @@ func (s *Stored) addFiles(files []store.File) {
 
 func (s *Stored) addBus(bench trial.Target, purpose Purpose) {
 	for i, setting := range s.Settings {
-		if slices.Contains([]string{"bus.kind", "bus.interface", "sim.faults"}, setting.Key) {
+		if slices.Contains([]string{"bus.kind", "bus.interface", "sim.faults", "sim.variant"}, setting.Key) {
 			s.Settings[i].YieldsTo = config.NewFile
 		}
 	}
@@ -99,6 +103,7 @@ func (s *Stored) addBus(bench trial.Target, purpose Purpose) {
 	if bench.OwnSimulator() && strings.HasSuffix(bench.ECU, ")") {
 		faults, _ := json.Marshal(sim.FaultsOf(bench.ECU)) // strings always encode
 		s.Add(config.NewFile, "sim.faults", string(faults))
+		s.Add(config.NewFile, "sim.variant", fmt.Sprint(sim.VariantOf(bench.ECU)))
 	}
 }
 

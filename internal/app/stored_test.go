@@ -3,6 +3,7 @@ package app_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -77,6 +78,26 @@ func TestEverySettingComesBackWithoutTheBenchFile(t *testing.T) {
 		if diff := cmp.Diff(strictyaml.Flatten(*first), strictyaml.Flatten(*resume(t, stored, "", ""))); diff != "" {
 			t.Errorf("%s: %s", scenario, diff)
 		}
+	}
+}
+
+func TestOnlyTheReferenceBenchHasALateralSignalByDefault(t *testing.T) {
+	const key = "injection.acceleration.lateral_signal"
+	for text, want := range map[string]string{
+		"": "AccelY", "dbc: ''": "AccelY", "dbc: own.dbc": "",
+		"injection: {acceleration: {message: Own}}":                      "",
+		"injection: {acceleration: {signal: AccelY}}":                    "",
+		"dbc: own.dbc\ninjection: {acceleration: {lateral_signal: Own}}": "Own",
+	} {
+		c, err := app.Load(write(t, filepath.Join(t.TempDir(), "bench.yaml"), text), nil)
+		if err != nil || c.Injection.Acceleration.LateralSignal != want {
+			t.Errorf("%q: got %+v, %v", text, c, err)
+		}
+	}
+	_, stored := begin(t, "", "")
+	stored.Provenance.Settings = slices.DeleteFunc(stored.Provenance.Settings, func(s store.Setting) bool { return s.Key == key })
+	if got := resume(t, stored, "", "").Injection.Acceleration.LateralSignal; got != "" {
+		t.Errorf("a campaign from before the key resumes with %s", got)
 	}
 }
 

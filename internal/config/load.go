@@ -157,6 +157,11 @@ func Fill[T any](settings *T, g *Given) (isSet func(key string) bool, err error)
 	}
 	// The reference bench's counter and checksum must not end up in a message of the user's own.
 	injection, _ := defaults["injection"].(strictyaml.Tree)
+	// Nor may its lateral signal, which another DBC may lack and the user may have put to another use.
+	if acceleration, _ := injection["acceleration"].(strictyaml.Tree); g.all.GetString("dbc") != "" ||
+		g.all.IsSet("injection.acceleration.signal") || g.all.IsSet("injection.acceleration.signals") {
+		delete(acceleration, "lateral_signal")
+	}
 	for _, section := range []string{"acceleration", "parameters"} {
 		if g.InFile("injection." + section + ".message") {
 			delete(injection, section)

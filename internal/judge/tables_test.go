@@ -64,6 +64,10 @@ func twentySecondRecord() []part {
 		{32, "01 03", "power_cycle_at_readout", 259}, {50, hex.EncodeToString(speeds), "speed", 250}, {251, "28", "pedal", 40},
 		{452, "21", "throttle", 33}, {653, "01", "service_brake", 1}, {854, "1E", "engine_speed", 3000}, {1055, "03", "gear", 3},
 		{1256, "03 20", "steering_angle", 20}, {1658, "0B 9F", "yaw_rate", -2.5},
+		{34, "82", "max_delta_v_y", 3}, {35, "10", "time_of_max_delta_v_y", 40}, {36, "00 99", "max_resultant_squared", 153},
+		{38, "35", "time_of_max_resultant", 132.5}, {39, "11", "first_clipping_x", 17}, {40, "12", "first_clipping_y", 18},
+		{41, "02", "event_number", 2}, {42, "17", "time_since_previous_event", 2.3}, {43, "00", "locked", 0},
+		{2060, "81", "delta_v_y", 2}, {2086, "7C", "acceleration_x", -3}, {2212, "80", "acceleration_y", 1},
 	}
 }
 
@@ -90,7 +94,7 @@ func TestRecordsFromTheRegulationsTables(t *testing.T) {
 		"gb39732":    {772, gbRecord(), 1100, 0},
 		"r160":       {772, gbRecord(), 600, 1000},
 		"cfr563":     {772, gbRecord(), 600, 1000},
-		"cfr563-20s": {2060, twentySecondRecord(), 200, 1000},
+		"cfr563-20s": {2338, twentySecondRecord(), 200, 1000},
 	} {
 		t.Run(profile, func(t *testing.T) {
 			j, record := newJudge(t, profile), assemble(t, test.size, test.parts)

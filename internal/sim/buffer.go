@@ -3,6 +3,7 @@ package sim
 import (
 	"math"
 	"slices"
+	"time"
 
 	"edrbench/internal/edr"
 	"edrbench/internal/rig/wiring"
@@ -23,9 +24,9 @@ type channel struct {
 }
 
 // newBuffer keeps its channels in room, unless the bench has more than fit there.
-func newBuffer(rules edr.PreCrashRules, elements []*wiring.Drive, room []channel) buffer {
+func newBuffer(rules edr.PreCrashRules, interval time.Duration, elements []*wiring.Drive, room []channel) buffer {
 	const cyclesUntilTimeout, shortestTimeout = 5, 500
-	b := buffer{interval: edr.Millis(rules.Interval), channels: room}
+	b := buffer{interval: edr.Millis(interval), channels: room}
 	for _, drive := range elements {
 		b.channels = append(b.channels, channel{timeout: stamp(max(cyclesUntilTimeout*edr.Millis(drive.Element.Cycle), shortestTimeout))})
 	}
@@ -45,6 +46,15 @@ func (b *buffer) update(signal received) {
 func (b *buffer) invalidate() {
 	for i, c := range b.channels {
 		b.channels[i] = channel{value: math.NaN(), timeout: c.timeout}
+	}
+}
+
+// erase forgets every row, as a loss of power does.
+func (b *buffer) erase() {
+	for _, row := range b.rows {
+		for i := range row {
+			row[i] = math.NaN()
+		}
 	}
 }
 

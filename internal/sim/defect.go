@@ -43,6 +43,8 @@ type Defect struct {
 	needs circumstance
 	// mutation is set instead of all that for a wrong statement.
 	mutation mutation
+	// flaw is set instead for a defect that needs no trivial event.
+	flaw flaw
 }
 
 // circumstance is a state of the ECU that some defects need.
@@ -81,6 +83,9 @@ func namedDefects() map[string]Defect {
 	}
 	for name, m := range namedMutations() {
 		defects[name] = Defect{mutation: m}
+	}
+	for name, f := range namedFlaws() {
+		defects[name] = Defect{flaw: f}
 	}
 	// These are the DSSAD's own, and never strike the recorder.
 	for _, name := range dssad.Defects() {

@@ -30,7 +30,7 @@ func FuzzFaultsSurviveTheIdentity(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if again, err := ParseDefects(FaultsOf(identity(defects))); err != nil || !slices.Equal(again, defects) {
+		if again, err := ParseDefects(FaultsOf(identity(Settings{Variant: 7}, defects))); err != nil || !slices.Equal(again, defects) {
 			t.Errorf("%q comes back as %v, %v", names, again, err)
 		}
 	})

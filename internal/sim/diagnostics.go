@@ -35,7 +35,7 @@ type session struct {
 func (e *ECU) Handle(now time.Duration, request []byte) uds.Reply {
 	e.advance(now - taskLag)
 	service := request[0]
-	if e.firmware.os.trap && service != uds.ServiceECUReset {
+	if e.firmware.os.trap && service != uds.ServiceECUReset || e.behaviour.Mute && e.ignores(request) {
 		return uds.Reply{}
 	}
 	if now-e.session.last > sessionTimeout {
@@ -44,12 +44,23 @@ func (e *ECU) Handle(now time.Duration, request []byte) uds.Reply {
 	e.session.last = now
 	e.firmware.diag.requests++
 	e.firmware.diag.service = service
+	e.replyDelay = 0
 	data, refusal := e.serve(now, service, request[1:])
 	if refusal != 0 {
-		return uds.Reply{Data: uds.Negative(service, refusal)}
+		return uds.Reply{Data: uds.Negative(service, refusal), Delay: e.replyDelay}
 	}
-	return uds.Reply{Data: append([]byte{service + uds.PositiveOffset}, data...)}
+	return uds.Reply{Data: append([]byte{service + uds.PositiveOffset}, data...), Delay: e.replyDelay}
 }
+
+// ignores reports whether a request is one that a mute ECU leaves unanswered.
+func (e *ECU) ignores(request []byte) bool {
+	if request[0] == uds.ServiceReadData && len(request) == 3 {
+		return !e.hosted && identifies(binary.BigEndian.Uint16(request[1:]))
+	}
+	return request[0] == uds.ServiceTesterPresent
+}
+
+func identifies(did uint16) bool { return did >= didFirstIdentity && did <= didLastIdentity }
 
 func (e *ECU) serve(now time.Duration, service byte, arguments []byte) (data []byte, refusal byte) {
 	switch service {
@@ -62,10 +73,21 @@ func (e *ECU) serve(now time.Duration, service byte, arguments []byte) (data []b
 		if len(arguments) != 2 {
 			return nil, uds.NRCIncorrectLength
 		}
-		if data = e.read(now, binary.BigEndian.Uint16(arguments)); data == nil {
-			return nil, uds.NRCRequestOutOfRange
+		did := binary.BigEndian.Uint16(arguments)
+		if slot := slices.Index(e.build.Layout.DIDs, did); slot >= 0 && e.behaviour.Readout != Upload {
+			data, refusal = e.readSlot(now, slot)
+		} else if data = e.read(now, did); data == nil {
+			refusal = uds.NRCRequestOutOfRange
 		}
-		return slices.Concat(arguments, data), 0
+		return slices.Concat(arguments, data), refusal
+	case uds.ServiceRoutineControl:
+		if e.behaviour.Readout == AfterRoutine || e.behaviour.Readout == Upload {
+			return e.routine(arguments)
+		}
+	case serviceRequestUpload, serviceTransferData, serviceTransferExit:
+		if e.behaviour.Readout == Upload {
+			return e.transfer(now, service, arguments)
+		}
 	case uds.ServiceWriteData:
 		switch {
 		case len(arguments) < 3:
@@ -75,7 +97,7 @@ func (e *ECU) serve(now time.Duration, service byte, arguments []byte) (data []b
 		case e.session.kind != uds.SessionExtended:
 			return nil, uds.NRCServiceNotSupportedInSession
 		}
-		e.store.records = nil
+		e.store.records, e.store.published = nil, nil
 		return arguments[:2], 0
 	case uds.ServiceClearDTCs:
 		e.badFrames = 0
@@ -91,10 +113,7 @@ func (e *ECU) control(service, function byte) (data []byte, refusal byte) {
 		// P2 is 50 ms, and P2* 500 steps of 10 ms.
 		return []byte{function, 0x00, 0x32, 0x01, 0xF4}, 0
 	case service == uds.ServiceECUReset && function >= 1 && function <= 3:
-		e.firmware.restart(e.tick)
-		e.slave.Reset()
-		e.session.kind = uds.SessionDefault
-		e.store.powerCycles++
+		e.restart()
 		return []byte{function}, 0
 	case service == uds.ServiceTesterPresent && function == 0:
 		return []byte{function}, 0
@@ -103,14 +122,10 @@ func (e *ECU) control(service, function byte) (data []byte, refusal byte) {
 }
 
 func (e *ECU) read(now time.Duration, did uint16) []byte {
-	switch slot := slices.Index(e.build.Layout.DIDs, did); {
-	case slot >= len(e.store.records):
-		return nil
-	case slot >= 0:
-		return e.readOut(e.store.records[slot], now)
+	switch {
 	case did == didVIN:
 		return []byte(vin)
-	case did >= didFirstIdentity && did <= didLastIdentity:
+	case identifies(did):
 		return []byte(e.identity)
 	case did == DIDBadFrames:
 		return binary.BigEndian.AppendUint32(nil, e.badFrames)

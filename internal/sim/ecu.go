@@ -3,8 +3,8 @@
 package sim
 
 import (
-	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -13,9 +13,9 @@ import (
 	"edrbench/internal/diag/uds"
 	"edrbench/internal/diag/xcp"
 	"edrbench/internal/edr"
-	"edrbench/internal/input"
 	"edrbench/internal/rig/wiring"
 	"edrbench/internal/sim/dssad"
+	"edrbench/internal/trial"
 )
 
 // Marker starts every identification that the simulated ECU gives, so that it cannot pass for a real one.
@@ -23,25 +23,6 @@ const Marker = "edrbench simulated ECU"
 
 // The XCP slave's DAQ memory in entries, and its transmit queue in packets.
 const daqEntries, daqQueue = 255, 4096
-
-// Settings are the simulated ECU's part of the bench file.
-type Settings struct {
-	Faults    []string      `json:"faults"`
-	WriteTime time.Duration `json:"write_time"`
-	// DeploysAt is the delta-V in km/h that fires the airbag and locks the record. Zero is the profile's locking level.
-	DeploysAt float64 `json:"deploys_at"`
-}
-
-// Validate reports an unknown fault or an absurd figure.
-func (s Settings) Validate() error {
-	if _, err := ParseDefects(s.Faults); err != nil {
-		return fmt.Errorf("faults: %w", err)
-	}
-	if s.DeploysAt < 0 {
-		return errors.New("deploys_at is a delta-V in km/h, without sign")
-	}
-	return input.InRange("write_time", s.WriteTime, 0, time.Minute)
-}
 
 // Build is what a supplier would compile into the firmware.
 type Build struct {
@@ -63,10 +44,13 @@ type Build struct {
 // ECU is the simulated recorder as a can.Node. It does its 1 ms task lazily, when a frame arrives.
 type ECU struct {
 	*uds.Server
-	build    Build
-	identity string
-	inputs   []inputMessage
-	sensor   sensor
+	build     Build
+	behaviour Behaviour
+	identity  string
+	inputs    []inputMessage
+	sensor    sensor
+	// readers decode the acceleration of each axis. One without a signal reads 0.
+	readers  trial.Axes[func(*can.Frame) float64]
 	firmware *firmware
 	slave    *xcp.Slave
 	store    store
@@ -78,6 +62,13 @@ type ECU struct {
 	tick    int
 	session session
 	status  status
+	upload  upload
+	// replyDelay holds back the reply to the request in hand.
+	replyDelay time.Duration
+	// deafUntil is the end of the boot, or can.Never while the supply is off. cutAt is when it was last cut.
+	deafUntil, cutAt time.Duration
+	// hosted is set once the ECU runs on a real interface.
+	hosted bool
 }
 
 // inputMessage is a message that the ECU listens to.
@@ -94,17 +85,21 @@ func New(build Build) (*ECU, error) {
 	if err != nil {
 		return nil, err
 	}
-	if build.DeploysAt > 0 {
-		profile := *build.Rules.Profile
-		profile.Locking.DeltaV, build.Rules.Profile = build.DeploysAt, &profile
-	}
-	e := &ECU{build: build, identity: identity(defects), store: store{slots: build.Layout.SlotCount(), powerCycles: 1}}
+	e := &ECU{build: build, identity: identity(build.Settings, defects)}
 	e.firmware = newFirmware(build, defects, e.write)
+	e.behaviour = e.firmware.behaviour
+	e.store = store{slots: build.Layout.SlotCount(), dropWhenFull: e.behaviour.DropWhenFull, flaws: e.firmware.flaws, powerCycles: 1}
 	e.slave = xcp.NewSlave(build.XCP, xcp.Device{
 		Memory: e.firmware.bytes(), Address: RAMAddress, BigEndian: hostIsBigEndian(), Entries: daqEntries, Queue: daqQueue,
 	})
 	if build.DSSAD != nil {
 		e.dssad = dssad.New(build.DSSAD, FaultsOf(e.identity))
+	}
+	for axis, signal := range build.Wiring.Axes {
+		e.readers[axis] = func(*can.Frame) float64 { return 0 }
+		if signal != nil {
+			e.readers[axis] = signal.Reader()
+		}
 	}
 	channel := 0
 	for _, message := range build.Wiring.Messages() {
@@ -119,17 +114,34 @@ func New(build Build) (*ECU, error) {
 	return e, err
 }
 
-func identity(defects []Defect) string {
+func identity(s Settings, defects []Defect) string {
 	names := []string{"none"}
 	for i, defect := range defects {
 		names = append(names[:i], defect.name)
 	}
-	return fmt.Sprintf("%s (faults: %s)", Marker, strings.Join(names, " "))
+	name := Marker
+	if !s.Ideal() {
+		name += fmt.Sprint(variantLabel, s.Variant)
+	}
+	if s.customised() {
+		name += " customised"
+	}
+	return fmt.Sprintf("%s (faults: %s)", name, strings.Join(names, " "))
 }
 
-// IsIdeal reports whether an identity is that of the simulated ECU whose algorithm is the bench file's.
+const variantLabel = " variant "
+
+// IsIdeal reports whether an identity is that of a simulated ECU that does exactly what ecu.algorithm says.
 func IsIdeal(identity string) bool {
-	return strings.Contains(identity, Marker) && !strings.Contains(identity, "variant")
+	return strings.Contains(identity, Marker) && !strings.Contains(identity, Marker+variantLabel)
+}
+
+// VariantOf reads the variant back from a simulated ECU's identity.
+func VariantOf(identity string) uint64 {
+	_, rest, _ := strings.Cut(identity, Marker+variantLabel)
+	number, _, _ := strings.Cut(rest, " ")
+	variant, _ := strconv.ParseUint(number, 10, 64) // an identity without a number is that of variant 0
+	return variant
 }
 
 // FaultsOf reads the faults back from a simulated ECU's identity.
@@ -141,6 +153,12 @@ func FaultsOf(identity string) []string {
 // Identity is what the ECU answers when it is asked who it is.
 func (e *ECU) Identity() string { return e.identity }
 
+// Behaviour is what the ECU does where the regulations leave a choice.
+func (e *ECU) Behaviour() Behaviour { return e.behaviour }
+
+// Ideal reports whether the ECU does exactly what ecu.algorithm says.
+func (e *ECU) Ideal() bool { return e.build.Ideal() }
+
 // Receive takes any frame of the bus.
 func (e *ECU) Receive(at time.Duration, frame *can.Frame) {
 	if !e.listen(at, frame) {
@@ -149,6 +167,9 @@ func (e *ECU) Receive(at time.Duration, frame *can.Frame) {
 }
 
 func (e *ECU) hearTester(at time.Duration, frame *can.Frame) {
+	if at < e.deafUntil {
+		return
+	}
 	if frame.ID == e.build.XCP.CommandCANID() {
 		// A measurement must not begin with the periods of a silence.
 		e.advance(at - taskLag)
@@ -159,6 +180,9 @@ func (e *ECU) hearTester(at time.Duration, frame *can.Frame) {
 
 // listen takes a frame of the stimulus, and reports whether it was one.
 func (e *ECU) listen(at time.Duration, frame *can.Frame) bool {
+	if at < e.deafUntil {
+		return false
+	}
 	for i := range e.inputs {
 		if in := &e.inputs[i]; in.message.ID == frame.ID {
 			e.advance(at)
@@ -179,9 +203,9 @@ func (e *ECU) accept(at time.Duration, in *inputMessage, frame *can.Frame) {
 	wires := e.build.Wiring
 	switch {
 	case wires.Acceleration != nil && in.message == wires.Acceleration.Message:
-		e.sensor.hold(at, wires.Acceleration.Read(frame))
+		e.sensor.hold(e.ownTime(at), e.readers[trial.X](frame), e.readers[trial.Y](frame))
 	case wires.Request != nil && in.message == wires.Request.Message:
-		e.sensor.shake(at+wires.Request.Delay, e.build.Shaker.samples(wires.Request, frame))
+		e.sensor.shake(e.ownTime(at+wires.Request.Delay), e.build.Shaker.samples(wires.Request, frame))
 	}
 	if supply := e.build.Supply; supply != nil && supply.Message.ID == frame.ID {
 		e.firmware.measureSupply(supply.Signal.Decode(frame))
@@ -202,7 +226,7 @@ func (e *ECU) accept(at time.Duration, in *inputMessage, frame *can.Frame) {
 
 // advance runs the task for every millisecond that has ended by now.
 func (e *ECU) advance(now time.Duration) {
-	until := int(now / time.Millisecond)
+	until := int(e.ownTime(now) / time.Millisecond)
 	// After a long silence nothing is left of the time before, so it need not be worked through.
 	if memory := 2 * edr.Millis(e.build.Rules.PreCrash.Window+time.Minute); until-e.tick > memory {
 		e.tick = until - memory
@@ -215,7 +239,7 @@ func (e *ECU) advance(now time.Duration) {
 			e.slave.Sample()
 		}
 		if e.dssad != nil && e.firmware.active.triggered && !triggered {
-			e.dssad.Trigger(time.Duration(e.tick) * time.Millisecond)
+			e.dssad.Trigger(e.busTime(time.Duration(e.tick) * time.Millisecond))
 		}
 		e.reportStatus()
 	}

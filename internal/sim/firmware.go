@@ -1,6 +1,11 @@
 package sim
 
-import "edrbench/internal/edr"
+import (
+	"cmp"
+	"time"
+
+	"edrbench/internal/edr"
+)
 
 // taskPeriod is that of the task which the XCP event follows, in milliseconds.
 const taskPeriod = 10
@@ -8,26 +13,36 @@ const taskPeriod = 10
 // firmware is the ECU's program with its RAM, and the external memory whose size depends on the bench.
 type firmware struct {
 	ram
+	detector
+	behaviour Behaviour
+	front     frontEnd
 	defects   []Defect
 	mutations mutation
+	flaws     flaw
 	write     func(crash capture)
 
 	// boot is the hardware timer's tick at which the clock was 0. The timer runs on through a reset.
 	boot int
-	// speeds is a ring of the summed change of speed.
-	speeds    [historySize]float64
+	// history is a ring of the summed change of speed.
+	history   [historySize]sample
 	buffer    buffer
 	evidence  [archiveSlot + 1]evidence
 	incidents []incident
+	// minor is a trivial event that ended and is still being captured, in an ECU that records those.
+	minor event
+	// delayed holds the pre-crash signals that are still on their way to the task.
+	delayed []received
 }
 
 func newFirmware(build Build, defects []Defect, write func(capture)) *firmware {
-	f := &firmware{defects: defects, write: write}
+	f := &firmware{behaviour: build.Resolve(build.Rules), defects: defects, write: write}
 	for _, defect := range defects {
 		f.mutations |= defect.mutation
+		f.flaws |= defect.flaw
 	}
-	f.cal = calibrate(build.Rules)
-	f.buffer = newBuffer(build.Rules.PreCrash, build.Wiring.Elements(), f.signals[:0])
+	f.cal, f.front = f.calibrate(build.Rules.Profile, build.DeploysAt), newFrontEnd(f.behaviour)
+	preCrash := build.Rules.PreCrash
+	f.buffer = newBuffer(preCrash, f.behaviour.samplingInterval(preCrash), build.Wiring.Elements(), f.signals[:0])
 	f.restart(0)
 	return f
 }
@@ -36,10 +51,12 @@ func newFirmware(build Build, defects []Defect, write func(capture)) *firmware {
 func (f *firmware) restart(tick int) {
 	if tick != f.boot+int(f.os.clock) {
 		// Time has jumped, and an old crash in the ring would look like a new one.
-		clear(f.speeds[:])
+		clear(f.history[:])
 	}
 	f.ram = ram{os: kernel{clock: stamp(tick % taskPeriod), lifetime: f.os.lifetime}, cal: f.cal, signals: f.signals}
 	f.boot, f.incidents = tick-tick%taskPeriod, nil
+	f.detector, f.minor, f.delayed = detector{recordedUntil: f.os.clock}, event{}, nil
+	f.front.reset()
 	f.buffer.invalidate()
 	f.release()
 }
@@ -61,6 +78,10 @@ func (f *firmware) run(tick int, acceleration reading) bool {
 
 // receive is the interrupt that queues a pre-crash signal.
 func (f *firmware) receive(channel int, value float64) {
+	if latency := f.behaviour.Latency; latency > 0 {
+		f.delayed = append(f.delayed, received{value, f.os.clock + stamp(latency/time.Millisecond), int32(channel)})
+		return
+	}
 	q := &f.rx
 	if int(q.head-q.tail) == len(q.slots) {
 		f.takeSignals()
@@ -72,6 +93,9 @@ func (f *firmware) receive(channel int, value float64) {
 func (f *firmware) takeSignals() {
 	for q := &f.rx; q.tail != q.head; q.tail++ {
 		f.buffer.update(q.slots[int(q.tail)%len(q.slots)])
+	}
+	for ; len(f.delayed) > 0 && f.os.clock-f.delayed[0].at > 0; f.delayed = f.delayed[1:] {
+		f.buffer.update(f.delayed[0])
 	}
 }
 
@@ -98,17 +122,22 @@ type threshold struct {
 	_      int32
 }
 
-func calibrate(rules edr.Rules) calibration {
-	level := func(l edr.Level) threshold { return threshold{deltaV: l.DeltaV, window: stamp(edr.Millis(l.Window))} }
+func (f *firmware) calibrate(profile *edr.Profile, deploysAt float64) calibration {
+	b := f.behaviour
+	millis := func(d time.Duration) stamp { return stamp(edr.Millis(d)) }
+	triggerAt := pick(f.flaws.has(highThreshold), highThresholdAt, b.TriggerAt)
+	deploysAt = cmp.Or(deploysAt, b.share()*profile.Locking.DeltaV)
 	c := calibration{
-		activation: level(rules.Activation), recording: level(rules.Recording), locking: level(rules.Locking),
-		resetTime: 1, span: stamp(edr.Millis(rules.Crash.MaxSpan)), afterEnd: stamp(edr.Millis(rules.Crash.AfterEnd)),
-		memory: stamp(edr.Millis(rules.PreCrash.Window + rules.PreCrash.Early)),
+		activation: threshold{deltaV: profile.Activation.DeltaV, window: millis(profile.Activation.Window)},
+		recording:  threshold{deltaV: b.Gain * triggerAt, window: millis(profile.Recording.Window)},
+		locking:    threshold{deltaV: b.Gain * deploysAt, window: millis(profile.Locking.Window)},
+		resetTime:  1 + millis(b.EndHold), span: millis(profile.Crash.MaxSpan), afterEnd: millis(profile.Crash.AfterEnd),
+		memory: millis(profile.PreCrash.Window + profile.PreCrash.Early),
 	}
-	if rules.Algorithm.Kind == edr.WakeUp {
-		c.wakeOnLevel, c.wakeLevel = 1, rules.Algorithm.WakeLevel
-		c.resetTime, c.zeroBack = stamp(edr.Millis(rules.Algorithm.ResetTime)), 1
-	} else if rules.ZeroAtWindowStart() {
+	if b.Algorithm == edr.WakeUp {
+		c.wakeOnLevel, c.wakeLevel = 1, b.WakeLevel
+		c.resetTime, c.zeroBack = millis(b.ResetTime), 1
+	} else if b.TimeZero == edr.WindowStart {
 		c.zeroBack = c.activation.window
 	}
 	return c

@@ -1,6 +1,9 @@
 package sim
 
-import "edrbench/internal/edr"
+import (
+	"edrbench/internal/edr"
+	"edrbench/internal/trial"
+)
 
 // dispatch hands the recorder's news to the jobs. While a crash waits to be written, none is started.
 func (f *firmware) dispatch() {
@@ -101,11 +104,11 @@ func (f *firmware) finish() {
 	f.dispatch()
 	crash, flash := &f.tail, &f.flash
 	if crash.store && f.mode.current == modeCrash && flash.owner == ownerRecorder && !f.thermal.inhibit {
-		f.write(capture{
-			duration: int(crash.end - crash.zero), preCrash: f.evidence[crash.preCrash].preCrash, deltaV: f.scaled(crash), locked: crash.locked,
-			complete: crash.finalise && flash.command == flashIdle && flash.pages == recordPages && flash.sector == flash.spare &&
-				f.reserve.state == reserveFull,
-		})
+		record := f.capture(crash)
+		record.deltaV = f.scaled(crash)
+		record.complete = crash.finalise && flash.command == flashIdle && flash.pages == recordPages && flash.sector == flash.spare &&
+			f.reserve.state == reserveFull
+		f.write(record)
 		f.commit.start(soon)
 	}
 	f.tail = event{}
@@ -115,17 +118,43 @@ func (f *firmware) finish() {
 	}
 }
 
+// finishMinor writes the record of a trivial event, after that of any earlier crash. It borrows nothing from the jobs.
+func (f *firmware) finishMinor() {
+	if f.tail.used {
+		f.finish()
+	}
+	f.minor.preCrash = f.minor.series
+	f.write(f.capture(&f.minor))
+	f.minor = event{}
+}
+
+func (f *firmware) capture(e *event) capture {
+	data := f.evidence[e.series]
+	c := capture{
+		zero: f.boot + int(e.zero), duration: int(e.end - e.zero), lastOfMaximum: len(data.deltaV) - 1,
+		preCrash: f.evidence[e.preCrash].preCrash, deltaV: data.deltaV, fired: data.fired, locked: e.locked, complete: true,
+	}
+	if f.behaviour.AfterEnd == MeasuredValues {
+		c.lastOfMaximum = min(c.lastOfMaximum, c.duration+int(f.cal.afterEnd))
+	}
+	return c
+}
+
 // scaled is an event's delta-V series through the sensor's settings, from the transfer's cursor on.
-func (f *firmware) scaled(crash *event) []float64 {
+func (f *firmware) scaled(crash *event) []sample {
 	gain := float64(crash.gain) * float64(f.sensor.gain) / unityGain
 	if f.sensor.coarse {
 		gain /= 2
 	}
 	series := f.evidence[crash.series].deltaV
-	at := func(t int) float64 { return series[min(t+max(int(f.job.cursor)-seriesStart, 0), len(series)-1)] }
-	values := make([]float64, len(series))
+	at := func(t int) sample { return series[min(t+max(int(f.job.cursor)-seriesStart, 0), len(series)-1)] }
+	values := make([]sample, len(series))
 	for t := range values {
-		values[t] = gain*(at(t)-at(0)) + float64(int(f.sensor.bias)*t)*edr.SpeedPerG
+		values[t] = at(t)
+		for axis, first := range at(0).speed {
+			values[t].speed[axis] = gain * (values[t].speed[axis] - first)
+		}
+		values[t].speed[trial.X] += float64(int(f.sensor.bias)*t) * edr.SpeedPerG
 	}
 	return values
 }

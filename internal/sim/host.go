@@ -11,7 +11,9 @@ import (
 )
 
 // Host runs the ECU in real time until the context ends or a link goes down. The two buses may be the same.
+// Here even a mute ECU identifies itself, or a tester in another process would take it for a real one.
 func (e *ECU) Host(ctx context.Context, stimulus, diagnostics can.Bus) error {
+	e.hosted = true
 	if stimulus == diagnostics {
 		return can.Host(ctx, stimulus, e)
 	}

@@ -31,10 +31,10 @@ func namedMutations() map[string]mutation {
 
 func (f *firmware) has(m mutation) bool { return f.mutations&m != 0 }
 
-// pick is an expression of the firmware in its mutated and in its right form.
-func pick[T bool | uint8 | uint16](mutated bool, wrong, right T) T {
-	if mutated {
-		return wrong
+// pick chooses one of two values, such as the mutated and the right form of an expression.
+func pick[T any](condition bool, ifTrue, ifFalse T) T {
+	if condition {
+		return ifTrue
 	}
-	return right
+	return ifFalse
 }

@@ -8,19 +8,24 @@ import (
 
 	"edrbench/internal/can"
 	"edrbench/internal/edr"
+	"edrbench/internal/trial"
 )
 
 // capture is what the firmware hands over to be recorded.
 type capture struct {
-	duration         int
+	// zero is time zero in ticks. The other times are milliseconds from it.
+	zero, duration int
+	// lastOfMaximum is the last time at which a maximum is sought.
+	lastOfMaximum    int
 	preCrash         snapshot
-	deltaV           []float64
+	deltaV           []sample
+	fired            trial.Axes[int]
 	locked, complete bool
 }
 
 // write turns a capture into a record and hands it to the store.
 func (e *ECU) write(crash capture) {
-	done := time.Duration(e.tick)*time.Millisecond + e.build.WriteTime
+	done := time.Duration(e.tick)*time.Millisecond + e.behaviour.WriteTime
 	if !crash.complete {
 		done = can.Never
 	}
@@ -59,37 +64,99 @@ func (p page) text(name, value string) {
 
 func (e *ECU) encode(crash capture) []byte {
 	p := page{e.build.Layout, bytes.Repeat([]byte{0xFF}, e.build.Layout.Size)}
-	deltaV := func(t int) float64 {
-		if t < 0 || t >= len(crash.deltaV) {
-			return math.NaN()
-		}
-		return crash.deltaV[t]
-	}
-	peak := 0
-	for t, value := range crash.deltaV {
-		if math.Abs(value) > math.Abs(crash.deltaV[peak])+1e-9 {
-			peak = t
-		}
-	}
-	p.put(edr.FieldDeltaV, deltaV)
-	p.set(edr.FieldMaxDeltaV, deltaV(peak))
-	p.set(edr.FieldTimeOfMax, float64(peak))
-	p.put("acceleration_x", func(t int) float64 { return (deltaV(t+1) - deltaV(t)) / edr.SpeedPerG })
+	p.putMotion(crash, e.firmware.flaws)
+	p.putRestraints(crash)
+	e.putPreCrash(p, crash.preCrash)
 	p.set("end_of_event", float64(crash.duration))
-	p.set("sync_timer", float64(crash.preCrash.age))
 	p.set("power_cycle_at_event", float64(e.store.powerCycles))
-	p.set(edr.FieldLocked, 0)
-	if crash.locked {
-		// A time of 0 would mean that the airbag did not fire.
-		p.set(edr.FieldLocked, 1)
-		p.set("driver_front_stage_1_time", float64(max(peak/2, 1)))
+	number, gap := e.store.count(crash.zero)
+	p.set("event_number", float64(number))
+	if number > 1 {
+		p.set("time_since_previous_event", float64(gap+e.firmware.flaws.adds(eventGap, eventGapBy))/1000)
 	}
 	p.text("vin", vin)
 	p.text("software_number", e.identity)
-	for i, drive := range e.build.Wiring.Elements() {
-		p.put(drive.Element.Field.Name, func(t int) float64 { return crash.preCrash.at(i, t) })
-	}
 	return p.data
+}
+
+// speed is the delta-V on an axis, or NaN outside the capture.
+func (c capture) speed(axis trial.Axis, t int) float64 {
+	if t < 0 || t >= len(c.deltaV) {
+		return math.NaN()
+	}
+	return c.deltaV[t].speed[axis]
+}
+
+// peak is the first time at which a value is largest in size.
+func (c capture) peak(value func(t int) float64) int {
+	peak := 0
+	for t := range c.lastOfMaximum + 1 {
+		if math.Abs(value(t)) > math.Abs(value(peak))+1e-9 {
+			peak = t
+		}
+	}
+	return peak
+}
+
+func (p page) putMotion(crash capture, flaws flaw) {
+	late := flaws.adds(lateMaximum, lateMaximumBy)
+	for axis := range trial.Y + 1 {
+		// The longitudinal fields of delta-V have no suffix.
+		suffix, letter := pick(axis == trial.Y, "_y", ""), pick(axis == trial.Y, "_y", "_x")
+		sign := pick(axis == trial.Y && flaws.has(lateralSign), -1.0, 1)
+		deltaV := func(t int) float64 { return sign * crash.speed(axis, t) }
+		peak := crash.peak(deltaV)
+		p.put(edr.FieldDeltaV+suffix, deltaV)
+		p.set(edr.FieldMaxDeltaV+suffix, deltaV(peak))
+		p.set(edr.FieldTimeOfMax+suffix, float64(peak+late))
+		p.put("acceleration"+letter, func(t int) float64 {
+			from := t - flaws.adds(lateAcceleration, lateAccelerationBy)
+			if from < 0 && t >= 0 {
+				return 0
+			}
+			return (crash.speed(axis, from+1) - crash.speed(axis, from)) / edr.SpeedPerG
+		})
+		// A sample tells of the millisecond that ends with it.
+		if t := slices.IndexFunc(crash.deltaV, func(s sample) bool { return s.clipped[axis] }); t >= 0 {
+			p.set("first_clipping"+letter, float64(max(t-1, 0)))
+		}
+	}
+	resultant := func(t int) float64 { return math.Hypot(crash.speed(trial.X, t), crash.speed(trial.Y, t)) }
+	peak := crash.peak(resultant)
+	p.set("max_resultant_squared", resultant(peak)*resultant(peak))
+	p.set("time_of_max_resultant", float64(peak+late))
+}
+
+func (p page) putRestraints(crash capture) {
+	p.set(edr.FieldLocked, pick(crash.locked, 1.0, 0))
+	fire := func(axis trial.Axis, restraints ...string) {
+		for _, restraint := range restraints {
+			if at := crash.fired[axis]; at > 0 {
+				p.set(restraint+"_time", float64(at))
+			}
+		}
+	}
+	fire(trial.X, "driver_pretensioner", "driver_front_stage_1", "passenger_pretensioner", "passenger_front_stage_1")
+	// The driver sits on the left, and a blow from there pushes the car to the right.
+	seat := pick(crash.speed(trial.Y, min(crash.fired[trial.Y], len(crash.deltaV)-1)) > 0, "driver", "passenger")
+	fire(trial.Y, seat+"_side", seat+"_curtain")
+}
+
+func (e *ECU) putPreCrash(p page, rows snapshot) {
+	flaws, window := e.firmware.flaws, edr.Millis(e.build.Rules.PreCrash.Window)
+	p.set("sync_timer", float64(rows.age))
+	for i, drive := range e.build.Wiring.Elements() {
+		name := drive.Element.Field.Name
+		p.put(name, func(t int) float64 {
+			switch {
+			case flaws.has(shortRecord) && -2*t > window:
+				return math.NaN()
+			case flaws.has(coarseSpeed) && name == "speed":
+				return rows.at(i, t) + coarseSpeedBy
+			}
+			return rows.at(i, t)
+		})
+	}
 }
 
 // readOut is a slot as a tester sees it now.

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"edrbench/internal/edr"
+	"edrbench/internal/trial"
 )
 
 const (
@@ -36,20 +37,30 @@ type event struct {
 // evidence is the data of one event, in external memory.
 type evidence struct {
 	preCrash snapshot
-	deltaV   []float64
+	// deltaV has a sample for each millisecond from time zero.
+	deltaV []sample
+	// fired is when the restraints of each axis fired, from time zero, or 0.
+	fired trial.Axes[int]
 }
 
-func (f *firmware) speed(t stamp) float64 { return f.speeds[(f.boot+int(t))&(historySize-1)] }
-
-// change is the size of delta-V over the last window milliseconds.
-func (f *firmware) change(window stamp) float64 {
-	return math.Abs(f.speed(f.os.clock) - f.speed(f.os.clock-window))
+// sample is the change of speed up to a millisecond, and whether the sensor was at its limit in it.
+type sample struct {
+	speed   trial.Axes[float64]
+	clipped trial.Axes[bool]
 }
+
+func (f *firmware) sampleAt(t stamp) *sample { return &f.history[(f.boot+int(t))&(historySize-1)] }
 
 // task is the 1 ms task: wake-up, trigger, end of event and capture.
 func (f *firmware) task(tick int, acceleration reading) {
 	now := f.os.clock
-	f.speeds[tick&(historySize-1)] = f.speed(now-1) + acceleration.mean*edr.SpeedPerG
+	felt, latest, before := acceleration, f.sampleAt(now), f.sampleAt(now-1)
+	latest.clipped = trial.Axes[bool]{}
+	if !f.front.plain || felt.peak >= f.front.limit {
+		felt, latest.clipped = f.front.condition(acceleration, f.active.used || f.tail.used)
+	}
+	latest.speed[trial.X] = before.speed[trial.X] + felt.mean*edr.SpeedPerG
+	latest.speed[trial.Y] = before.speed[trial.Y] + felt.lateral*edr.SpeedPerG
 	f.takeSignals()
 	f.buffer.sample(tick, now)
 	if f.os.trap {
@@ -57,30 +68,30 @@ func (f *firmware) task(tick int, acceleration reading) {
 	}
 	f.expireIncidents()
 	f.measureBurst(acceleration)
-
-	awake := f.change(f.cal.activation.window) > f.cal.activation.deltaV
-	if f.cal.wakeOnLevel != 0 {
-		awake = acceleration.peak > f.cal.wakeLevel
+	f.detect(felt)
+	if f.minor.used && f.captured(&f.minor) {
+		f.finishMinor()
 	}
-	if awake {
-		if f.lastAwake = now; !f.active.used {
-			f.wake(tick)
-		}
-	}
-	if f.tail.used {
-		if f.gather(&f.tail); now-f.tail.end >= f.cal.afterEnd {
-			f.finish()
-		}
+	if f.tail.used && f.captured(&f.tail) {
+		f.finish()
 	}
 	if f.active.used {
 		f.follow()
 	}
 }
 
+// captured adds to the series of an event that has ended, and reports whether that was the last sample.
+func (f *firmware) captured(e *event) bool {
+	f.gather(e)
+	now := f.os.clock
+	return now-e.end >= f.cal.afterEnd && (f.behaviour.AfterEnd == FillValues || now-e.zero >= f.cal.span)
+}
+
+// measureBurst takes the acceleration before the front end, so that a defect has the same region in every variant.
 func (f *firmware) measureBurst(acceleration reading) {
-	now, level := f.os.clock, math.Abs(acceleration.mean)
-	if f.cal.wakeOnLevel != 0 {
-		level = acceleration.peak
+	now, level := f.os.clock, acceleration.peak
+	if f.cal.wakeOnLevel == 0 {
+		level = math.Abs(acceleration.mean) + math.Abs(acceleration.lateral)
 	}
 	if level <= quiet {
 		if f.burst.end == now-1 && !f.tail.used && !f.active.triggered {
@@ -97,16 +108,16 @@ func (f *firmware) measureBurst(acceleration reading) {
 	}
 }
 
-func (f *firmware) wake(tick int) {
+func (f *firmware) wake(back stamp) {
 	var slot uint8
-	for f.tail.holds(slot) || f.trivial.holds(slot) {
+	for f.tail.holds(slot) || f.trivial.holds(slot) || f.minor.holds(slot) {
 		slot++
 	}
-	back := min(int(f.cal.zeroBack), tick)
+	zero := max(f.boot+int(f.os.clock-back), 0)
 	f.active = event{
-		zero: f.os.clock - stamp(back), burst: f.burst, gain: 1, series: slot, preCrash: noSlot, used: true, store: true, finalise: true,
+		zero: stamp(zero - f.boot), burst: f.burst, gain: 1, series: slot, preCrash: noSlot, used: true, store: true, finalise: true,
 	}
-	f.evidence[slot] = evidence{f.buffer.freeze(tick - back), append(f.evidence[slot].deltaV[:0], 0)}
+	f.evidence[slot] = evidence{preCrash: f.buffer.freeze(zero), deltaV: append(f.evidence[slot].deltaV[:0], sample{})}
 	f.post(newsWake, 0)
 }
 
@@ -116,28 +127,57 @@ func (e *event) holds(slot uint8) bool { return e.used && (e.series == slot || e
 func (f *firmware) gather(e *event) {
 	series := &f.evidence[e.series].deltaV
 	for t := stamp(len(*series)); t <= min(f.os.clock-e.zero, f.cal.span); t++ {
-		*series = append(*series, (*series)[t-1]+f.speed(e.zero+t)-f.speed(e.zero+t-1))
+		next, before := *f.sampleAt(e.zero + t), f.sampleAt(e.zero+t-1)
+		for axis := range next.speed {
+			next.speed[axis] = (*series)[t-1].speed[axis] + next.speed[axis] - before.speed[axis]
+		}
+		*series = append(*series, next)
 	}
 }
 
 func (f *firmware) follow() {
 	e, now := &f.active, f.os.clock
 	f.gather(e)
-	reaches := func(level threshold) bool { return f.change(min(level.window, now-e.zero)) >= level.deltaV }
-	if !e.triggered && reaches(f.cal.recording) {
-		e.triggered, e.preCrash = true, pick(f.has(firstSnapshot), 0, e.series)
-		f.post(newsTrigger, now-e.zero)
-		f.strike()
+	if level := f.cal.recording; !e.triggered && f.change(min(level.window, now-e.zero)) >= level.deltaV {
+		f.trigger()
 	}
-	e.locked = e.locked || reaches(f.cal.locking)
-	if now-f.lastAwake < f.cal.resetTime {
-		return
+	// The restraints count the whole pulse, of which a late time zero leaves a part out.
+	window := min(f.cal.locking.window, max(now-e.zero, now-e.burst.start))
+	for axis := range trial.Y + 1 {
+		if fired := &f.evidence[e.series].fired[axis]; *fired == 0 && f.moved(axis, now, window) >= f.cal.locking.deltaV {
+			// A time of 0 would mean that the restraint did not fire.
+			e.locked, *fired = true, max(int(now-e.zero), 1)
+		}
+	}
+	if now-f.lastAwake >= f.cal.resetTime {
+		f.endEvent()
+	}
+}
+
+func (f *firmware) trigger() {
+	e := &f.active
+	e.triggered, e.preCrash = true, pick(f.has(firstSnapshot), 0, e.series)
+	f.post(newsTrigger, f.os.clock-e.zero)
+	f.strike()
+}
+
+func (f *firmware) endEvent() {
+	e, now := &f.active, f.os.clock
+	if f.owed && !e.triggered {
+		f.trigger()
+	}
+	if f.minor.used {
+		f.finishMinor()
 	}
 	if e.end = now; !e.triggered {
 		f.post(newsRest, now-e.zero)
+		if f.behaviour.RecordTrivial {
+			f.minor = *e
+		}
 		f.trivial, f.active = *e, event{}
 		return
 	}
+	f.recordedUntil = now
 	if f.tail.used {
 		f.finish()
 	}

@@ -13,12 +13,12 @@ import (
 // signalTimeout is how long the last acceleration counts once its frames stop.
 const signalTimeout = 250 * time.Millisecond
 
-// reading is the acceleration in g over one millisecond.
-type reading struct{ mean, peak float64 }
+// reading is the acceleration in g over one millisecond: the mean of each axis, and the greatest size on either.
+type reading struct{ mean, lateral, peak float64 }
 
 // sensor holds each acceleration until the next, and integrates it over the task's milliseconds.
 type sensor struct {
-	value         float64
+	x, y          float64
 	since, expiry time.Duration
 	pending       reading
 
@@ -26,18 +26,24 @@ type sensor struct {
 	shakenFrom int
 }
 
-func (s *sensor) hold(at time.Duration, g float64) {
+func (s *sensor) hold(at time.Duration, x, y float64) {
 	s.integrate(at)
-	s.value, s.expiry = g, at+signalTimeout
+	s.x, s.y, s.expiry = x, y, at+signalTimeout
 }
 
 func (s *sensor) integrate(until time.Duration) {
 	if until <= s.since {
 		return
 	}
-	if s.value != 0 && s.since < s.expiry {
-		s.pending.mean += s.value * float64(until-s.since) / float64(time.Millisecond)
-		s.pending.peak = max(s.pending.peak, math.Abs(s.value))
+	if s.since < s.expiry {
+		if s.x != 0 {
+			s.pending.mean += s.x * float64(until-s.since) / float64(time.Millisecond)
+			s.pending.peak = max(s.pending.peak, math.Abs(s.x))
+		}
+		if s.y != 0 {
+			s.pending.lateral += s.y * float64(until-s.since) / float64(time.Millisecond)
+			s.pending.peak = max(s.pending.peak, math.Abs(s.y))
+		}
 	}
 	s.since = until
 }
@@ -45,7 +51,7 @@ func (s *sensor) integrate(until time.Duration) {
 // read closes the millisecond that ends at tick.
 func (s *sensor) read(tick int) reading {
 	if i := tick - 1 - s.shakenFrom; i >= 0 && i < len(s.shaken) {
-		return reading{s.shaken[i], math.Abs(s.shaken[i])}
+		return reading{mean: s.shaken[i], peak: math.Abs(s.shaken[i])}
 	}
 	s.integrate(time.Duration(tick) * time.Millisecond)
 	r := s.pending

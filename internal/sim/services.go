@@ -120,7 +120,7 @@ func (f *firmware) serve() {
 	pulse(&f.thermal.sequence, &f.thermal.inhibit, 30)
 	if f.archiving.due() != 0 {
 		if from := f.evidence[f.trivial.series]; f.trivial.used {
-			f.evidence[archiveSlot], f.trivial.series = evidence{from.preCrash, slices.Clone(from.deltaV)}, archiveSlot
+			f.evidence[archiveSlot], f.trivial.series = evidence{preCrash: from.preCrash, deltaV: slices.Clone(from.deltaV)}, archiveSlot
 		}
 		f.archiving.stop()
 	}

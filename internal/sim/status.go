@@ -58,7 +58,7 @@ func (e *ECU) Step(now time.Duration, frame *can.Frame) bool {
 func (e *ECU) testerDue(lag time.Duration) time.Duration {
 	due := min(e.Server.Due(), e.slave.Due())
 	if e.slave.Measuring() {
-		due = min(due, time.Duration(e.tick-e.tick%taskPeriod+taskPeriod)*time.Millisecond+lag)
+		due = min(due, e.busTime(time.Duration(e.tick-e.tick%taskPeriod+taskPeriod)*time.Millisecond)+lag)
 	}
 	return due
 }
@@ -101,7 +101,7 @@ func (e *ECU) reportStatus() {
 
 func (e *ECU) state() int {
 	r := e.firmware
-	writing := r.tail.used || e.store.writing(time.Duration(e.tick)*time.Millisecond, e.build.WriteTime)
+	writing := r.tail.used || e.store.writing(time.Duration(e.tick)*time.Millisecond, e.behaviour.WriteTime)
 	switch onReserve := r.dip.ongoing; {
 	case r.active.triggered:
 		return stateTriggered

@@ -62,7 +62,7 @@ func (p *Plan) NewRecorder(recording *trial.Recording, watched []trial.SignalRef
 		if a != nil {
 			recording.Acceleration[axis] = trial.Signal{Name: a.Message.Name + "." + a.Signal.Name, Cycle: edr.Millis(a.Message.Cycle)}
 			tap := wiring.Tap{Message: a.Message.Message, Signal: a.Signal, Sent: a.Message}
-			r.sources = append(r.sources, source{Tap: tap, read: a.Read, values: &recording.Acceleration[axis]})
+			r.sources = append(r.sources, source{Tap: tap, read: a.Reader(), values: &recording.Acceleration[axis]})
 		}
 	}
 	for _, s := range r.sources {
