@@ -85,12 +85,12 @@ linters:
           files: ["**/internal/campaign/**", "!$test"]
           list-mode: lax
           deny: *project
-          allow: [edrbench/internal/input, edrbench/internal/trial, edrbench/internal/region/coverage, edrbench/internal/search, edrbench/internal/store]
+          allow: [edrbench/internal/input, edrbench/internal/trial, edrbench/internal/edr, edrbench/internal/region/coverage, edrbench/internal/search, edrbench/internal/store]
         store:
           files: ["**/internal/store/**", "!$test"]
           list-mode: lax
           deny: *project
-          allow: [edrbench/internal/input, edrbench/internal/trial, edrbench/internal/search$]
+          allow: [edrbench/internal/input, edrbench/internal/trial, edrbench/internal/edr, edrbench/internal/search$]
         finding:
           files: ["**/internal/finding/**", "!$test"]
           list-mode: lax

@@ -66,10 +66,9 @@ func (l *loop) commitRuns(ctx context.Context, d trial.Delivery) error {
 	err := l.write(ctx, func() error {
 		// The first control trial that passes binds the campaign to its bench.
 		if !l.live.Started() && d.Bench != (trial.Target{}) {
-			if err := errors.Join(l.store.Bind(l.id, d.Bench), l.store.SetDurable(!d.Bench.VirtualTime())); err != nil {
+			if err := l.bind(d.Bench); err != nil {
 				return err
 			}
-			l.live.Bench, l.bench = d.Bench, d.Bench
 		}
 		l.countRunningTime()
 		return l.commit(l.live, entries)
@@ -92,6 +91,25 @@ func (l *loop) commitRuns(ctx context.Context, d trial.Delivery) error {
 		if line := l.log.Check(level, message); line != nil {
 			line.Write(trialFields(entry.Trial)...)
 		}
+	}
+	return nil
+}
+
+// bind starts the campaign with a bench and its model. The caller holds mu.
+func (l *loop) bind(bench trial.Target) error {
+	if l.setup.Learner != nil {
+		model := l.setup.Learner.Model()
+		if err := l.store.SetModel(l.id, model); err != nil {
+			return err
+		}
+		l.live.Model = model
+	}
+	if err := errors.Join(l.store.Bind(l.id, bench), l.store.SetDurable(!bench.VirtualTime())); err != nil {
+		return err
+	}
+	l.live.Bench, l.bench = bench, bench
+	for _, defect := range l.live.Defects() {
+		l.log.Info("found a failure with the crash alone", zap.String("reason", string(defect.Reason)), zap.String("detail", defect.Detail))
 	}
 	return nil
 }

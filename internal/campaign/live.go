@@ -122,6 +122,7 @@ func (c *liveCampaign) status() Status {
 		State: StateFinished, Campaign: c.ID, Name: c.Name, Mode: c.Mode, Strategy: c.Search.Strategy, Seed: c.Seed(),
 		Space: c.Search.Space, Budget: c.Budget, Bench: c.Bench, Progress: c.Progress, End: c.End, Resumed: c.resumed,
 		StepUntil: c.stepUntil, LargestGap: c.largestGap, LastResult: c.lastResult, Completeness: c.completeness,
+		Defects: len(c.Defects()),
 	}
 	if tests := c.cycle.Batch.Tests; len(tests) > 0 && tests[0].Score != nil {
 		status.Sigma = tests[0].Score.Sigma

@@ -25,7 +25,7 @@ func TestEveryRigFaultIsWaitedOutAndNeverReachesTheArchive(t *testing.T) {
 	want := undisturbed(t, 30)
 	for _, verdict := range []trial.Verdict{trial.Inconclusive, trial.Error} {
 		for _, reason := range verdict.Reasons() {
-			if reason == trial.ReasonLocked {
+			if reason.NeedsPerson() {
 				continue
 			}
 			t.Run(string(reason), func(t *testing.T) {

@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"context"
+	"fmt"
 	"math/rand/v2"
 	"time"
 
@@ -25,6 +26,11 @@ func (c *Controller) restore(ctx context.Context, live *liveCampaign, campaign s
 	tallies, err := c.store.Tallies(campaign.ID)
 	if err != nil {
 		return nil, err
+	}
+	if learner := c.setup.Learner; learner != nil && campaign.Mode == store.ModeRig {
+		if err := learner.Follow(campaign); err != nil {
+			return nil, fmt.Errorf("the ECU's model in campaign %d: %w", campaign.ID, err)
+		}
 	}
 	settings := c.setup.Settings
 	l := &loop{

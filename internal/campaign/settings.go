@@ -9,6 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"edrbench/internal/edr"
 	"edrbench/internal/input"
 	"edrbench/internal/search"
 	"edrbench/internal/store"
@@ -120,6 +121,16 @@ type Setup struct {
 	New bool
 	// Paused makes Serve hold the campaign until it is stepped or resumed.
 	Paused bool
+	// Learner is nil for a worker that knows no models.
+	Learner Learner
+}
+
+// Learner holds the model of the worker's ECU. It is called only between the worker's trials.
+type Learner interface {
+	// Follow comes before a campaign is started or resumed.
+	Follow(store.Campaign) error
+	// Model is the one in use, or nil.
+	Model() *edr.Model
 }
 
 // plan leaves the seed as it is given, which may be not at all.

@@ -53,7 +53,9 @@ type Status struct {
 	// Bench is the campaign's or, until it has started, the one that the rig last identified.
 	Bench trial.Target `json:"bench"`
 	store.Progress
-	End store.EndReason `json:"end_reason,omitempty"`
+	// Defects counts the checks that the ECU fails with the crash alone. They are findings, but not among the Failures.
+	Defects int             `json:"crash_alone_defects,omitempty"`
+	End     store.EndReason `json:"end_reason,omitempty"`
 	// Completeness has a shortfall only once the campaign has finished. Until then it is simply not complete.
 	store.Completeness
 	// Resumed is set if the campaign was started by an earlier process or call.

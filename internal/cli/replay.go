@@ -118,17 +118,22 @@ func (o *replayOptions) play(s *session) error {
 	}
 	return s.onECU(app.Use{TracePasses: o.trace != ""}, func(opened *app.Opened, identified trial.Target) (err error) {
 		shown.Bench = identified
-		if shown.Result, shown.Control, err = worker.RunSingle(s.cmd.Context(), opened, o.request); err != nil {
+		if o.request.Control && o.stored == nil {
+			shown.Result, shown.Control, err = opened.CrashAlone(s.cmd.Context(), o.request.Variation)
+		} else {
+			shown.Result, shown.Control, err = worker.RunSingle(s.cmd.Context(), opened, o.request)
+		}
+		if err != nil {
 			return orInterrupted(s.cmd, err)
 		}
 		err = show(s.cmd, shown, func(out io.Writer) error { shown.WriteText(out, isOn(s.cmd, "all")); return nil })
-		return cmp.Or(err, writeFile(o.trace, shown.Trace), o.status(s.cmd, shown.Result))
+		return cmp.Or(err, writeFile(o.trace, shown.Trace), o.status(s.cmd, shown))
 	})
 }
 
-func (o *replayOptions) status(cmd *cobra.Command, result trial.Result) error {
+func (o *replayOptions) status(cmd *cobra.Command, result report.Replay) error {
 	switch {
-	case !result.Verdict.Decisive() || o.request.Control && result.Verdict != trial.Pass:
+	case !result.Verdict.Decisive() || o.request.Control && result.Verdict != trial.Pass && result.Control == nil:
 		return rigFault("no verdict on the ECU: %s", result.Detail)
 	case result.Verdict == trial.Fail && isOn(cmd, "fail-on-finding"):
 		return &exitError{exitFindings, errors.New("the trial failed")}

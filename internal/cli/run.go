@@ -99,6 +99,9 @@ func onDaemon(purpose app.Purpose, body func(*session, *daemon.Daemon) error) ru
 }
 
 func (s *session) openDaemon() (*daemon.Daemon, error) {
+	if err := s.Config.CheckPrograms(); err != nil {
+		return nil, err
+	}
 	for _, problem := range s.Config.Search.Problems() {
 		s.log.Warn(problem.Message)
 	}
@@ -123,7 +126,7 @@ func findingsError(cmd *cobra.Command, status campaign.Status) error {
 		incomplete = fmt.Errorf("incomplete: %s", cmp.Or(status.Shortfall, "the campaign is unfinished"))
 	}
 	switch {
-	case gate && status.Failures > 0:
+	case gate && status.Failures+status.Defects > 0:
 		return &exitError{status: exitFindings, err: errors.Join(errors.New("failures were found"), incomplete)}
 	case incomplete == nil, !gate && cmd.Name() == "serve":
 		// A service may be shut down at any time, and that is no error.

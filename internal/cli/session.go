@@ -66,6 +66,8 @@ type session struct {
 	cmd    *cobra.Command
 	log    *zap.Logger
 	stderr *progressLine
+	// followed is the stored campaign whose model is used, if its ECU answers. It may be nil.
+	followed *store.Campaign
 }
 
 // compiler is app.Compile, or one of its variants that check less.
@@ -119,8 +121,12 @@ func onStoredBench(cmd *cobra.Command, stored store.Campaign, purpose app.Purpos
 	}
 	// A resume refuses these differences.
 	if purpose == app.ForReplay {
-		for _, difference := range s.Campaign("").Differences(stored.Plan) {
+		differences := s.Campaign("").Differences(stored.Plan)
+		for _, difference := range differences {
 			s.log.Warn("the bench is not the campaign's, so the verdict may differ", zap.Stringer("difference", difference))
+		}
+		if len(differences) == 0 {
+			s.followed = &stored
 		}
 	}
 	return body(s)
@@ -156,6 +162,11 @@ func (s *session) onECU(use app.Use, body func(*app.Opened, trial.Target) error)
 	identified, err := opened.Identify(s.cmd.Context())
 	if err != nil {
 		return errors.Join(rigFault("%w", err), opened.Close())
+	}
+	if c := s.followed; c != nil && c.Started() && c.Bench.ECU == identified.ECU {
+		if err := opened.Follow(*c); err != nil {
+			return errors.Join(fmt.Errorf("the ECU's model in campaign %d: %w", c.ID, err), opened.Close())
+		}
 	}
 	return errors.Join(body(opened, identified), opened.Close())
 }

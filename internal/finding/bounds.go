@@ -80,7 +80,7 @@ func (v *verdicts) outline(s shape.Shape) shape.Polygon {
 // A finding that has no bounds, such as one failing drive, encloses the points near its example.
 func (f Finding) Encloses(domain trial.Domain, p trial.Point) bool {
 	if len(f.Bounds) == 0 {
-		return f.Shape == ShapeEverywhere || domain.Near(f.Example, p)
+		return f.Shape == ShapeEverywhere || f.Shape != ShapeCrashAlone && domain.Near(f.Example, p)
 	}
 	at := domain.Vector(p)
 	for _, axis := range axesOf(domain) {

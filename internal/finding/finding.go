@@ -74,6 +74,8 @@ const (
 	ShapeIrregular   Shape = "irregular"
 	ShapePoint       Shape = "point"
 	ShapeScattered   Shape = "scattered"
+	// ShapeCrashAlone is a check that fails without any trivial event. It has no place on the map, and no example.
+	ShapeCrashAlone Shape = "crash_alone"
 )
 
 // Reproduction counts the reruns of failures, and those that failed again.

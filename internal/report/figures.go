@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"edrbench/internal/finding"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
 )
@@ -56,6 +57,9 @@ func mapChart(r page, plot store.Plot) *chart {
 	c.marks("by-hand", triangle, grid, added, map[[2]int]bool{})
 
 	for _, f := range r.Findings {
+		if f.Shape == finding.ShapeCrashAlone {
+			continue
+		}
 		var outline [][2]float64
 		for _, corner := range f.Outline {
 			outline = append(outline, [2]float64{float64(corner[0]), float64(corner[1])})

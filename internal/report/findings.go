@@ -28,8 +28,22 @@ func Finding(from *store.Store, c store.Campaign, id int) (finding.Finding, erro
 	return found[id-1], nil
 }
 
-// findingsOf gives each finding its rule, and the command that replays it with the campaign's settings.
+// findingsOf lists the groups of failed tests, and then the defects that show with the crash alone.
 func findingsOf(c store.Campaign, archive []store.Outcome) finding.Report {
+	found := failedTests(c, archive)
+	for _, defect := range c.Defects() {
+		found.Findings = append(found.Findings, finding.Finding{
+			ID: len(found.Findings) + 1, Reason: defect.Reason, Shape: finding.ShapeCrashAlone, Outline: [][2]int{},
+			Bounds: map[string][2]float64{}, Uncertainty: map[string][2]float64{},
+			Rule:   "fails with the crash alone: " + defect.Detail,
+			Replay: fmt.Sprintf("%s --campaign %d", replayCommand(c, "--control"), c.ID),
+		})
+	}
+	return found
+}
+
+// failedTests gives each finding its rule, and the command that replays it with the campaign's settings.
+func failedTests(c store.Campaign, archive []store.Outcome) finding.Report {
 	if c.Search.Episode.Steps > 0 {
 		return likeliestFailures(c, archive)
 	}

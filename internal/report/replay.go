@@ -43,7 +43,11 @@ func (r Replay) WriteText(out io.Writer, all bool) {
 	if r.Stored != nil {
 		fmt.Fprintf(out, "Stored trial %d had: %s (%s)\n", r.Stored.ID, r.Stored.Verdict, r.Stored.Reason)
 	}
-	if r.Control != nil && r.Control.Verdict == trial.Pass {
+	switch {
+	case r.Control == nil || r.Control.Verdict != trial.Pass:
+	case r.Point == nil && r.Verdict == trial.Fail:
+		fmt.Fprintln(out, "The record follows the pulse and passes the other checks, so this is a finding about the ECU.")
+	case r.Point != nil:
 		fmt.Fprintln(out, "The crash alone was then recorded correctly, so the bench is sound.")
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 
+	"edrbench/internal/edr"
 	"edrbench/internal/finding"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
@@ -16,6 +17,8 @@ type Overview struct {
 	store.Completeness
 	Tallies   store.Tallies    `json:"tallies"`
 	Incidents []trial.Incident `json:"incidents"`
+	// ModelFacts words the campaign's model, if it has one.
+	ModelFacts []Fact `json:"model_facts,omitempty"`
 }
 
 // OverviewOf reads what a campaign ran, and whether it is complete.
@@ -25,7 +28,13 @@ func OverviewOf(from *store.Store, c store.Campaign) (Overview, error) {
 	if err := errors.Join(talliesErr, incidentsErr); err != nil {
 		return Overview{}, err
 	}
-	return Overview{Campaign: c, Completeness: c.Completeness(incidents), Tallies: tallies, Incidents: incidents}, nil
+	overview := Overview{Campaign: c, Completeness: c.Completeness(incidents), Tallies: tallies, Incidents: incidents}
+	if c.Model != nil {
+		for _, fact := range c.Model.Facts() {
+			overview.ModelFacts = append(overview.ModelFacts, Fact(fact))
+		}
+	}
+	return overview, nil
 }
 
 // Summary is what a campaign ran and found. Text, JSON, HTML, JUnit and the API are all made from it.
@@ -59,7 +68,9 @@ func (s Summary) WriteJSON(out io.Writer) error {
 		finding.Report
 		Study
 		store.Completeness
-		Campaign int64        `json:"campaign"`
-		Bench    trial.Target `json:"bench"`
-	}{s.Report, s.Study, s.Completeness, s.ID, s.Bench})
+		Campaign   int64        `json:"campaign"`
+		Bench      trial.Target `json:"bench"`
+		Model      *edr.Model   `json:"model,omitempty"`
+		ModelFacts []Fact       `json:"model_facts,omitempty"`
+	}{s.Report, s.Study, s.Completeness, s.ID, s.Bench, s.Model, s.ModelFacts})
 }

@@ -59,6 +59,9 @@ func findingText(f finding.Finding) string {
 
 // support lists what a finding rests on.
 func support(f finding.Finding) []Fact {
+	if f.Shape == finding.ShapeCrashAlone {
+		return []Fact{{"evidence", "it failed twice while the ECU was characterised; the campaign's trials leave this check out"}}
+	}
 	facts := []Fact{{"evidence", english.Plural(f.Failures, "failure", "") + ", " + english.Plural(f.PassesInside, "pass", "passes") + " inside"}}
 	if len(f.Bounds) > 0 && f.Shape != finding.ShapeScattered {
 		facts = append(facts, Fact{"uncertainty", uncertainty(f)})

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"edrbench/internal/edr"
 	"edrbench/internal/search"
 	"edrbench/internal/trial"
 )
@@ -97,6 +98,8 @@ type Plan struct {
 	Search       search.Settings `json:"search"`
 	ResolutionMs int             `json:"resolution_ms"`
 	Provenance   Provenance      `json:"provenance"`
+	// Model is what the campaign plans and judges by. It is nil until the start, and for an ECU that is not characterised.
+	Model *edr.Model `json:"model,omitempty"`
 }
 
 // Seed is the seed of the campaign's search.
@@ -105,6 +108,14 @@ func (p Plan) Seed() uint64 {
 		return 0
 	}
 	return *p.Search.Seed
+}
+
+// Defects lists the checks that the ECU fails with the crash alone.
+func (p Plan) Defects() []edr.Defect {
+	if p.Model == nil {
+		return nil
+	}
+	return p.Model.Defects
 }
 
 // Progress is how far a campaign has come.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"edrbench/internal/edr"
 	"edrbench/internal/search"
 	"edrbench/internal/trial"
 )
@@ -50,6 +51,11 @@ func (s *Store) Create(plan Plan, paused bool) (Campaign, error) {
 // Bind starts a campaign on a bench. It does nothing to a campaign that has started.
 func (s *Store) Bind(id int64, bench trial.Target) error {
 	return s.update(`UPDATE campaigns SET bench = ? WHERE id = ? AND bench IS NULL`, asJSON(&bench), id)
+}
+
+// SetModel records the model with which a campaign starts. It does nothing to a campaign that has started.
+func (s *Store) SetModel(id int64, model *edr.Model) error {
+	return s.update(`UPDATE campaigns SET plan = json_set(plan, '$.model', json(?)) WHERE id = ? AND bench IS NULL`, asJSON(model), id)
 }
 
 // Amend gives a campaign another name and budget.

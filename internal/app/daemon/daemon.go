@@ -50,6 +50,7 @@ func Open(c *app.Config, setup campaign.Setup, openRig func() (*app.Opened, erro
 	if d.rig, err = openRig(); err != nil {
 		return nil, errors.Join(err, d.Store.Close())
 	}
+	d.setup.Learner = d.rig
 	d.Controller = campaign.NewController(d.Store, worker.Worker{Bench: d.rig, Settings: setup.Hash()}, log, d.metrics, progress, d.realTimeWarning())
 	return d, nil
 }

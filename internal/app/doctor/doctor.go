@@ -15,6 +15,7 @@ import (
 	"go.uber.org/zap"
 
 	"edrbench/internal/app"
+	"edrbench/internal/edr"
 	"edrbench/internal/report"
 	"edrbench/internal/rig"
 	"edrbench/internal/trial"
@@ -44,6 +45,7 @@ type finding struct {
 
 type examination struct {
 	*app.Setup
+	opened *app.Opened
 	out    io.Writer
 	failed bool
 }
@@ -80,6 +82,7 @@ func Examine(ctx context.Context, b *app.Setup, log *zap.Logger, out io.Writer, 
 		return false
 	}
 	defer opened.Close()
+	e.opened = opened
 	choice := finding{good, "bus", opened.Choice, "To examine a real bench, name its interface with --interface or bus.interface."}
 	if len(opened.Why) > 0 {
 		choice.grade, choice.fact = warning, choice.fact+", because "+strings.Join(opened.Why, ", and ")
@@ -158,14 +161,41 @@ func (e *examination) answer(ctx context.Context, r *worker.Tester) {
 }
 
 func (e *examination) controlTrial(ctx context.Context, r *worker.Tester) {
+	unknown, err := e.opened.NeverProbe(ctx)
+	if err != nil {
+		e.report(finding{failure, "model", err.Error(), "Mend that, and run the doctor again."})
+		return
+	}
 	result, _, err := worker.RunSingle(ctx, r, trial.Request{Control: true})
 	switch {
 	case err != nil:
 		e.report(finding{failure, "control trial", "interrupted", "Run the doctor again."})
 	case result.Verdict == trial.Pass:
 		e.report(finding{grade: good, subject: "control trial", fact: result.Detail})
+		if model := e.opened.Model(); model != nil {
+			for _, defect := range model.Defects {
+				e.report(finding{warning, "ECU", "with the crash alone, " + defect.Detail, "Campaigns report it as a finding. " + e.remedy(defect.Reason)})
+			}
+		}
+	case unknown && result.Verdict == trial.Fail && mayBeTheAlgorithm(result.Evidence.Checks):
+		e.report(finding{warning, "control trial", "the crash was recorded, but not as an ideal ECU would: " + result.Detail,
+			"That may be this ECU's own algorithm. `edrbench characterize` learns it, and the doctor then judges by it."})
 	default:
 		e.report(finding{failure, "control trial", fmt.Sprintf("%s: %s", result.Reason, result.Detail), e.remedy(result.Reason)})
 		report.WriteChecks(e.out, result.Evidence.Checks, false)
 	}
+}
+
+// mayBeTheAlgorithm reports whether another time zero or a filter could explain the failed checks. Neither changes
+// the delta-V at the end of the pulse.
+func mayBeTheAlgorithm(checks []trial.Check) bool {
+	return !slices.ContainsFunc(checks, func(check trial.Check) bool {
+		switch {
+		case check.Passed, check.Reason == trial.ReasonTimeZero, check.Name == edr.FieldTimeOfMax:
+			return false
+		case check.Name == edr.FieldDeltaV:
+			return !slices.ContainsFunc(check.Samples[len(check.Samples)/2:], func(sample trial.Sample) bool { return sample.Passed })
+		}
+		return true
+	})
 }

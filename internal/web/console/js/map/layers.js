@@ -83,7 +83,7 @@ export function drawFindings(frame, findings) {
   Object.assign(ctx, {
     strokeStyle: COLOURS.ink, lineWidth: unit, font: `600 ${11 * unit}px system-ui, sans-serif`, textAlign: 'center', textBaseline: 'middle',
   });
-  for (const { id, outline, tentative, example } of findings) {
+  for (const { id, outline, tentative, example } of findings.filter(finding => finding.shape !== 'crash_alone')) {
     ctx.setLineDash(tentative ? [4 * unit, 3 * unit] : []);
     polygon(frame, outline ?? []);
     ctx.stroke();

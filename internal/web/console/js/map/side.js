@@ -12,17 +12,18 @@ const BARS = 150;
 
 function describe(finding, trial, zoomTo, lead) {
   const { runs, failures } = finding.reproduction, { t_start: start, t_end: end } = finding.example;
+  const alone = finding.shape === 'crash_alone';
   return h('article.finding', null,
     h('span.tag', null, finding.id),
     h('p', null, format.sentence(finding.rule), ' ', finding.tentative && badge('tentative', 'warn')),
     h('p.muted.small', null, [
-      format.counted(finding.failures, 'failure'),
+      alone ? 'the trials leave this check out' : format.counted(finding.failures, 'failure'),
       finding.passes_inside && `passes inside: ${finding.passes_inside}`,
       runs && `failed again in ${failures} of ${runs} reruns`,
     ].filter(Boolean).join(' · ')),
     lead && h('p.small', null, h('a.localized', { href: link(`finding/${finding.id}`) }, 'Where to look'), ': ', h('code', null, lead.symbols.join(', ') || 'no candidate')),
     h('p.row.small', null,
-      zoomTo && h('button', { onclick: () => zoomTo([...finding.outline ?? [], [start, end]]) }, 'Zoom to it'),
+      alone ? h('code', null, finding.replay) : zoomTo && h('button', { onclick: () => zoomTo([...finding.outline ?? [], [start, end]]) }, 'Zoom to it'),
       trial > 0 && h('a.example', { href: link(`trial/${trial}`) }, `Open trial ${trial}`)));
 }
 
