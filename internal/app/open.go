@@ -45,6 +45,23 @@ type Opened struct {
 	release []io.Closer
 }
 
+// Run plays a trial. In virtual time, one whose record cannot be told from an old one is played again at once with
+// another drive. Such an ECU loses its old records when edrbench is restarted, and that must change no result.
+func (o *Opened) Run(ctx context.Context, request trial.Request) (trial.Result, error) {
+	const mostRepeats, otherDrive = 8, 1009
+	result, err := o.Tester.Run(ctx, request)
+	for range mostRepeats {
+		if err != nil || result.Reason != trial.ReasonLookAlike || !o.Rig.Bench.VirtualTime() {
+			break
+		}
+		spent := result.Phases.Total()
+		request.Variation += otherDrive
+		result, err = o.Tester.Run(ctx, request)
+		result.Phases.Prepare += spent
+	}
+	return result, err
+}
+
 // Close leaves the rig at rest and lets go of the interfaces.
 func (o *Opened) Close() error {
 	var err error
