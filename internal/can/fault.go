@@ -1,5 +1,7 @@
 package can
 
+import "errors"
+
 // FaultKind names something that went wrong on the bus or in the host.
 type FaultKind string
 
@@ -29,4 +31,10 @@ func (f *Fault) Error() string {
 		return string(f.Kind)
 	}
 	return string(f.Kind) + ": " + f.Detail
+}
+
+// Unacknowledged reports whether an error is one that a sender gets when no other node is awake.
+func Unacknowledged(err error) bool {
+	fault, ok := errors.AsType[*Fault](err)
+	return ok && (fault.Kind == FaultNoAck || fault.Kind == FaultErrorPassive || fault.Kind == FaultQueueFull)
 }

@@ -63,14 +63,9 @@ func (r *Rig) powerOn(ctx context.Context) error {
 	if err := r.reconnect(ctx); err != nil {
 		return err
 	}
-	for booted := r.tap.Now() + r.ECU.PowerCycle.BootTime; r.tap.Now() < booted; {
-		if err := r.tap.rideOut(ctx, min(booted, r.tap.Now()+can.CancelLatency)); err != nil {
-			return err
-		}
-		err := r.client.Ping(ctx)
-		if fault, ofBus := errors.AsType[*can.Fault](err); !errors.Is(err, uds.ErrSilent) && (!ofBus || fault.Kind == can.FaultLinkDown) {
-			return err
-		}
+	// An ECU that is still away is found out by the next action that needs it.
+	if err := r.client.AwaitBoot(ctx, r.ECU.PowerCycle.BootTime); !errors.Is(err, uds.ErrSilent) && !can.Unacknowledged(err) {
+		return err
 	}
 	return nil
 }

@@ -33,6 +33,8 @@ type tap struct {
 	// onAlarm, unless nil, is called once before any wait that would last until alarm.
 	alarm   time.Duration
 	onAlarm func()
+	// held is an error of the stimulus bus that had to let a diagnostic frame go first.
+	held error
 
 	// While recording, frames are kept, and a fault that loses frames or their times spoils the trial.
 	recording bool
@@ -52,9 +54,17 @@ func (t *tap) Receive(deadline time.Duration, event *can.Event) error {
 		t.onAlarm()
 		t.onAlarm = nil
 	}
+	if held := t.held; held != nil {
+		t.held = nil
+		return held
+	}
 	err := t.next(t.Diagnostics, deadline, event)
 	for t.Stimulus != t.Diagnostics && (err == nil || errors.Is(err, can.ErrTimeout)) {
 		if other := t.next(t.Stimulus, 0, &t.scratch); errors.Is(other, can.ErrTimeout) {
+			break
+		} else if err == nil && can.Unacknowledged(other) {
+			// The caller may ride this out, and then needs the frame.
+			t.held = other
 			break
 		} else if other != nil {
 			return other

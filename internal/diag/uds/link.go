@@ -27,6 +27,10 @@ type link struct {
 	// unattended says that nobody read the bus for a while, so an overflow is no news. The kernel
 	// reports one only with a later frame, which the echo of our next one is sure to be.
 	unattended bool
+	// restarting says that the ECU may be off the bus, so that nothing acknowledges.
+	restarting bool
+	// caughtUp is when the bus will be over the last such stall.
+	caughtUp time.Duration
 
 	event can.Event
 	frame can.Frame
@@ -83,7 +87,7 @@ func (l *link) poll(ctx context.Context, deadline time.Duration) ([]byte, error)
 			l.seen = until
 			continue
 		} else if err != nil {
-			if l.harmless(err) {
+			if l.excused(err) || l.harmless(err) {
 				continue
 			}
 			return nil, err
@@ -129,6 +133,15 @@ func (l *link) transmit(filled bool, err error) error {
 		return &can.Fault{Kind: can.FaultNoAck, Detail: timeout.Error()}
 	}
 	return err
+}
+
+// excused notes a fault that comes of the ECU's restart.
+func (l *link) excused(err error) bool {
+	if !l.restarting || !can.Unacknowledged(err) {
+		return false
+	}
+	l.caughtUp = l.bus.Now() + catchUpTime
+	return true
 }
 
 func (l *link) harmless(err error) bool {

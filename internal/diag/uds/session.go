@@ -142,36 +142,6 @@ func (c *Client) KeepAlive(ctx context.Context) error {
 	return nil
 }
 
-// Reset resets the ECU and returns when it answers again.
-func (c *Client) Reset(ctx context.Context) error {
-	request := []byte{ServiceECUReset, byte(c.settings.ResetType)}
-	_, err := c.Request(ctx, request)
-	if IsRefusal(err) && !IsNegative(err, NRCBusyRepeatRequest) &&
-		(c.settings.Session != 0 || c.settings.Security.Level != 0) {
-		_, err = c.requestInSession(ctx, request)
-	}
-	c.session = session{}
-	if err == nil {
-		err = c.awaitRestart(ctx)
-	}
-	if err != nil {
-		return fmt.Errorf("resetting the ECU: %w", err)
-	}
-	return nil
-}
-
-func (c *Client) awaitRestart(ctx context.Context) error {
-	c.backlog = backlog{}
-	if err := c.listen(ctx, c.settings.ResetTime); err != nil {
-		return err
-	}
-	for limit := c.link.bus.Now() + c.settings.Timeout; ; {
-		if err := c.Ping(ctx); !errors.Is(err, ErrSilent) || c.link.bus.Now() >= limit {
-			return err
-		}
-	}
-}
-
 // Forget drops what is known of the ECU's state, as is right after a power cycle. It also excuses a
 // receive queue that overflowed meanwhile.
 func (c *Client) Forget() {
