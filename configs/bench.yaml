@@ -6,6 +6,7 @@ bus:
   kind: auto # the interface below, or the simulated ECU if none is named; or socketcan, sim or process
   interface: "" # such as can0. Nothing is sent on a physical interface that is not named here.
   diagnostics_interface: "" # if the ECU is read on another bus
+  monitor_interface: "" # a second adapter on the same bus, to time the frames
   command: [] # for the process bus: the ECU as a program in virtual time, such as [./firmware]
   timeout: 10s # of real time, for each answer of that program
   bitrate: 500000 # for the bus load, where the interface does not tell its own

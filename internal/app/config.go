@@ -82,6 +82,7 @@ type Bus struct {
 	Kind                 BusKind       `json:"kind"`                  // auto, socketcan, sim (the in-process bus) or process.
 	Interface            string        `json:"interface"`             // Such as can0. Nothing is sent on a physical interface that is not named.
 	DiagnosticsInterface string        `json:"diagnostics_interface"` // The bus on which the ECU is read, if that is another.
+	MonitorInterface     string        `json:"monitor_interface"`     // A second adapter on the stimulus bus, from which the frames' times are taken.
 	Command              []string      `json:"command"`               // The ECU's program on the process bus, with its arguments.
 	Timeout              time.Duration `json:"timeout"`               // The real time that this program has for each answer.
 	// Bitrate and DataBitrate count where the interface does not report its own.
@@ -96,6 +97,7 @@ func (b Bus) validate() error {
 	return cmp.Or(
 		input.Under("kind", input.OneOf("bus", b.Kind, BusAuto, BusSocketCAN, BusSim, BusProcess)),
 		input.Require(b.Kind != BusAuto || b.Interface != "" || len(b.Command) == 0, "command needs `kind: process`"),
+		input.Require(b.MonitorInterface == "" || b.MonitorInterface != b.Interface, "monitor_interface must be another adapter than interface"),
 		input.InRange("timeout", b.Timeout, 10*time.Millisecond, 24*time.Hour),
 		input.Require(min(b.Bitrate, b.DataBitrate) >= slowest, "bitrate and data_bitrate are in bit/s, such as 500000"),
 		input.Require(b.MaxLoad > 0 && b.MaxLoad <= 1, "max_load is a share above 0 and up to 1"),

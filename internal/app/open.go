@@ -95,6 +95,8 @@ func (b *Setup) openBus(use Use) (*Opened, error) {
 		return b.openNamed(use)
 	case bus.Kind == BusSocketCAN:
 		return nil, errors.New("the bus socketcan needs an interface: give --interface, or bus.interface in the bench file")
+	case bus.MonitorInterface != "":
+		return nil, errors.New("only the monitor interface is named: give --interface too, or bus.interface in the bench file")
 	case bus.DiagnosticsInterface != "":
 		return nil, errors.New("only the interface for diagnostics is named: give --interface too, or bus.interface in the bench file")
 	}
@@ -143,7 +145,7 @@ func (b *Setup) newTester(use Use, transport rig.Transport, bench trial.Target) 
 // that is a fault of the rig, and a daemon waits until it is mended.
 func (b *Setup) openNamed(use Use) (*Opened, error) {
 	bus := b.Config.Bus
-	transport := &interfaces{bench: b, stimulus: bus.Interface, diagnostics: cmp.Or(bus.DiagnosticsInterface, bus.Interface)}
+	transport := &interfaces{bench: b, stimulus: bus.Interface, diagnostics: cmp.Or(bus.DiagnosticsInterface, bus.Interface), monitor: bus.MonitorInterface}
 	if err := transport.checkFit(); err != nil {
 		return nil, err
 	}

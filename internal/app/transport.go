@@ -30,13 +30,17 @@ func (inProcess) State() trial.BusState { return trial.BusActive }
 
 func (p inProcess) Supply() func(on bool) { return p.network.Supply() }
 
-// interfaces is the transport of one or two SocketCAN interfaces.
+// interfaces is the transport of SocketCAN interfaces.
 type interfaces struct {
 	bench                 *Setup
 	stimulus, diagnostics string
+	// monitor, unless empty, listens to the stimulus bus.
+	monitor string
 }
 
-func (t *interfaces) names() []string { return slices.Compact([]string{t.stimulus, t.diagnostics}) }
+func (t *interfaces) names() []string {
+	return slices.Compact([]string{t.stimulus, t.diagnostics, cmp.Or(t.monitor, t.diagnostics)})
+}
 
 // checkFit refuses an interface that cannot carry the frames. A missing one is left to Connect.
 func (t *interfaces) checkFit() error {
@@ -67,19 +71,35 @@ func (t *interfaces) open() (stimulus, diagnostics *socketcan.Conn, err error) {
 }
 
 func (t *interfaces) Connect() (rig.Connection, error) {
-	// An adapter that was plugged in again may have come up with other settings.
-	err := t.checkFit()
-	var stimulus, diagnostics *socketcan.Conn
-	if err == nil {
-		stimulus, diagnostics, err = t.open()
-	}
+	connection, err := t.connect()
 	if _, isFault := errors.AsType[*can.Fault](err); err != nil && !isFault {
 		err = &can.Fault{Kind: can.FaultLinkDown, Detail: err.Error()}
 	}
+	return connection, err
+}
+
+func (t *interfaces) connect() (rig.Connection, error) {
+	// An adapter that was plugged in again may have come up with other settings.
+	if err := t.checkFit(); err != nil {
+		return rig.Connection{}, err
+	}
+	stimulus, diagnostics, err := t.open()
 	if err != nil {
 		return rig.Connection{}, err
 	}
-	return rig.Connection{Stimulus: stimulus, Diagnostics: diagnostics, Listen: t.listenTime(), RealTime: stimulus.RealTime()}, nil
+	c := rig.Connection{Stimulus: stimulus, Diagnostics: diagnostics, Listen: t.listenTime(), RealTime: stimulus.RealTime()}
+	if t.monitor == "" {
+		c.EarlyEcho = stimulus.EchoesEarly()
+		return c, nil
+	}
+	monitor, err := socketcan.Open(t.monitor)
+	if err != nil {
+		return rig.Connection{}, errors.Join(err, stimulus.Close(), diagnostics.Close())
+	}
+	if c.Stimulus = can.Monitored(stimulus, monitor); diagnostics == stimulus {
+		c.Diagnostics = c.Stimulus
+	}
+	return c, nil
 }
 
 // listenTime is how long to listen for other senders: two cycles of our slowest message, and at least a second on a physical bus.
@@ -98,7 +118,7 @@ func (t *interfaces) listenTime() time.Duration {
 	return listen
 }
 
-// State is the worse of the two interfaces' states.
+// State is the worst of the interfaces' states.
 func (t *interfaces) State() trial.BusState {
 	worst := 0
 	states := []trial.BusState{trial.BusActive, trial.BusWarning, trial.BusPassive, trial.BusOff, trial.BusDown}

@@ -34,7 +34,7 @@ type Bus interface {
 // Event is a frame as it passed on the bus.
 type Event struct {
 	Frame Frame
-	// At is when the frame was on the bus: the kernel's timestamp, on SocketCAN.
+	// At is when the frame was on the bus: on SocketCAN, the adapter's timestamp or else the kernel's.
 	At time.Duration
 	// Echo marks a frame that this connection sent.
 	Echo bool

@@ -58,6 +58,9 @@ func BenchText(bench trial.Target) string {
 		trial.BusSocketCAN: "SocketCAN on " + bench.Interface, trial.BusSim: "in-process bus", trial.BusProcess: "process bus",
 		trial.BusManual: "verdicts entered by hand",
 	}[bench.Bus]
+	if bench.EarlyEcho {
+		text += " (its echoes are not wire times, so late frames can go unseen)"
+	}
 	switch {
 	case bench.Simulated:
 		return fmt.Sprintf("%s, SIMULATED: %s", text, bench.ECU)

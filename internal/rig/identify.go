@@ -20,6 +20,7 @@ func (r *Rig) Identify(ctx context.Context) (trial.Target, error) {
 	if err := r.ready(ctx); err != nil {
 		return bench, err
 	}
+	bench.EarlyEcho = r.tap.EarlyEcho
 	dids := r.ECU.Identification
 	if err := r.client.Ping(ctx); errors.Is(err, uds.ErrSilent) && r.Readout.Method == ByCommand && !r.client.Heard() {
 		// Only the supplier's tool can talk to this ECU, and tell whether it is there.

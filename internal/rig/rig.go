@@ -32,6 +32,8 @@ type Connection struct {
 	// Listen is how long to make sure that nobody else sends our ids.
 	Listen   time.Duration
 	RealTime bool
+	// EarlyEcho says that the times of the stimulus frames are not those of the wire.
+	EarlyEcho bool
 }
 
 // Options describe a bench.

@@ -19,6 +19,14 @@ type Target struct {
 	ECU string `json:"ecu"`
 	// Simulated is set for all that is no hardware: edrbench's simulator on any bus, and a program on the process bus.
 	Simulated bool `json:"simulated"`
+	// EarlyEcho says that the frames' times are those of their handing over to the adapter, so a delay on the wire goes unseen.
+	EarlyEcho bool `json:"early_echo,omitempty"`
+}
+
+// Same reports whether both name one bus and ECU. It leaves out EarlyEcho, which older campaigns did not store.
+func (t Target) Same(other Target) bool {
+	other.EarlyEcho = t.EarlyEcho
+	return t == other
 }
 
 // OwnSimulator reports whether the ECU is edrbench's simulator.

@@ -61,7 +61,7 @@ func (s *session) verify(ctx context.Context) error {
 
 // probe identifies the bench and plays a control trial. The trial is nil if the bench is not the campaign's.
 func (s *session) probe(ctx context.Context) (trial.Target, *trial.Run, error) {
-	foreign := func(bench trial.Target) bool { return s.terms.Bench != (trial.Target{}) && bench != s.terms.Bench }
+	foreign := func(bench trial.Target) bool { return s.terms.Bench != (trial.Target{}) && !bench.Same(s.terms.Bench) }
 	s.campaign.Beat()
 	bench, unidentified := s.Identify(ctx)
 	if unidentified == nil && foreign(bench) {

@@ -108,7 +108,7 @@ func (s *session) playPoint(ctx context.Context, point trial.Point, why purpose,
 	// If the ECU lost power or was swapped, that may be why the held trials failed. A pass after it is
 	// back would not show otherwise.
 	bench, err := s.Identify(ctx)
-	if ctx.Err() == nil && (err != nil || bench != s.terms.Bench || run.Reason == trial.ReasonSilent) {
+	if ctx.Err() == nil && (err != nil || !bench.Same(s.terms.Bench) || run.Reason == trial.ReasonSilent) {
 		s.voidHeld("the ECU was lost before a pass could confirm that")
 		s.needsControl = true
 	}

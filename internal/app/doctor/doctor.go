@@ -69,7 +69,8 @@ func Examine(ctx context.Context, b *app.Setup, log *zap.Logger, out io.Writer, 
 		return false
 	}
 	if bus.Kind != app.BusSim && bus.Kind != app.BusProcess && bus.Interface != "" {
-		for _, name := range slices.Compact([]string{bus.Interface, cmp.Or(bus.DiagnosticsInterface, bus.Interface)}) {
+		diagnostics := cmp.Or(bus.DiagnosticsInterface, bus.Interface)
+		for _, name := range slices.Compact([]string{bus.Interface, diagnostics, cmp.Or(bus.MonitorInterface, diagnostics)}) {
 			e.report(e.link(name)...)
 		}
 		if e.failed {

@@ -143,3 +143,22 @@ func TestTheDoctorSaysWhichAddressingAnswers(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEarlyEchoIsNamedUnlessAMonitorListens(t *testing.T) {
+	for link, early := range map[socketcan.Link]bool{
+		{Driver: "peak_usb", DriverEchoes: true}:   true,
+		{Driver: "gs_usb", DriverEchoes: true}:     true,
+		{Name: "slcan0"}:                           true,
+		{Driver: "mcp251xfd", DriverEchoes: true}:  false,
+		{Driver: "kvaser_usb", DriverEchoes: true}: false,
+		{Virtual: true}:                            false,
+	} {
+		found := gradeEcho(link, "")
+		if warned := len(found) == 1 && found[0].grade == warning && strings.Contains(found[0].remedy, "bus.monitor_interface"); warned != early {
+			t.Errorf("%+v: got %v", link, found)
+		}
+		if found := gradeEcho(link, "can1"); len(found) != 1 || found[0].grade != good {
+			t.Errorf("%+v with a monitor: got %v", link, found)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -13,7 +14,12 @@ const shortestQueue = 10
 func (e *examination) link(name string) []finding {
 	link, err := socketcan.Inspect(name)
 	if err == nil {
-		return gradeLink(link, e.Config.Bus.Bitrate, name == e.Config.Bus.Interface, socketcan.MayRestart())
+		bus := e.Config.Bus
+		findings := gradeLink(link, bus.Bitrate, name == bus.Interface || name == bus.MonitorInterface, socketcan.MayRestart())
+		if name == bus.Interface {
+			findings = append(findings, gradeEcho(link, bus.MonitorInterface)...)
+		}
+		return findings
 	}
 	remedy := "Plug in the adapter and load its driver."
 	if strings.HasPrefix(name, "vcan") {
@@ -71,4 +77,17 @@ func gradeLink(link socketcan.Link, bitrate int, stimulus, mayRestart bool) []fi
 		}),
 		unless(link.RestartMs > 0 || mayRestart, restart),
 	}
+}
+
+// gradeEcho says where the times of the stimulus frames come from, unless it is a sound echo.
+func gradeEcho(link socketcan.Link, monitor string) []finding {
+	switch {
+	case monitor != "":
+		return []finding{{grade: good, subject: "frame times", fact: "taken from " + monitor}}
+	case link.EchoesEarly():
+		return []finding{{warning, "frame times",
+			fmt.Sprintf("%s (%s) echoes a frame before it is on the wire, so late frames can go unseen", link.Name, cmp.Or(link.Driver, "slcan or the like")),
+			"Wire a second adapter to the same bus, and name it in bus.monitor_interface."}}
+	}
+	return nil
 }

@@ -62,3 +62,27 @@ func (c *wallClock) stepped() bool {
 	_, _, errno := unix.RawSyscall(unix.SYS_READ, uintptr(c.steps), uintptr(unsafe.Pointer(&expiries)), unsafe.Sizeof(expiries))
 	return errno == unix.ECANCELED || !readOffset().overlaps(c.offset)
 }
+
+const (
+	// An adapter's clock may lose one part in driftParts. That covers its crystal, and NTP's slewing of our clock.
+	driftParts = 1000
+	// A frame that seems to have waited longer than maxStampAge shows that the adapter's clock has wrapped or restarted.
+	maxStampAge = 100 * time.Millisecond
+)
+
+// adapterClock turns hardware timestamps into monotonic time. The kernel stamps a frame later than the adapter
+// does, and never sooner. So the smallest recent difference is the best measure of the offset between their clocks.
+type adapterClock struct{ offset, measured time.Duration }
+
+// wireTime is when a frame was on the wire, given the adapter's stamp, if any, and the kernel's monotonic one.
+func (c *adapterClock) wireTime(stamp, received time.Duration) time.Duration {
+	if stamp == 0 {
+		return received
+	}
+	c.offset += max(received-c.measured, 0) / driftParts
+	if age := received - stamp - c.offset; c.measured == 0 || age < 0 || age > maxStampAge {
+		c.offset = received - stamp
+	}
+	c.measured = received
+	return stamp + c.offset
+}

@@ -91,6 +91,8 @@ func (c *Conn) open() (err error) {
 	err = errors.Join(err,
 		unix.SetsockoptInt(c.socket, unix.SOL_SOCKET, unix.SO_SNDBUF, sendBuffer),
 		unix.SetsockoptInt(c.socket, unix.SOL_SOCKET, unix.SO_TIMESTAMPNS, 1),
+		// A CAN driver that has hardware timestamps always takes them, and an echo counts as a received frame.
+		unix.SetsockoptInt(c.socket, unix.SOL_SOCKET, unix.SO_TIMESTAMPING, unix.SOF_TIMESTAMPING_RX_HARDWARE|unix.SOF_TIMESTAMPING_RAW_HARDWARE),
 		unix.SetsockoptInt(c.socket, unix.SOL_SOCKET, unix.SO_RXQ_OVFL, 1),
 		unix.SetsockoptInt(c.socket, unix.SOL_CAN_RAW, unix.CAN_RAW_FD_FRAMES, 1),
 		unix.SetsockoptInt(c.socket, unix.SOL_CAN_RAW, unix.CAN_RAW_RECV_OWN_MSGS, 1),
@@ -111,6 +113,9 @@ func (c *Conn) Now() time.Duration { return now() }
 
 // RealTime reports whether Play has the right to run under SCHED_FIFO.
 func (c *Conn) RealTime() bool { return c.priority > 0 }
+
+// EchoesEarly is that of the connection's Link.
+func (c *Conn) EchoesEarly() bool { return c.link.EchoesEarly() }
 
 // Send queues one frame, and returns FaultQueueFull if the transmit queue has had no room for 50 ms.
 func (c *Conn) Send(frame *can.Frame) error {

@@ -36,6 +36,8 @@ type Link struct {
 	Virtual bool
 	Up      bool
 	FD      bool
+	// DriverEchoes is false where the kernel echoes a frame as it is written, as on slcan.
+	DriverEchoes bool
 
 	Bitrate     int
 	DataBitrate int
@@ -48,6 +50,12 @@ type Link struct {
 
 	index int32
 	isCAN bool
+}
+
+// EchoesEarly reports whether a frame's echo comes when the adapter gets the frame, and not when it was on the wire.
+func (l *Link) EchoesEarly() bool {
+	early := []string{"peak_usb", "gs_usb", "ems_usb", "usb_8dev", "mcba_usb"}
+	return !l.Virtual && (!l.DriverEchoes || slices.Contains(early, l.Driver))
 }
 
 // Inspect describes the CAN interface of that name.
@@ -145,6 +153,7 @@ func (l *Link) decode(message []byte) error {
 		return err
 	}
 	*l = Link{index: header.Index, isCAN: header.Type == unix.ARPHRD_CAN, Up: header.Flags&unix.IFF_UP != 0, State: StateActive}
+	l.DriverEchoes = header.Flags&unix.IFF_ECHO != 0
 	attributes, err := netlink.NewAttributeDecoder(message[n:])
 	if err != nil {
 		return err

@@ -14,12 +14,13 @@ type packet struct {
 	wire  wireFrame
 	size  int
 	echo  bool
-	stamp time.Duration
 	drops uint32
+	// stamp is on the wall clock. adapterStamp is on the adapter's clock, or 0 if the driver gives none.
+	stamp, adapterStamp time.Duration
 
 	header  unix.Msghdr
 	vector  unix.Iovec
-	control [12]uint64
+	control [16]uint64
 }
 
 func (p *packet) read(socket int) unix.Errno {
@@ -32,8 +33,12 @@ func (p *packet) read(socket int) unix.Errno {
 	if errno != 0 {
 		return errno
 	}
-	p.size, p.echo, p.drops = int(size), p.header.Flags&unix.MSG_CONFIRM != 0, 0
-	for control = control[:p.header.Controllen]; len(control) > 0; {
+	p.size, p.echo = int(size), p.header.Flags&unix.MSG_CONFIRM != 0
+	return p.parse(control[:p.header.Controllen])
+}
+
+func (p *packet) parse(control []byte) unix.Errno {
+	for p.drops, p.adapterStamp = 0, 0; len(control) > 0; {
 		header, data, rest, err := unix.ParseOneSocketControlMessage(control)
 		if err != nil {
 			return unix.EBADMSG
@@ -41,6 +46,9 @@ func (p *packet) read(socket int) unix.Errno {
 		switch header.Type {
 		case unix.SO_TIMESTAMPNS:
 			p.stamp = time.Duration((*unix.Timespec)(unsafe.Pointer(&data[0])).Nano())
+		case unix.SO_TIMESTAMPING:
+			const rawHardware = 2
+			p.adapterStamp = time.Duration((*unix.ScmTimestamping)(unsafe.Pointer(&data[0])).Ts[rawHardware].Nano())
 		case unix.SO_RXQ_OVFL:
 			p.drops = binary.NativeEndian.Uint32(data)
 		}

@@ -20,8 +20,9 @@ const (
 
 // inbox is the state of Receive.
 type inbox struct {
-	clock  wallClock
-	packet packet
+	clock   wallClock
+	adapter adapterClock
+	packet  packet
 	// held marks a packet that was read, but had to let a fault go first.
 	held bool
 	// drops is the socket's count of lost frames, as far as it has been reported.
@@ -152,7 +153,7 @@ func (c *Conn) deliver(event *can.Event) (delivered bool, err error) {
 		}
 	}
 	clear(in.storm)
-	*event = can.Event{At: at, Echo: in.packet.echo, Played: played, Due: due}
+	*event = can.Event{At: in.adapter.wireTime(in.packet.adapterStamp, at), Echo: in.packet.echo, Played: played, Due: due}
 	in.packet.wire.decode(in.packet.size, &event.Frame)
 	return true, nil
 }
