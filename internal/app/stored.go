@@ -57,7 +57,9 @@ func StoredIn(data string, c store.Campaign, purpose Purpose) Stored {
 	}
 	s.addFiles(c.Provenance.Files)
 	s.addBus(c.Bench, purpose)
-	if purpose != ForServe || c.Origin == store.OriginConfig {
+	if c.Conformance != nil {
+		s.Add(config.NamedFile, "campaign.name", c.Name)
+	} else if purpose != ForServe || c.Origin == store.OriginConfig {
 		s.addSearch(c)
 	}
 	return s

@@ -37,6 +37,9 @@ func FitCampaign(st *store.Store, chosen store.Campaign, surrogate *suite.Surrog
 	if err != nil {
 		return nil, "", err
 	}
+	if chosen.Conformance != nil {
+		return nil, "", fmt.Errorf("campaign %d is a conformance check, and a suite is made from a search; choose one with --campaign", chosen.ID)
+	}
 	if len(archive) == 0 || chosen.Search.Episode.Steps > 0 {
 		return nil, "", fmt.Errorf("campaign %d has no trials, or is a stress test, whose episodes form no classes", chosen.ID)
 	}

@@ -54,8 +54,8 @@ func (c *Controller) isConfigured(stored store.Campaign) bool {
 }
 
 func (c *Controller) differences(stored store.Campaign, wanted store.Plan) []Difference {
-	var differences []Difference
-	if c.isConfigured(stored) {
+	differences := conformanceFacts(stored.Plan).differences(conformanceFacts(wanted))
+	if len(differences) == 0 && c.isConfigured(stored) {
 		differences = searchDifferences(stored.Plan, wanted)
 	}
 	if stored.Mode == store.ModeRig {
@@ -153,9 +153,9 @@ func (c *Controller) create(plan store.Plan, paused bool) error {
 		return err
 	}
 	c.log.Info("starting a campaign", zap.Int64("campaign", created.ID),
-		zap.String("strategy", plan.Search.Strategy), zap.Uint64("seed", plan.Seed()))
+		zap.String("strategy", plan.Strategy()), zap.Uint64("seed", plan.Seed()))
 	outside, err := c.store.WaitingFailures()
-	if len(outside) > 0 {
+	if len(outside) > 0 && plan.Conformance == nil {
 		c.log.Warn("failures that were added lie outside this search space, and wait for a later campaign",
 			zap.Int("failures", len(outside)), zap.Stringer("first", outside[0]))
 	}

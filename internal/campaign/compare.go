@@ -36,6 +36,14 @@ func searchDifferences(stored, wanted store.Plan) []Difference {
 	return searchFacts(stored).differences(searchFacts(wanted))
 }
 
+func conformanceFacts(plan store.Plan) facts {
+	c := plan.Conformance
+	if c == nil {
+		return facts{"command": "run"}
+	}
+	return facts{"command": "conform", "--allow-locking": strconv.FormatBool(c.AllowLocking), "--only": strings.Join(c.Only, ",")}
+}
+
 func searchFacts(plan store.Plan) facts {
 	found := facts{"mode": string(plan.Mode)}
 	text, _ := json.Marshal(plan.Search) // validated settings hold no value that JSON lacks

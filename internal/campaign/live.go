@@ -119,7 +119,7 @@ func (c *liveCampaign) loadCompleteness(from *store.Store) error {
 
 func (c *liveCampaign) status() Status {
 	status := Status{
-		State: StateFinished, Campaign: c.ID, Name: c.Name, Mode: c.Mode, Strategy: c.Search.Strategy, Seed: c.Seed(),
+		State: StateFinished, Campaign: c.ID, Name: c.Name, Mode: c.Mode, Strategy: c.Strategy(), Seed: c.Seed(),
 		Space: c.Search.Space, Budget: c.Budget, Bench: c.Bench, Progress: c.Progress, End: c.End, Resumed: c.resumed,
 		StepUntil: c.stepUntil, LargestGap: c.largestGap, LastResult: c.lastResult, Completeness: c.completeness,
 		Defects: len(c.Defects()),

@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -24,6 +25,9 @@ func (c *Controller) AddFailures(points []trial.Point) (additions []store.Additi
 
 func (c *Controller) addFailures(points []trial.Point) ([]store.Addition, error) {
 	running := c.current != nil && !c.current.Finished()
+	if running && c.current.Conformance != nil {
+		return nil, &InputError{errors.New("a conformance check takes no failures by hand")}
+	}
 	if running && c.current.told {
 		// The search was told of this cycle. The next one would be stored by now, unless the disk is full.
 		return nil, store.ErrDiskFull

@@ -45,6 +45,10 @@ func (c *Controller) restore(ctx context.Context, live *liveCampaign, campaign s
 			GiveUpAfter: settings.GiveUpAfter, MaxBackoff: settings.MaxBackoff,
 		},
 	}
+	if campaign.Conformance != nil {
+		// Tests with nearby numbers are not alike, so each failure is rerun.
+		l.terms.Ranges.Parameters = nil
+	}
 	for cycle, err := range c.store.Cycles(l.id, 0, campaign.Cycle-1) {
 		if err != nil {
 			return nil, err

@@ -121,6 +121,8 @@ type Setup struct {
 	New bool
 	// Paused makes Serve hold the campaign until it is stepped or resumed.
 	Paused bool
+	// Conformance is nil for a search.
+	Conformance *store.Conformance
 	// Learner is nil for a worker that knows no models.
 	Learner Learner
 }
@@ -135,8 +137,13 @@ type Learner interface {
 
 // plan leaves the seed as it is given, which may be not at all.
 func (s Setup) plan() store.Plan {
+	origin := store.OriginConfig
+	if s.Conformance != nil {
+		// The daemon must still know whether the configured search has finished.
+		origin = store.OriginRequest
+	}
 	return store.Plan{
-		Name: s.Settings.Name, Mode: store.ModeRig, Origin: store.OriginConfig, Budget: s.Settings.Budget(),
-		Search: s.Search, ResolutionMs: s.ResolutionMs, Provenance: s.Provenance,
+		Name: s.Settings.Name, Mode: store.ModeRig, Origin: origin, Budget: s.Settings.Budget(),
+		Search: s.Search, ResolutionMs: s.ResolutionMs, Provenance: s.Provenance, Conformance: s.Conformance,
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"edrbench/internal/app"
+	"edrbench/internal/conform"
 	"edrbench/internal/report"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
@@ -25,12 +26,14 @@ type replayOptions struct {
 	set     []string
 	// stored is the trial that is played again, if there is one.
 	stored *store.Trial
+	// conformance is set if that trial is one of a conformance check.
+	conformance *store.Conformance
 }
 
 func newReplayCommand() *cobra.Command {
 	var options replayOptions
 	cmd := newCommand("replay [TRIAL-ID]", "Run one trial and show the expected against the recorded",
-		options.run, addBenchFlags, addDataFlag, addJSONFlag)
+		options.run, addBenchFlags, addDataFlag, addJSONFlag, addLockingFlag)
 	cmd.Example = "  edrbench replay --t-start -4025 --t-end -300\n" +
 		"  edrbench replay 17 --data edrbench-data"
 	flags := cmd.Flags()
@@ -90,6 +93,12 @@ func (o *replayOptions) run(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
+	if byID && campaign.Conformance != nil {
+		if len(o.set) > 0 {
+			return errors.New("a conformance test has no parameters to --set")
+		}
+		o.conformance = campaign.Conformance
+	}
 	return onStoredBench(cmd, campaign, app.ForReplay, o.play)
 }
 
@@ -108,19 +117,29 @@ func (o *replayOptions) applySet() error {
 	return nil
 }
 
-func (o *replayOptions) play(s *session) error {
+func (o *replayOptions) play(s *session) (err error) {
 	shown := report.Replay{Stored: o.stored}
 	if !o.request.Control {
 		shown.Point = &o.request.Point
-		if err := s.Config.Search.Check(o.request.Point); err != nil {
-			return err
-		}
+	}
+	var catalogue *conform.Catalogue
+	if o.conformance != nil {
+		shown.Test = conform.TestName(o.request.Point)
+		catalogue, err = s.storedCatalogue(o.conformance, o.request.Point)
+	} else if !o.request.Control {
+		err = s.Config.Search.Check(o.request.Point)
+	}
+	if err != nil {
+		return err
 	}
 	return s.onECU(app.Use{TracePasses: o.trace != ""}, func(opened *app.Opened, identified trial.Target) (err error) {
 		shown.Bench = identified
-		if o.request.Control && o.stored == nil {
+		switch {
+		case catalogue != nil:
+			shown.Result, shown.Control, err = worker.RunSingle(s.cmd.Context(), opened.ConformanceBench(catalogue), o.request)
+		case o.request.Control && o.stored == nil:
 			shown.Result, shown.Control, err = opened.CrashAlone(s.cmd.Context(), o.request.Variation)
-		} else {
+		default:
 			shown.Result, shown.Control, err = worker.RunSingle(s.cmd.Context(), opened, o.request)
 		}
 		if err != nil {

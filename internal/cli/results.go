@@ -48,19 +48,22 @@ func newReportCommand() *cobra.Command {
 func newExplainCommand() *cobra.Command {
 	return newCommand("explain", "Group a campaign's failures into findings, and say what it has not tested",
 		func(cmd *cobra.Command, _ []string) error {
-			return readCampaign(cmd, newest, func(st *store.Store, chosen store.Campaign) error { return writeSummary(cmd, st, chosen) })
+			return readCampaign(cmd, newest, func(st *store.Store, chosen store.Campaign) error {
+				_, err := showSummary(cmd, st, chosen)
+				return err
+			})
 		}, addCampaignFlags, addJSONFlag)
 }
 
-// writeSummary says what a campaign did and found.
-func writeSummary(cmd *cobra.Command, st *store.Store, chosen store.Campaign) error {
+// showSummary says what a campaign did and found.
+func showSummary(cmd *cobra.Command, st *store.Store, chosen store.Campaign) (report.Summary, error) {
 	summary, err := report.Summarize(st, chosen)
 	if err != nil {
-		return err
+		return summary, err
 	} else if isOn(cmd, "json") {
-		return summary.WriteJSON(cmd.OutOrStdout())
+		return summary, summary.WriteJSON(cmd.OutOrStdout())
 	}
-	return summary.WriteText(cmd.OutOrStdout())
+	return summary, summary.WriteText(cmd.OutOrStdout())
 }
 
 func newExportCommand() *cobra.Command {

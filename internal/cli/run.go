@@ -29,9 +29,22 @@ func newRunCommand() *cobra.Command {
 }
 
 func runCampaign(s *session, d *daemon.Daemon) error {
+	status, err := s.runToEnd(d)
+	if err != nil {
+		return err
+	}
+	stored, err := d.Store.Campaign(status.Campaign)
+	if err == nil {
+		_, err = showSummary(s.cmd, d.Store, stored)
+	}
+	return cmp.Or(err, findingsError(s.cmd, status))
+}
+
+// runToEnd does one campaign, and gives its error an exit status.
+func (s *session) runToEnd(d *daemon.Daemon) (campaign.Status, error) {
 	if s.Config.Listen != "" {
 		if err := d.Listen(s.Config.Listen); err != nil {
-			return err
+			return campaign.Status{}, err
 		}
 	}
 	status, err := d.Run(s.cmd.Context())
@@ -40,18 +53,11 @@ func runCampaign(s *session, d *daemon.Daemon) error {
 		if fault.Opening && len(fault.Result.Evidence.Checks) > 0 {
 			report.WriteChecks(s.cmd.ErrOrStderr(), fault.Result.Evidence.Checks, false)
 		}
-		return rigFault("%w\n`edrbench doctor`, with the same bench flags, checks the bench step by step", err)
+		err = rigFault("%w\n`edrbench doctor`, with the same bench flags, checks the bench step by step", err)
+	} else if errors.Is(err, context.Canceled) {
+		err = &exitError{exitInterrupted, fmt.Errorf("interrupted after %d trials; the same command resumes the campaign", status.Tested)}
 	}
-	if errors.Is(err, context.Canceled) {
-		return &exitError{exitInterrupted, fmt.Errorf("interrupted after %d trials; the same command resumes the campaign", status.Tested)}
-	} else if err != nil {
-		return err
-	}
-	stored, err := d.Store.Campaign(status.Campaign)
-	if err != nil {
-		return err
-	}
-	return cmp.Or(writeSummary(s.cmd, d.Store, stored), findingsError(s.cmd, status))
+	return status, err
 }
 
 func newServeCommand() *cobra.Command {
@@ -74,48 +80,72 @@ func serveCampaigns(s *session, d *daemon.Daemon) error {
 // supplies the settings that are not given.
 func onDaemon(purpose app.Purpose, body func(*session, *daemon.Daemon) error) runner {
 	run := func(s *session) error {
-		d, err := s.openDaemon()
-		if errors.Is(err, store.ErrDiskFull) && purpose == app.ForRun {
-			return rigFault("%w", err)
-		} else if err != nil {
-			return err
-		}
-		return errors.Join(body(s, d), d.Close())
-	}
-	return func(cmd *cobra.Command, args []string) error {
-		settings, err := loadConfig(cmd)
+		setup, err := s.searchSetup()
 		if err != nil {
 			return err
 		}
-		if !isOn(cmd, "new") {
-			if unfinished, found, err := app.Resumable(settings.Data); err != nil {
-				return err
-			} else if found {
-				return onStoredBench(cmd, unfinished, purpose, run)
-			}
+		return s.withDaemon(setup, func(opened *app.Opened) worker.Bench { return opened }, body)
+	}
+	return func(cmd *cobra.Command, args []string) error {
+		switch unfinished, err := toResume(cmd); {
+		case err != nil:
+			return err
+		case unfinished == nil:
+			return onBench(app.Compile, run)(cmd, args)
+		case unfinished.Conformance != nil:
+			return otherKind(*unfinished, "a conformance check", "conform")
+		default:
+			return onStoredBench(cmd, *unfinished, purpose, run)
 		}
-		return onBench(app.Compile, run)(cmd, args)
 	}
 }
 
-func (s *session) openDaemon() (*daemon.Daemon, error) {
-	if err := s.Config.CheckPrograms(); err != nil {
+// toResume returns the data folder's unfinished campaign. It is nil if there is none, and under --new.
+func toResume(cmd *cobra.Command) (*store.Campaign, error) {
+	settings, err := loadConfig(cmd)
+	if err != nil || isOn(cmd, "new") {
 		return nil, err
 	}
+	unfinished, found, err := app.Resumable(settings.Data)
+	if err != nil || !found {
+		return nil, err
+	}
+	return &unfinished, nil
+}
+
+func (s *session) campaignSetup() campaign.Setup {
+	setup := s.Campaign(version.String())
+	setup.New, setup.Paused = isOn(s.cmd, "new"), isOn(s.cmd, "paused")
+	return setup
+}
+
+// searchSetup is the configured search, or the suite that takes its place.
+func (s *session) searchSetup() (setup campaign.Setup, err error) {
 	for _, problem := range s.Config.Search.Problems() {
 		s.log.Warn(problem.Message)
 	}
-	flags, setup := s.cmd.Flags(), s.Campaign(version.String())
-	setup.New, setup.Paused = isOn(s.cmd, "new"), isOn(s.cmd, "paused")
+	flags, setup := s.cmd.Flags(), s.campaignSetup()
 	suite, _ := flags.GetString("suite")
 	if stopAfter, _ := flags.GetInt("stop-after"); stopAfter < 0 || stopAfter > 0 && suite == "" {
-		return nil, errors.New("--stop-after is a number of failures, and goes with --suite")
+		err = errors.New("--stop-after is a number of failures, and goes with --suite")
 	} else if suite != "" {
-		if err := s.Config.TakeSuite(&setup, suite, stopAfter, flags.Changed); err != nil {
-			return nil, err
-		}
+		err = s.Config.TakeSuite(&setup, suite, stopAfter, flags.Changed)
 	}
-	return daemon.Open(s.Config, setup, func() (*app.Opened, error) { return s.open(app.Use{}) }, s.log, s.stderr)
+	return setup, err
+}
+
+// withDaemon opens the data folder and the rig, and runs body.
+func (s *session) withDaemon(setup campaign.Setup, bench func(*app.Opened) worker.Bench, body func(*session, *daemon.Daemon) error) error {
+	if err := s.Config.CheckPrograms(); err != nil {
+		return err
+	}
+	d, err := daemon.Open(s.Config, setup, func() (*app.Opened, error) { return s.open(app.Use{}) }, bench, s.log, s.stderr)
+	if errors.Is(err, store.ErrDiskFull) && s.cmd.Name() != "serve" {
+		return rigFault("%w", err)
+	} else if err != nil {
+		return err
+	}
+	return errors.Join(body(s, d), d.Close())
 }
 
 // findingsError gives the exit status of the campaign's result. Failures come first, since no further test can undo them.

@@ -107,8 +107,12 @@ func onStoredBench(cmd *cobra.Command, stored store.Campaign, purpose app.Purpos
 	var s *session
 	from := app.StoredIn(given.Data, stored, purpose)
 	settings, err := from.Load(givenSettings(cmd))
+	compile := app.Compile
+	if stored.Conformance != nil {
+		compile = app.CompileUnjudged
+	}
 	if err == nil {
-		s, err = newSession(cmd, settings, app.Compile)
+		s, err = newSession(cmd, settings, compile)
 	}
 	switch {
 	case err != nil && purpose == app.ForReplay:

@@ -17,6 +17,9 @@ import (
 
 // Finding returns one finding of a stored campaign, by the number that explain gives it.
 func Finding(from *store.Store, c store.Campaign, id int) (finding.Finding, error) {
+	if c.Conformance != nil {
+		return finding.Finding{}, fmt.Errorf("campaign %d is a conformance check, which has clauses and no findings", c.ID)
+	}
 	archive, err := from.Archive(c.ID)
 	if err != nil {
 		return finding.Finding{}, err
@@ -30,6 +33,9 @@ func Finding(from *store.Store, c store.Campaign, id int) (finding.Finding, erro
 
 // findingsOf lists the groups of failed tests, and then the defects that show with the crash alone.
 func findingsOf(c store.Campaign, archive []store.Outcome) finding.Report {
+	if c.Conformance != nil {
+		return finding.Report{Findings: []finding.Finding{}}
+	}
 	found := failedTests(c, archive)
 	for _, defect := range c.Defects() {
 		found.Findings = append(found.Findings, finding.Finding{

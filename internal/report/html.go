@@ -21,17 +21,21 @@ const maxIncidents = 200
 var files embed.FS
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"count":    func(n int) string { return humanize.Comma(int64(n)) },
-	"number":   number,
-	"moment":   func(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" },
-	"span":     func(d time.Duration) string { return d.Round(time.Second).String() },
-	"dataFlag": dataFlag,
-	"support":  support,
+	"count":      func(n int) string { return humanize.Comma(int64(n)) },
+	"number":     number,
+	"moment":     func(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" },
+	"span":       func(d time.Duration) string { return d.Round(time.Second).String() },
+	"dataFlag":   dataFlag,
+	"support":    support,
+	"result":     resultText,
+	"sourceMark": sourceMark,
 }).ParseFS(files, "*"))
 
 // Subject says what the campaign's tests were.
 func (p page) Subject() string {
 	switch {
+	case p.Conformance != nil:
+		return "conformance, clause by clause"
 	case p.Search.Episode.Steps > 0:
 		return "disturbed drives before a crash"
 	case len(p.Search.Parameters) > 0:

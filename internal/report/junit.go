@@ -61,7 +61,7 @@ func (p page) writeJUnit(w io.Writer) error {
 	}
 	for i := range suite.Cases {
 		c := &suite.Cases[i]
-		c.Class = class
+		c.Class = class + c.Class
 		suite.Tests++
 		if c.Failure != nil {
 			suite.Failures++
@@ -85,7 +85,7 @@ func (p page) properties() []junitProperty {
 	properties := []junitProperty{
 		{"campaign", strconv.FormatInt(p.ID, 10)}, {"name", p.Name},
 		{"bus", string(p.Bench.Bus)}, {"ecu", p.Bench.ECU}, {"simulated", strconv.FormatBool(p.Bench.Simulated)},
-		{"strategy", p.Search.Strategy}, {"seed", strconv.FormatUint(p.Seed(), 10)},
+		{"strategy", p.Strategy()}, {"seed", strconv.FormatUint(p.Seed(), 10)},
 		{"tested", strconv.Itoa(p.Tested)}, {"failed", strconv.Itoa(p.Failures)},
 		{"incidents", strconv.Itoa(len(p.Incidents))}, {"version", p.Provenance.Version},
 	}
@@ -99,6 +99,9 @@ func (p page) cases() []junitCase {
 	cases := []junitCase{{Name: "the campaign ran to its end"}}
 	if !p.Complete {
 		cases[0].Error = &junitProblem{Type: "incomplete", Message: p.Shortfall, Text: p.Shortfall}
+	}
+	if p.Study.Matrix != nil {
+		return append(cases, p.Study.Matrix.cases()...)
 	}
 	if left := p.SuiteTestsLeft(); left > 0 {
 		message := fmt.Sprintf("%d of %d tests got no verdict", left, len(p.Search.Suite.Tests))

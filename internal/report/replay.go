@@ -16,6 +16,8 @@ import (
 type Replay struct {
 	// Point is nil for the crash alone.
 	*trial.Point
+	// Test names the point of a conformance test.
+	Test  string       `json:"test,omitempty"`
 	Bench trial.Target `json:"bench"`
 	trial.Result
 	// Control is the control trial that followed a failure, and Stored the trial that was played again.
@@ -25,9 +27,12 @@ type Replay struct {
 
 // WriteText shows the checks, the result of each clause and the verdict. With all, it shows every sample.
 func (r Replay) WriteText(out io.Writer, all bool) {
-	if r.Point == nil {
+	switch {
+	case r.Point == nil:
 		fmt.Fprintln(out, "Control trial: the crash alone")
-	} else {
+	case r.Test != "":
+		fmt.Fprintf(out, "Conformance test: %s\n", r.Test)
+	default:
 		fmt.Fprintf(out, "Trial: t_start %d ms, t_end %d ms, the crash at 0\n", r.Start, r.End)
 		if more := r.Params.Assignments(); len(more) > 0 {
 			fmt.Fprintf(out, "Parameters: %s\n", strings.Join(more, ", "))
@@ -112,8 +117,7 @@ func writeClauses(out io.Writer, clauses []trial.ClauseResult) {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(w, "\nclause\tresult")
 	for _, clause := range clauses {
-		result := strings.ReplaceAll(string(clause.Result), "_", " ")
-		fmt.Fprintf(w, "%s\t%s\n", clause.ID, strings.TrimSuffix(result+": "+clause.Detail, ": "))
+		fmt.Fprintf(w, "%s\t%s\n", clause.ID, strings.TrimSuffix(resultText(clause.Result)+": "+clause.Detail, ": "))
 	}
 	w.Flush()
 }

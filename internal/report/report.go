@@ -58,11 +58,16 @@ func Write(w io.Writer, from *store.Store, c store.Campaign, format Format) erro
 	if format == JUnit {
 		return p.writeJUnit(w)
 	}
-	plot, err := from.PlotSince(c.ID, 0)
+	if matrix := summary.Study.Matrix; matrix != nil {
+		p.Tests, err = matrix.tests(from, c)
+	} else {
+		var plot store.Plot
+		plot, err = from.PlotSince(c.ID, 0)
+		p.Map = mapChart(p, plot)
+	}
 	if err != nil {
 		return err
 	}
-	p.Map = mapChart(p, plot)
 	return templates.ExecuteTemplate(w, "report.html", p)
 }
 
@@ -71,6 +76,8 @@ type page struct {
 	Summary
 	Findings []shownFinding
 	Map      *chart
+	// Tests are those of a conformance check.
+	Tests []shownTest
 	// Unreadable says why some results of localisation are left out.
 	Unreadable error
 }

@@ -15,6 +15,8 @@ type Study struct {
 	Stress     *Stress     `json:"stress,omitempty"`
 	Paths      *Paths      `json:"paths,omitempty"`
 	Regression *Regression `json:"regression,omitempty"`
+	// Matrix is set for a conformance check, which has no other part and no findings.
+	*Matrix
 	// Title names the parts that the study has, and Facts lists their figures.
 	Title string `json:"-"`
 	Facts []Fact `json:"-"`

@@ -54,6 +54,10 @@ func Summarize(from *store.Store, c store.Campaign) (Summary, error) {
 		return Summary{}, err
 	}
 	found := findingsOf(c, archive)
+	if c.Conformance != nil {
+		matrix, err := matrixOf(c.Conformance, archive)
+		return Summary{Overview: overview, Report: found, Study: Study{Matrix: matrix, Title: "Conformance"}, ExampleTrials: []int64{}}, err
+	}
 	examples := make([]trial.Point, len(found.Findings))
 	for i, f := range found.Findings {
 		examples[i] = f.Example
@@ -64,13 +68,18 @@ func Summarize(from *store.Store, c store.Campaign) (Summary, error) {
 
 // WriteJSON writes the findings, the study and the completeness as one object.
 func (s Summary) WriteJSON(out io.Writer) error {
+	found := &s.Report
+	if s.Study.Matrix != nil {
+		// An empty list of findings would look like a pass.
+		found = nil
+	}
 	return json.NewEncoder(out).Encode(struct {
-		finding.Report
+		*finding.Report
 		Study
 		store.Completeness
 		Campaign   int64        `json:"campaign"`
 		Bench      trial.Target `json:"bench"`
 		Model      *edr.Model   `json:"model,omitempty"`
 		ModelFacts []Fact       `json:"model_facts,omitempty"`
-	}{s.Report, s.Study, s.Completeness, s.ID, s.Bench, s.Model, s.ModelFacts})
+	}{found, s.Study, s.Completeness, s.ID, s.Bench, s.Model, s.ModelFacts})
 }

@@ -24,6 +24,9 @@ func (s Summary) WriteText(out io.Writer) error {
 	if !s.Complete {
 		fmt.Fprintf(out, "INCOMPLETE: %s.\n", s.Shortfall)
 	}
+	if s.Study.Matrix != nil {
+		return s.Study.Matrix.WriteText(out)
+	}
 	if s.Tested == 0 && len(s.Findings) == 0 {
 		return nil
 	}
@@ -112,7 +115,7 @@ func (o Overview) writeHeading(out io.Writer) {
 	default:
 		state = "incomplete"
 	}
-	fmt.Fprintf(out, "Campaign %d%s (%s): strategy %s, seed %d\n", o.ID, name, state, o.Search.Strategy, o.Seed())
+	fmt.Fprintf(out, "Campaign %d%s (%s): strategy %s, seed %d\n", o.ID, name, state, o.Strategy(), o.Seed())
 	fmt.Fprintf(out, "Bench: %s\n", o.BenchText())
 	fmt.Fprintf(out, "Trials: %d in %d cycles; %d passed, %d failed\n", o.Tested, o.Cycle, o.Tested-o.Failures, o.Failures)
 	undecided := 0

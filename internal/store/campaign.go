@@ -1,6 +1,7 @@
 package store
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -23,7 +24,7 @@ const (
 // Origin says what started a campaign.
 type Origin string
 
-// A campaign follows the bench file and flags, or a request to the running daemon.
+// A campaign follows the bench file and flags, or a request: one to the running daemon, or for a conformance check.
 const (
 	OriginConfig  Origin = "config"
 	OriginRequest Origin = "request"
@@ -100,6 +101,25 @@ type Plan struct {
 	Provenance   Provenance      `json:"provenance"`
 	// Model is what the campaign plans and judges by. It is nil until the start, and for an ECU that is not characterised.
 	Model *edr.Model `json:"model,omitempty"`
+	// Conformance is set if the campaign checks a regulation's clauses. Search.Suite then lists the tests.
+	Conformance *Conformance `json:"conformance,omitempty"`
+}
+
+// Conformance is what a check of a regulation's clauses was asked to do.
+type Conformance struct {
+	Regulation   string   `json:"regulation"`
+	AllowLocking bool     `json:"allow_locking"`
+	Only         []string `json:"only,omitempty"`
+	// Clauses is a list of conform.Clause. That package plays tests, so the store does not import it.
+	Clauses json.RawMessage `json:"clauses"`
+}
+
+// Strategy names what chooses the campaign's tests.
+func (p Plan) Strategy() string {
+	if p.Conformance != nil {
+		return "conformance"
+	}
+	return p.Search.Strategy
 }
 
 // Seed is the seed of the campaign's search.

@@ -32,6 +32,8 @@ func (c Campaign) shortfall(incidents []trial.Incident) string {
 			c.Tested, incidents[trouble].Kind, incidents[trouble].Detail)
 	case c.Tested == 0:
 		return "no test has a verdict, so the campaign shows nothing about the ECU"
+	case c.SuiteTestsLeft() > 0 && c.Conformance != nil:
+		return fmt.Sprintf("only %d of the %d conformance tests got a verdict", c.Tested, len(suite.Tests))
 	case c.SuiteTestsLeft() > 0 && !stoppedAsAsked:
 		return fmt.Sprintf("only %d of the suite's %d tests got a verdict", c.Tested, len(suite.Tests))
 	case !c.Finished():

@@ -16,6 +16,9 @@ type studyView struct {
 func (h *Handler) showStudy(r *http.Request) (studyView, error) {
 	entry, err := h.summary(r)
 	study := entry.value.Study
+	if matrix := study.Matrix; matrix != nil {
+		study.Facts = []report.Fact{{Name: "Regulation", Value: matrix.Regulation}, {Name: "Clauses", Value: matrix.Totals()}}
+	}
 	return studyView{entry.revision, study.Title, append([]report.Fact{}, study.Facts...), study}, err
 }
 

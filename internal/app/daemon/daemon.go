@@ -41,8 +41,10 @@ type Daemon struct {
 	stopListening func()
 }
 
-// Open locks the data folder, and then opens the rig.
-func Open(c *app.Config, setup campaign.Setup, openRig func() (*app.Opened, error), log *zap.Logger, progress campaign.Observer) (_ *Daemon, err error) {
+// Open locks the data folder, and then opens the rig. bench says what plays the campaign's tests on it.
+func Open(c *app.Config, setup campaign.Setup, openRig func() (*app.Opened, error), bench func(*app.Opened) worker.Bench,
+	log *zap.Logger, progress campaign.Observer,
+) (_ *Daemon, err error) {
 	d := &Daemon{config: c, setup: setup, metrics: metrics.New(version.String()), log: log}
 	if d.Store, err = store.Open(c.Data); err != nil {
 		return nil, err
@@ -51,7 +53,7 @@ func Open(c *app.Config, setup campaign.Setup, openRig func() (*app.Opened, erro
 		return nil, errors.Join(err, d.Store.Close())
 	}
 	d.setup.Learner = d.rig
-	d.Controller = campaign.NewController(d.Store, worker.Worker{Bench: d.rig, Settings: setup.Hash()}, log, d.metrics, progress, d.realTimeWarning())
+	d.Controller = campaign.NewController(d.Store, worker.Worker{Bench: bench(d.rig), Settings: setup.Hash()}, log, d.metrics, progress, d.realTimeWarning())
 	return d, nil
 }
 

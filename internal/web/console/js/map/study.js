@@ -1,7 +1,9 @@
-// What a run has shown besides its findings: stress-test figures, state coverage, or a suite's comparison.
+// What a run has shown besides its findings: stress-test figures, state coverage, a suite's comparison, or the clauses.
 import { url } from '../api.js';
 import { COLOURS, fromZero, lineChart, pointsIfFew, stepped } from '../chart.js';
-import { facts, h, redraw } from '../dom.js';
+import { facts, h, redraw, table } from '../dom.js';
+import * as format from '../format.js';
+import { link } from '../route.js';
 
 const line = (label, stroke) => ({ label, stroke, width: 1.5, points: pointsIfFew });
 
@@ -21,16 +23,25 @@ function stressCharts() {
   };
 }
 
+const matrix = clauses => table([
+  ['Clause', clause => h('code', { title: `${clause.text} (${clause.cite})` }, clause.id), 'unbroken'],
+  ['Result', clause => format.verdict(clause.result), 'unbroken'],
+  ['Detail', clause => clause.detail, 'wide'],
+  ['Source', clause => clause.source],
+  ['Trials', clause => clause.trials.map(id => [h('a', { href: link(`trial/${id}`) }, id), ' '])],
+], clauses, clause => clause.result === 'fail' && 'failed');
+
 export function studyPanel() {
-  const title = h('h1'), figures = h('div'), stress = stressCharts();
+  const title = h('h1'), figures = h('div'), clauses = h('div', { id: 'clauses' }), stress = stressCharts();
   const report = h('a.button.push', { target: '_blank' }, 'Report');
   const graph = h('img.graph', { alt: "The ECU's states and the changes between them. What is dashed is declared and was not reached." });
   return {
-    element: h('section.card.study', { id: 'study', hidden: true }, h('div.row', null, title, report), figures, stress.element, graph),
+    element: h('section.card.study', { id: 'study', hidden: true }, h('div.row', null, title, report), figures, clauses, stress.element, graph),
     show(run, study) {
       title.textContent = study.title;
       report.href = url(`/campaigns/${run.id}/report`);
       redraw(figures, study.facts, () => facts(study.facts.map(fact => [fact.name, fact.value])));
+      redraw(clauses, study.clauses ?? [], () => study.clauses ? matrix(study.clauses) : []);
       stress.element.hidden = !study.stress;
       if (study.stress) stress.show(study.stress.series);
       graph.hidden = !study.paths?.states.length;

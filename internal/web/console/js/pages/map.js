@@ -10,7 +10,7 @@ import { link } from '../route.js';
 
 const key = (kind, text) => [h(`span.key.${kind}`), text];
 const further = run => (run.search.parameters ?? []).map(parameter => parameter.name);
-const hasDrives = run => Boolean(run.search.episode);
+const hasMap = run => !run.search.episode && !run.conformance;
 const noSigmas = () => ({ cycle: [], sigma: [] });
 
 export function mapPage() {
@@ -30,7 +30,8 @@ export function mapPage() {
   const pendingKey = h('span', null, '□ proposed');
   const totals = h('section.card', { id: 'totals' }), findings = h('div.stack', { id: 'findings' });
   const findingsTitle = h('h2', null, 'Findings');
-  const message = messageBox(), charts = cycleCharts(), verdicts = verdictForm(), study = studyPanel();
+  const message = messageBox(), findingsCard = h('section.card.findings', null, findingsTitle, message.element, findings);
+  const charts = cycleCharts(), verdicts = verdictForm(), study = studyPanel();
   const predictedKey = h('label', null, predicted, key('predicted', 'predicted to fail'));
 
   const space = h('section.card.space', null,
@@ -45,8 +46,7 @@ export function mapPage() {
     h('div.row.replay', null, h('label', { for: 'replay' }, 'Replay'), slider, position, latest));
   const body = h('div.map-page', null,
     h('div.stack.map-main', null, study.element, space),
-    h('div.stack.map-side', null, verdicts.element, totals,
-      h('section.card.findings', null, findingsTitle, message.element, findings), charts.element));
+    h('div.stack.map-side', null, verdicts.element, totals, findingsCard, charts.element));
   const nothing = h('section.card', { hidden: true }, empty('There is no run yet. ', h('a', { href: link('new') }, 'Start one'), '.'));
 
   function replay(cycle) {
@@ -77,15 +77,16 @@ export function mapPage() {
     else hint.textContent = 'Findings and the prediction are drawn at the latest cycle only.';
 
     const [passes, failures, added, overridden] = archive.totals(cycle);
-    const gap = live && !hasDrives(run) && explained?.coverage.trials ? `${format.rounded(explained.coverage.largest_gap.distance_ms, 0)} ms` : '–';
+    const gap = live && hasMap(run) && explained?.coverage.trials ? `${format.rounded(explained.coverage.largest_gap.distance_ms, 0)} ms` : '–';
     const shown = [['Tests run', format.count(passes + failures)], ['Failures found', format.count(failures + overridden)],
       ['Added by hand', format.count(added)], ['Largest gap', gap]];
     redraw(totals, shown, () => figures(shown));
     findingsTitle.textContent = explained?.findings.length ? format.counted(explained.findings.length, 'finding') : 'Findings';
-    redraw(findings, [run.id, explained?.findings], () => findingsList(explained, !hasDrives(run) && plot.zoomTo));
+    redraw(findings, [run.id, explained?.findings], () => findingsList(explained, hasMap(run) && plot.zoomTo));
     study.element.hidden = !studied?.facts.length;
     if (!study.element.hidden) study.show(run, studied);
-    charts.show(archive, sigmas, cycle);
+    if (run.conformance) charts.element.hidden = true;
+    else charts.show(archive, sigmas, cycle);
   }
 
   /** Loads one of the slower views without holding up the map. */
@@ -137,8 +138,9 @@ export function mapPage() {
       [run, archive] = [state.run, fresh];
       pending = state.status.campaign === run.id && run.mode === 'manual' && state.status.pending || [];
       verdicts.show(pending);
-      space.hidden = hasDrives(run);
-      predictedKey.hidden = hasDrives(run) || further(run).length > 0;
+      space.hidden = !hasMap(run);
+      findingsCard.hidden = Boolean(run.conformance);
+      predictedKey.hidden = !hasMap(run) || further(run).length > 0;
       report.href = url(`/campaigns/${run.id}/report`);
       if (painted !== `${run.revision} ${pending.length}`) paint();
       painted = `${run.revision} ${pending.length}`;

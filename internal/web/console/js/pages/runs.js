@@ -12,17 +12,17 @@ function listing(runs, chosen, status) {
     ['Run', run => h('a', { href: address('runs', run) }, format.runTitle(run.id, run.name)), 'wide'],
     ['Started', run => format.moment(run.created), 'unbroken'],
     ['ECU', run => run.bench.simulated ? badge('SIMULATED', 'warn') : run.bench.ecu || (run.mode === 'manual' ? 'verdicts by hand' : '–')],
-    ['Strategy', run => run.search.strategy],
+    ['Strategy', run => run.conformance ? 'conformance' : run.search.strategy],
     ['Seed', run => run.search.seed, 'n'],
     ['Cycles', run => format.count(run.cycle), 'n'],
     ['Tests', run => format.count(run.tested), 'n'],
     ['Failures', run => format.count(run.failures), 'n'],
     ['State', run => run.end_reason ? [format.ending(run.end_reason), format.incomplete(run)] : format.words(status.state)],
-    ['', run => h('a', { href: address('map', run) }, 'Map')],
+    ['', run => h('a', { href: address('map', run) }, run.conformance ? 'Clauses' : 'Map')],
   ], runs.toReversed(), run => run.id === chosen?.id && 'chosen');
 }
 
-function details({ id, name, search, budget, bench, provenance, mode }) {
+function details({ id, name, search, budget, bench, provenance, mode, conformance }) {
   const download = (label, path, query) => h('a.button', { href: url(`/campaigns/${id}/${path}`, query), target: '_blank' }, label);
   const limits = [budget.trials && format.counted(budget.trials, 'test'), budget.cycles && format.counted(budget.cycles, 'cycle'),
     budget.duration_ns && format.duration(budget.duration_ns)].filter(Boolean);
@@ -30,14 +30,15 @@ function details({ id, name, search, budget, bench, provenance, mode }) {
     .map(([path, value]) => [path, Array.isArray(value) ? format.counted(value.length, 'tuple') : value ?? 'none']);
   return [
     h('div.row', null, h('h1.clip', null, format.runTitle(id, name)),
-      h('a.button.push', { href: `#/new?like=${id}` }, 'Run again…'), download('Report', 'report'), download('JUnit', 'report', { format: 'junit' }),
+      conformance ? h('span.push') : h('a.button.push', { href: `#/new?like=${id}` }, 'Run again…'),
+      download('Report', 'report'), download('JUnit', 'report', { format: 'junit' }),
       ['archive', 'cycles', 'trials'].map(which => download(`${which}.csv`, 'export', { table: which }))),
     facts([
       ['Bench', format.bench(bench)], ['Verdicts', mode === 'manual' ? 'entered by hand' : 'from the rig'],
       ['Budget', limits.join(' or ') || 'none'], ['Version', provenance.version],
       ...(provenance.files ?? []).map(file => [`File: ${file.role}`, [file.path, ' ', h('code.muted', { title: file.sha256 }, `SHA-256 ${file.sha256.slice(0, 16)}…`)]]),
     ]),
-    h('h2', null, 'Search parameters'), settings(used),
+    !conformance && [h('h2', null, 'Search parameters'), settings(used)],
     h('details', null, h('summary', null, 'Bench settings'), settings((provenance.settings ?? []).filter(entry => entry.value).map(entry => [entry.key, entry.value]))),
   ];
 }

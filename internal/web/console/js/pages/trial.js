@@ -61,7 +61,7 @@ function evidence({ stimulus, checks = [] }) {
 
 export function trialPage({ id }) {
   const element = h('div.stack', { id: 'trial' }), message = messageBox();
-  let trial, data;
+  let trial, data, conformance;
 
   const mark = h('button.danger', { id: 'mark-failed', onclick: () => message.attempt(async () => {
     const text = `The search will treat ${format.point(trial.point)} as a failure, for good. The trial keeps its verdict.`;
@@ -84,7 +84,7 @@ export function trialPage({ id }) {
         message.element,
         h('div.columns', null,
           facts([
-            [trial.point?.parameters ? 'Parameters' : 'Trivial event', trial.point ? format.point(trial.point) : 'none: a control trial plays the crash alone'],
+            conformance && trial.point ? ['Conformance test', trial.point.parameters.test] : [trial.point?.parameters ? 'Parameters' : 'Trivial event', trial.point ? format.point(trial.point) : 'none: a control trial plays the crash alone'],
             ['When', `run ${trial.campaign}, cycle ${trial.cycle}, ${format.moment(trial.time)}`],
             trial.rerun_of && ['Rerun of', h('a', { href: link(`trial/${trial.rerun_of}`) }, `trial ${trial.rerun_of}`)],
             outcome?.trial === trial.id && outcome.reruns && ['Reruns', `failed again in ${outcome.reproduced ?? 0} of ${outcome.reruns}`],
@@ -99,11 +99,11 @@ export function trialPage({ id }) {
   return {
     element,
     async update({ daemon, status, run }) {
-      data = daemon.data;
+      [data, conformance] = [daemon.data, run?.conformance];
       if (!trial) await load();
       // The banners speak of the run in the address, which must be this trial's.
       if (run?.id !== trial.campaign) location.replace(link(`trial/${trial.id}`, trial.campaign));
-      mark.hidden = trial.outcome?.verdict !== 'pass' || trial.campaign !== status.campaign || !unfinished(status) || daemon.access === 'read_only';
+      mark.hidden = Boolean(conformance) || trial.outcome?.verdict !== 'pass' || trial.campaign !== status.campaign || !unfinished(status) || daemon.access === 'read_only';
     },
   };
 }

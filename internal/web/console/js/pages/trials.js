@@ -5,11 +5,11 @@ import { link } from '../route.js';
 
 const PAGE = 100, MOST_PARAMETERS = 8;
 
-function listing(trials) {
+function listing(trials, run) {
   if (trials.length === 0) return empty('No trial matches. Step or resume the run, or loosen the filters.');
   const all = Object.keys(format.named(trials.find(trial => trial.point)?.point ?? {}));
   // What does not fit is on the trial's own page: the detail beside further parameters, and a drive's many values.
-  const parameters = all.length > MOST_PARAMETERS ? [] : all;
+  const parameters = all.length > MOST_PARAMETERS || run?.conformance ? [] : all;
   return table([
     ['Trial', trial => h('a', { href: link(`trial/${trial.id}`) }, trial.id), 'n'],
     ['Time', trial => format.moment(trial.time), 'unbroken'],
@@ -43,7 +43,7 @@ export function trialsPage() {
     [loaded, trials] = [wanted, found.slice(0, PAGE)];
     newer.disabled = pages.length === 0;
     older.disabled = found.length <= PAGE;
-    redraw(list, trials, () => listing(trials));
+    redraw(list, trials, () => listing(trials, run));
   }
 
   return {
