@@ -21,6 +21,8 @@ func (b *Setup) Conformance(options conform.Options) (*conform.Catalogue, error)
 
 // ConformanceBench plays a catalogue's tests in the place of trials.
 func (o *Opened) ConformanceBench(catalogue *conform.Catalogue) worker.Bench {
+	// The probes also find how strong a crash this ECU needs.
+	o.probesIdeal = true
 	if catalogue.SlotsLocked() > 0 {
 		// An ECU whose threshold is far too high can then still be checked.
 		const belowLocking = 0.8

@@ -35,6 +35,8 @@ type Learner struct {
 	tester *worker.Tester
 	// Strongest lets the probes go beyond a gentle delta-V, in km/h, if the ECU records none of those.
 	Strongest float64
+	// probesIdeal has the ideal simulated ECU probed too.
+	probesIdeal bool
 	// ecu is the identification for which the tester is ready.
 	ecu string
 }
@@ -49,7 +51,7 @@ func (l *Learner) ensure(ctx context.Context) error {
 		return err
 	}
 	c := l.setup.Config
-	known := target.OwnSimulator() && sim.IsIdeal(target.ECU) && c.ECU.Characterize != rig.CharacterizeAlways
+	known := target.OwnSimulator() && sim.IsIdeal(target.ECU) && !l.probesIdeal && c.ECU.Characterize != rig.CharacterizeAlways
 	if known || c.ECU.Characterize == rig.CharacterizeNever || c.Injection.Mode == wiring.Parameters {
 		l.ecu = target.ECU
 		return nil

@@ -43,6 +43,7 @@ func MustCompile(t testing.TB, benchFile string, files ...string) *app.Setup {
 // Rig is an in-process rig that gives each trial a variation of its own.
 type Rig struct {
 	*app.Opened
+	Data      string
 	t         testing.TB
 	variation uint64
 }
@@ -50,14 +51,20 @@ type Rig struct {
 // Open puts a bench on the in-process bus until the test ends.
 func Open(t testing.TB, benchFile string, files ...string) *Rig {
 	t.Helper()
+	return OpenIn(t, t.TempDir(), benchFile, files...)
+}
+
+// OpenIn is Open with a data folder of the caller's.
+func OpenIn(t testing.TB, data, benchFile string, files ...string) *Rig {
+	t.Helper()
 	compiled := MustCompile(t, benchFile, files...)
-	compiled.Config.Bus.Kind = app.BusSim
+	compiled.Config.Bus.Kind, compiled.Config.Data = app.BusSim, data
 	opened, err := compiled.Open(app.Use{Log: zap.NewNop()})
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { opened.Close() })
-	return &Rig{Opened: opened, t: t}
+	return &Rig{Opened: opened, Data: data, t: t}
 }
 
 // Play runs one trial.
