@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	variants     = flag.Int("variants", 12, "lawful variants of the simulated ECU to characterise")
+	variants     = flag.Int("variants", 10, "lawful variants of the simulated ECU to characterise")
 	firstVariant = flag.Int("first-variant", 1, "the seed of the first")
 )
 

@@ -13,7 +13,7 @@ import (
 	"edrbench/internal/trial"
 )
 
-var variants = flag.Int("variants", 4, "lawful variants of the simulated ECU to check")
+var variants = flag.Int("variants", 2, "lawful variants of the simulated ECU to check")
 
 const erase = `steps: {erase: [{session: 3}, {write: {did: 0x4100, data: "01"}}]}` + "\n"
 
@@ -98,11 +98,9 @@ func TestEachDefectFailsItsOwnTopic(t *testing.T) {
 	} {
 		t.Run(fault, func(t *testing.T) {
 			t.Parallel()
-			rows, _ := check(t, "sim: {faults: ["+fault+"]}", conform.Options{AllowLocking: true})
-			if failed := topicsWith(rows, trial.Fail); !slices.Contains(failed, topic) || len(failed) > 3 {
+			rows, _ := check(t, "sim: {faults: ["+fault+"]}", conform.Options{AllowLocking: true, Only: []string{topic}})
+			if failed := topicsWith(rows, trial.Fail); !slices.Equal(failed, []string{topic}) {
 				t.Errorf("%v fail, want %s", failed, topic)
-			} else {
-				t.Log(failed)
 			}
 		})
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"edrbench/internal/edr"
 	"edrbench/internal/judge"
 	"edrbench/internal/trial"
 )
@@ -107,6 +108,7 @@ func checkOverwriting(o *outcome) {
 		most = max(most, len(o.after(i).Records()))
 	}
 	o.note("overwrite.slots", most >= o.Profile.Conformance.Events, "the store held up to %d records", most)
+	showsLocks := slices.ContainsFunc(o.Layout.Fields, func(field edr.Field) bool { return field.Locks })
 	capacity := max(most, o.model.Slots)
 	for i, match := range o.matches {
 		before := o.storeAt(float64(match.Wake))
@@ -129,9 +131,15 @@ func checkOverwriting(o *outcome) {
 		case match.Record == nil || len(lost) == 0:
 			o.note("overwrite.order", false, "with the store full, crash %d was not recorded", i+1)
 		default:
-			// An old record that stays may be locked without showing it, so only this test's own are compared.
-			older := slices.ContainsFunc(unlocked, func(slot trial.Slot) bool { return age(slot) >= 0 && age(slot) < age(lost[0]) })
-			o.note("overwrite.order", !older, "crash %d overwrote %s", i+1, map[bool]string{true: "a newer record while an older one stayed", false: "the oldest record"}[older])
+			isOlder := func(slot trial.Slot) bool { return age(slot) < age(lost[0]) }
+			switch older := slices.IndexFunc(unlocked, isOlder); {
+			case older < 0:
+				o.note("overwrite.order", true, "crash %d overwrote the oldest record", i+1)
+			case showsLocks || age(unlocked[older]) >= 0:
+				o.note("overwrite.order", false, "crash %d overwrote a newer record while an older one stayed", i+1)
+			default:
+				o.skip("overwrite.order", "steps.erase, or a field that shows a lock: an old record stayed, and may be locked")
+			}
 		}
 	}
 	o.skip("overwrite.empty_first", "an empty slot, or steps.erase")

@@ -62,9 +62,9 @@ type measure struct{ x, y, stay float64 }
 // measure takes the extreme over the range of filters.
 func (d Detector) measure(g trial.Axes[[]float64], moveBy int, extreme func(a, b float64) float64) []measure {
 	measures := make([]measure, max(len(g[trial.X]), len(g[trial.Y])))
-	x, y := moveEnds(g[trial.X], moveBy), moveEnds(g[trial.Y], moveBy)
+	moved := moveEnds(g, moveBy)
 	for pass, lag := range slices.Compact([]float64{d.Lag.Low, d.Lag.High}) {
-		alongX, alongY := Integrate(0, lowPass(x, lag)), Integrate(0, lowPass(y, lag))
+		alongX, alongY := Integrate(0, lowPass(moved[trial.X], lag)), Integrate(0, lowPass(moved[trial.Y], lag))
 		for i := range measures {
 			end := i + 1
 			dx, dy := math.Abs(alongX.Change(end-d.Window, end)), math.Abs(alongY.Change(end-d.Window, end))
@@ -114,15 +114,29 @@ func (d Detector) run(measures []measure, level, gather, hold float64) []state {
 }
 
 // moveEnds makes every fall in the size of the acceleration later by some milliseconds, or earlier if they are negative.
-func moveEnds(g []float64, by int) []float64 {
+func moveEnds(g trial.Axes[[]float64], by int) trial.Axes[[]float64] {
 	if by == 0 {
 		return g
 	}
-	moved := slices.Clone(g)
-	for i := range g {
-		for k := max(i-max(by, 0), 0); k <= min(i-min(by, 0), len(g)-1); k++ {
-			if size, kept := math.Abs(g[k]), math.Abs(moved[i]); by > 0 && size > kept || by < 0 && size < kept {
-				moved[i] = g[k]
+	// A rotating event keeps its size but for rounding, which is no fall.
+	const rounding = 1.04
+	squares := make([]float64, max(len(g[trial.X]), len(g[trial.Y])))
+	for _, samples := range g {
+		for i, value := range samples {
+			squares[i] += value * value
+		}
+	}
+	moved := trial.Axes[[]float64]{slices.Clone(g[trial.X]), slices.Clone(g[trial.Y])}
+	for i := range squares {
+		from := i
+		for k := max(i-max(by, 0), 0); k <= min(i-min(by, 0), len(squares)-1); k++ {
+			if by > 0 && squares[k] > rounding*squares[from] || by < 0 && rounding*squares[k] < squares[from] {
+				from = k
+			}
+		}
+		for axis := 0; from != i && axis < len(g); axis++ {
+			if g[axis] != nil {
+				moved[axis][i] = g[axis][from]
 			}
 		}
 	}
@@ -134,8 +148,8 @@ func lowPass(g []float64, lag float64) []float64 {
 	if lag == 0 || g == nil {
 		return g
 	}
-	const stepsPerMs = 4
-	k := math.Tan(math.Pi * min(CutoffOf(lag), 1500) / (1000 * stepsPerMs))
+	const stepsPerMs = 3
+	k := math.Tan(math.Pi * min(CutoffOf(lag), 1000) / (1000 * stepsPerMs))
 	norm := 1 + math.Sqrt2*k + k*k
 	b, a1, a2 := k*k/norm, 2*(k*k-1)/norm, (1-math.Sqrt2*k+k*k)/norm
 	filtered, delay := make([]float64, len(g)), int(math.Round(lag*stepsPerMs))

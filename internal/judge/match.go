@@ -178,22 +178,29 @@ func (s *scene) compare(c crash, record sighting) *crashCase {
 	}
 	var best *crashCase
 	for _, e := range c {
-		next := &crashCase{scene: s, event: e, record: record.data, readAt: record.at, complete: true}
-		next.fitTimeZero()
-		present := trial.Check{Name: "record", Reason: trial.ReasonNoRecord, Passed: true, Detail: "new and complete"}
-		next.findings = []finding{{clause: "record", of: next, checks: []trial.Check{present}}}
-		for _, clause := range recordClauses() {
-			next.findings = append(next.findings, s.waive(finding{clause: clause.id, of: next, checks: clause.check(next), needs: clause.needs}))
-		}
-		// The event whose time zero the record has explains a failure best.
-		if best == nil || next.reason() == trial.ReasonOK || next.reason() != trial.ReasonTimeZero && (best.reason() == trial.ReasonTimeZero || next.likeness() > best.likeness()) {
-			best = next
-		}
-		if best.reason() == trial.ReasonOK {
-			break
+		unchecked := crashCase{scene: s, event: e, record: record.data, readAt: record.at, complete: true}
+		for _, zero := range unchecked.likelyZeros() {
+			next := unchecked
+			next.event.zero = zero
+			next.check()
+			// The event whose time zero the record has explains a failure best.
+			switch reason := next.reason(); {
+			case reason == trial.ReasonOK:
+				return &next
+			case best == nil, reason != trial.ReasonTimeZero && (best.reason() == trial.ReasonTimeZero || next.likeness() > best.likeness()):
+				best = &next
+			}
 		}
 	}
 	return best
+}
+
+func (c *crashCase) check() {
+	present := trial.Check{Name: "record", Reason: trial.ReasonNoRecord, Passed: true, Detail: "new and complete"}
+	c.findings = []finding{{clause: "record", of: c, checks: []trial.Check{present}}}
+	for _, clause := range recordClauses() {
+		c.findings = append(c.findings, c.waive(finding{clause: clause.id, of: c, checks: clause.check(c), needs: clause.needs}))
+	}
 }
 
 // unusable is the case of a crash without a record to compare. Its evidence still shows what was expected.

@@ -3,6 +3,7 @@ package judge
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"edrbench/internal/edr"
 	"edrbench/internal/trial"
@@ -16,12 +17,25 @@ func (c *crashCase) mainSeries() series {
 	return c.series(trial.X)
 }
 
-// fitTimeZero takes, of the time zeros that the ECU's algorithm may give, the one that suits the record best.
-func (c *crashCase) fitTimeZero() {
+// likelyZeros lists, of the time zeros that the ECU's algorithm may give, those that suit the record: the
+// best, and then others that a flat series cannot tell from it.
+func (c *crashCase) likelyZeros() []int {
+	const most = 16
 	// The earliest time zero calls for the most samples.
 	earliest := *c
 	earliest.event.zero = c.event.zeros.Start
-	c.event.zero, _ = c.bestZero(earliest.mainSeries(), c.event.zeros.Start, c.event.zeros.End-1)
+	s := earliest.mainSeries()
+	best, _ := c.bestZero(s, c.event.zeros.Start, c.event.zeros.End-1)
+	likely := []int{best}
+	if c.event.zeros.End-c.event.zeros.Start > c.slack() {
+		others, _ := s.Zeros(c.motion[s.axis], c.event.zeros, edr.Around(1, c.Rules.Crash.Accuracy))
+		for _, zero := range others {
+			if len(likely) < most && !slices.ContainsFunc(likely, func(taken int) bool { return max(zero-taken, taken-zero) < c.slack() }) {
+				likely = append(likely, zero)
+			}
+		}
+	}
+	return likely
 }
 
 // checkTimeZero finds the moment of the stimulus that the recorded series starts from. It fails only
