@@ -68,8 +68,10 @@ func (s *scene) findCrashes() []crash {
 		// An ECU may trigger somewhat below the recording level, and with a sensor that reads low, a little above it.
 		const earliestShare, latestShare = 0.8, 1.1
 		early, reached, late := t, t, t
-		for strength(early-1) >= earliestShare*recording.DeltaV {
-			early--
+		for before := t - 1; before > t-edr.Millis(recording.Window); before-- {
+			if strength(before) >= earliestShare*recording.DeltaV {
+				early = before
+			}
 		}
 		for window := edr.Millis(activation.Window); math.Hypot(x.Change(t-window, t), y.Change(t-window, t)) > activation.DeltaV; {
 			t++

@@ -92,8 +92,10 @@ func TestALateralCrashIsJudgedOnItsOwnAxis(t *testing.T) {
 	// The half-sine gains 0.8 km/h within 5 ms at 17 ms, so time zero is at 12 ms.
 	sideways := func(gain float64) trial.Result {
 		record := c.record(recorder{zero: 12, gain: gain, round: exact(0).round})
-		const deltaVY, maximumY = 542, 568
+		const deltaVY, maximumY, timeOfMaximum = 542, 568, 27
 		copy(record[deltaVY:maximumY+1], record)
+		// The resultant is 15 km/h, and has its maximum at the same time.
+		copy(record[maximumY+1:], []byte{0, 225, record[timeOfMaximum], record[timeOfMaximum]})
 		copy(record, slices.Repeat([]byte{127}, 27))
 		recording := c.recording(record)
 		recording.Acceleration = trial.Axes[trial.Signal]{trial.Y: accelerationOf(c.speed)}
