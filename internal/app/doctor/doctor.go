@@ -192,7 +192,7 @@ func (e *examination) controlTrial(ctx context.Context, r *worker.Tester) {
 func mayBeTheAlgorithm(checks []trial.Check) bool {
 	return !slices.ContainsFunc(checks, func(check trial.Check) bool {
 		switch {
-		case check.Passed, check.Reason == trial.ReasonTimeZero, check.Name == edr.FieldTimeOfMax:
+		case check.Passed, check.Reason == trial.ReasonTimeZero, check.Reason == trial.ReasonAcceleration, check.Name == edr.FieldTimeOfMax:
 			return false
 		case check.Name == edr.FieldDeltaV:
 			return !slices.ContainsFunc(check.Samples[len(check.Samples)/2:], func(sample trial.Sample) bool { return sample.Passed })
