@@ -100,8 +100,8 @@ func (p page) cases() []junitCase {
 	if !p.Complete {
 		cases[0].Error = &junitProblem{Type: "incomplete", Message: p.Shortfall, Text: p.Shortfall}
 	}
-	if p.Study.Matrix != nil {
-		return append(cases, p.Study.Matrix.cases()...)
+	if matrix := p.Study.Matrix; matrix != nil {
+		return append(cases, matrix.cases()...)
 	}
 	if left := p.SuiteTestsLeft(); left > 0 {
 		message := fmt.Sprintf("%d of %d tests got no verdict", left, len(p.Search.Suite.Tests))

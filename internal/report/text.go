@@ -24,8 +24,8 @@ func (s Summary) WriteText(out io.Writer) error {
 	if !s.Complete {
 		fmt.Fprintf(out, "INCOMPLETE: %s.\n", s.Shortfall)
 	}
-	if s.Study.Matrix != nil {
-		return s.Study.Matrix.WriteText(out)
+	if matrix := s.Study.Matrix; matrix != nil {
+		return matrix.WriteText(out)
 	}
 	if s.Tested == 0 && len(s.Findings) == 0 {
 		return nil
