@@ -108,7 +108,7 @@ func TestEachDefectFailsItsOwnTopic(t *testing.T) {
 
 func TestAFullStoreMayDropAnEventOnlyUnderPart563(t *testing.T) {
 	for profile, want := range map[string][]string{"cfr563": nil, "r160": {"overwrite"}} {
-		rows, _ := check(t, erase+"sim: {faults: [none], drop_when_full: true}\nprofile: "+profile, conform.Options{Only: []string{"overwrite", "multi_event"}})
+		rows, _ := check(t, erase+"sim: {faults: [none], drop_when_full: true}\nprofile: "+profile, conform.Options{Only: []string{"overwrite", "multi_event", "counters"}})
 		if failed := topicsWith(rows, trial.Fail); !slices.Equal(failed, want) {
 			t.Errorf("%s: %v fail, want %v", profile, failed, want)
 		}
@@ -133,5 +133,13 @@ func TestAClauseThatCannotBeTestedSaysWhatItNeeds(t *testing.T) {
 	}
 	if passed := topicsWith(rows, trial.Pass); passed != nil || catalogue.SlotsLocked() != 0 {
 		t.Errorf("with nothing played, %v pass, and %d slots may be locked", passed, catalogue.SlotsLocked())
+	}
+}
+
+func TestSeveralCrashesInOneTestDoNotLengthenTheWait(t *testing.T) {
+	const bench = "readout: {before: [{reset: true}]}\nsim: {faults: [none], readout: after_reset}"
+	rows, rigTime := check(t, bench, conform.Options{Only: []string{"overwrite", "counters"}})
+	if topicsWith(rows, trial.Fail) != nil || rigTime > 2*time.Minute {
+		t.Errorf("after %v of rig time: %+v", rigTime, rows)
 	}
 }

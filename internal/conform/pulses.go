@@ -63,14 +63,8 @@ func checkLadder(o *outcome) {
 	starts = append(starts, math.Inf(1))
 	for i := 1; i < min(len(rungs), len(starts)-1); i++ {
 		before := []trial.Snapshot{*o.storeAt(starts[i])}
-		// An erasure between two pulses comes after the last reading of the first.
-		end := starts[i+1]
-		for _, done := range o.recording.Done {
-			if done.Time > starts[i] {
-				end = min(end, done.Time)
-			}
-		}
-		if len(o.Layout.NewRecords(before, o.storeAt(end))) == 0 {
+		after := lastWhole(o.recording.Snapshots[:o.recording.UntilErased(starts[i])], starts[i+1])
+		if len(o.Layout.NewRecords(before, after)) == 0 {
 			o.note("trigger.threshold", rungs[i] < o.Profile.Recording.DeltaV, "the threshold lies between %.1f and %.1f km/h", rungs[i], rungs[i-1])
 			return
 		}

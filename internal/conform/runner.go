@@ -181,8 +181,9 @@ func (o *outcome) expect(id, name, what string, recorded *float64, allowed edr.R
 }
 
 // storeAt is the last whole snapshot that ended by a time.
-func (o *outcome) storeAt(t float64) *trial.Snapshot {
-	snapshots := o.recording.Snapshots
+func (o *outcome) storeAt(t float64) *trial.Snapshot { return lastWhole(o.recording.Snapshots, t) }
+
+func lastWhole(snapshots []trial.Snapshot, t float64) *trial.Snapshot {
 	last := &snapshots[0]
 	for i := range snapshots {
 		if snapshots[i].Whole && snapshots[i].Ended <= t {

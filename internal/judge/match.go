@@ -80,6 +80,8 @@ func (s *scene) match(crashes []crash) []*crashCase {
 		if size < len(crashes) {
 			after = takenBefore(crashes[size])
 		}
+		// A reading after an erasure says nothing about these crashes.
+		after = max(before, min(after, s.recording.UntilErased(float64(crashes[size-1][0].reached))))
 		fresh := s.newRecords(snapshots[:before], snapshots[before:after])
 		group := s.assign(crashes[:size], fresh)
 		for i, c := range group {

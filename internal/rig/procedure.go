@@ -100,7 +100,7 @@ func (p *performance) act(ctx context.Context, action trial.Action) error {
 		return p.tap.wait(ctx, p.tap.Now()+action.Duration)
 	default:
 	}
-	p.recording.Done = append(p.recording.Done, trial.DoneAction{Kind: action.Kind, Time: p.now()})
+	p.recording.Done = append(p.recording.Done, trial.DoneAction{Kind: action.Kind, Time: p.now(), Snapshots: len(p.recording.Snapshots)})
 	switch {
 	case !p.Can(action.Kind):
 		return fmt.Errorf("%s: %w", action.Kind, trial.ErrNoRemedy)

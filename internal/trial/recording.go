@@ -35,6 +35,8 @@ type Recording struct {
 type DoneAction struct {
 	Kind ActionKind `json:"kind"`
 	Time float64    `json:"t"`
+	// Snapshots counts those that came before it. In virtual time, one before and one after can have the same time.
+	Snapshots int `json:"snapshots"`
 }
 
 // Fault is trouble of the rig. Its reason belongs to Inconclusive or to Error.
@@ -97,6 +99,16 @@ func (r *Recording) Shift(by float64) {
 	for i := range r.Done {
 		r.Done[i].Time += by
 	}
+}
+
+// UntilErased counts the snapshots that come before the first erasure after a time.
+func (r *Recording) UntilErased(after float64) int {
+	for _, done := range r.Done {
+		if done.Kind == ActionErase && done.Time > after {
+			return done.Snapshots
+		}
+	}
+	return len(r.Snapshots)
 }
 
 // LastMotion is the time of the last change of acceleration up to time t.

@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -164,15 +165,21 @@ func (t *Tester) Patience(control bool) time.Duration {
 // learnWriteTime notes how long a right record was missing.
 func (t *Tester) learnWriteTime(recording *trial.Recording) {
 	layout, snapshots := t.Judge.Layout, recording.Snapshots
-	missing := len(snapshots) - 2
-	for missing > 0 && len(layout.NewRecords(snapshots[missing:missing+1], &snapshots[len(snapshots)-1])) == 0 {
-		missing--
-	}
-	if missing < 1 {
+	pulseEnd, before := recording.LastMotion(math.Inf(1)), t.Rig.WriteTimeout()
+	first := slices.IndexFunc(snapshots, func(snapshot trial.Snapshot) bool { return snapshot.Began > pulseEnd })
+	// A reading after a power cut says nothing about the write.
+	if first < 0 || slices.ContainsFunc(recording.Done, func(done trial.DoneAction) bool { return done.Time > pulseEnd }) {
 		return
 	}
-	began, before := snapshots[missing].Began, t.Rig.WriteTimeout()
-	missingFor := time.Duration((began - recording.LastMotion(began)) * float64(time.Millisecond))
+	var missingFor time.Duration
+	for _, slot := range layout.NewRecords(snapshots[:first], &snapshots[len(snapshots)-1]) {
+		for _, snapshot := range snapshots[first:] {
+			// A reading that the caller ended early may lack a record that was there.
+			if endedEarly := !snapshot.Whole && len(layout.NewRecords(snapshots[:first], &snapshot)) > 0; !endedEarly && !layout.Holds(&snapshot, slot.Data) {
+				missingFor = max(missingFor, time.Duration((snapshot.Began-pulseEnd)*float64(time.Millisecond)))
+			}
+		}
+	}
 	t.Rig.SlowestWrite = max(t.Rig.SlowestWrite, missingFor.Round(10*time.Millisecond))
 	if after := t.Rig.WriteTimeout(); after > before {
 		t.Rig.Log.Info("the ECU writes slowly, so trials now wait longer for a record than ecu.write_timeout",
