@@ -96,12 +96,12 @@ func (l *Learner) NeverProbe(ctx context.Context) (unknown bool, err error) {
 	if _, err := os.Stat(l.path(target)); err == nil {
 		return false, l.ensure(ctx)
 	}
-	return l.setup.needsModel(target), nil
+	return l.setup.needsModel(target, false), nil
 }
 
-// needsModel reports whether the ECU is characterised before it is tested.
-func (b *Setup) needsModel(target trial.Target) bool {
+// needsModel reports whether the ECU is characterised before it is tested. The ideal simulator is only when asked.
+func (b *Setup) needsModel(target trial.Target, asked bool) bool {
 	c := b.Config
-	known := target.OwnSimulator() && sim.IsIdeal(target.ECU) && c.ECU.Characterize != rig.CharacterizeAlways
+	known := target.OwnSimulator() && sim.IsIdeal(target.ECU) && !asked && c.ECU.Characterize != rig.CharacterizeAlways
 	return !known && c.ECU.Characterize != rig.CharacterizeNever && c.Injection.Mode != wiring.Parameters
 }

@@ -15,11 +15,9 @@ import (
 
 	"edrbench/internal/characterize"
 	"edrbench/internal/edr"
-	"edrbench/internal/rig"
 	"edrbench/internal/rig/stimulus"
 	"edrbench/internal/rig/wiring"
 	"edrbench/internal/scenario"
-	"edrbench/internal/sim"
 	"edrbench/internal/trial"
 	"edrbench/internal/worker"
 )
@@ -50,9 +48,7 @@ func (l *Learner) ensure(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c := l.setup.Config
-	known := target.OwnSimulator() && sim.IsIdeal(target.ECU) && !l.probesIdeal && c.ECU.Characterize != rig.CharacterizeAlways
-	if known || c.ECU.Characterize == rig.CharacterizeNever || c.Injection.Mode == wiring.Parameters {
+	if !l.setup.needsModel(target, l.probesIdeal) {
 		l.ecu = target.ECU
 		return nil
 	}
@@ -114,7 +110,7 @@ func (l *Learner) Characterize(ctx context.Context) (*edr.Model, error) {
 	model, err := characterize.Run(ctx, characterize.Options{
 		Tester: l.tester, Adopt: l.adopt, Given: given, Strongest: max(gentle, l.Strongest),
 		OnProbe: func(number int, purpose string) {
-			log.Debug("probe", zap.Int("number", number), zap.String("for", purpose))
+			log.Info("probe", zap.Int("number", number), zap.String("for", purpose))
 		},
 	})
 	if err != nil {

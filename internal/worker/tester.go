@@ -75,7 +75,8 @@ func (t *Tester) RunScript(ctx context.Context, request trial.Request, script tr
 	}
 	var result trial.Result
 	recording, err := t.Perform(ctx, procedure, request.Control, watcher, func(recording *trial.Recording) bool {
-		recording.Point, result = point, t.Judge.Decide(recording)
+		recording.Point = point
+		result = t.Judge.Decide(recording)
 		return result.Verdict == trial.Pass
 	})
 	if err != nil {
