@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"syscall"
 	"testing"
 	"time"
 
@@ -13,11 +14,11 @@ import (
 	"edrbench/internal/diag/uds"
 )
 
-// expectResetsRiddenOut plays a crash between two resets, and calls stall after the ECU's reply to each.
+// expectResetsRiddenOut plays a crash between two resets, and after each holds the ECU still while stall runs.
 func expectResetsRiddenOut(t *testing.T, tester, ecu string, stall func()) {
 	t.Helper()
 	config := " --config " + briefBenchWith(t, "steps: {before_trial: [{reset: true}]}\nreadout: {before: [{reset: true}]}\n")
-	launchSim(t, "--interface "+ecu+config)
+	sim := launchSim(t, "--interface "+ecu+config)
 	replies := watch(t, ecu, uds.DefaultSettings().ResponseCANID())
 	replay, resets := launchLine(t, "replay --control --interface "+tester+config), 0
 	for ended := false; !ended; {
@@ -30,7 +31,9 @@ func expectResetsRiddenOut(t *testing.T, tester, ecu string, stall func()) {
 		err := replies.Receive(replies.Now()+can.CancelLatency, &event)
 		if err == nil && event.Frame.Data[0] == 2 && event.Frame.Data[1] == uds.ServiceECUReset+uds.PositiveOffset {
 			resets++
+			sim.signal(t, syscall.SIGSTOP)
 			stall()
+			sim.signal(t, syscall.SIGCONT)
 		}
 	}
 	if replay.expectEnd(t, exitOK, "Verdict: pass"); resets != 2 {
@@ -40,17 +43,15 @@ func expectResetsRiddenOut(t *testing.T, tester, ecu string, stall func()) {
 
 func TestKernelVMResetThroughErrorFrames(t *testing.T) {
 	bustest.RequireVM(t)
-	bustest.System(t, addFaultyBus+"; tc qdisc show")
+	bustest.System(t, addFaultyBus)
 	t.Cleanup(func() { bustest.System(t, "ip link del "+faultyBus) })
 	expectResetsRiddenOut(t, faultyBus, faultyBus, func() {
-		bustest.System(t, "tc qdisc add dev vcan7 root tbf rate 8bit burst 80 limit 80")
 		writeFrames(t, 1, unix.CAN_ERR_FLAG|unix.CAN_ERR_CRTL, 0, unix.CAN_ERR_CRTL_TX_PASSIVE)
 		// The ECU boots for longer than diagnostics.reset_time.
 		for range 150 {
 			time.Sleep(10 * time.Millisecond)
 			writeFrames(t, 1, unix.CAN_ERR_FLAG|unix.CAN_ERR_ACK)
 		}
-		bustest.System(t, "tc qdisc del dev vcan7 root")
 	})
 }
 
@@ -68,11 +69,13 @@ func TestKernelVMMonitorSeesWhatTheEchoHides(t *testing.T) {
 	bustest.RequireVM(t)
 	bringUpControllers(t)
 	// vcan0 stands for an adapter that echoes at once. Its frames reach the wire through can0.
-	bustest.System(t, "cangw -A -s vcan0 -d can0")
-	t.Cleanup(func() { bustest.System(t, "cangw -F") })
+	// The gateway runs in ksoftirqd when the machine is busy, and would then be late.
+	bustest.System(t, "cangw -A -s vcan0 -d can0; for p in $(pgrep ksoftirqd); do chrt -f -p 90 $p; done")
+	t.Cleanup(func() { bustest.System(t, "cangw -F; for p in $(pgrep ksoftirqd); do chrt -o -p 0 $p; done") })
 	launchSim(t, "--interface can1"+brief)
 	const bench = " --interface vcan0 --diagnostics-interface can1 --config "
 	monitored := bench + briefBenchWith(t, "bus: {monitor_interface: can1}\n")
+	launchLine(t, "replay --control"+monitored).expectEnd(t, exitOK, "Verdict: pass")
 	launchLine(t, "doctor"+monitored).expectEnd(t, exitOK, "taken from can1", "The bench is ready.")
 	launchLine(t, "replay --control"+bench+briefBenchWith(t, "bus: {monitor_interface: vcan1}\n")).
 		expectEnd(t, exitRigFault, "the monitor interface did not hear")

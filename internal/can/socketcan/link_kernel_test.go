@@ -34,8 +34,8 @@ func TestKernelVMInspect(t *testing.T) {
 	bustest.System(t, "ip link set can1 down; ip link set can1 txqueuelen 99 type can restart-ms 100")
 	defer bustest.System(t, "ip link set can1 txqueuelen 10 type can restart-ms 0")
 	want := []Link{
-		{Name: "can0", Driver: "kvaser_pci", Up: true, Bitrate: 500000, QueueLength: 10, State: StateActive},
-		{Name: "can1", Driver: "kvaser_pci", Bitrate: 500000, QueueLength: 99, RestartMs: 100, State: StateStopped},
+		{Name: "can0", Driver: "kvaser_pci", Up: true, DriverEchoes: true, Bitrate: 500000, QueueLength: 10, State: StateActive},
+		{Name: "can1", Driver: "kvaser_pci", DriverEchoes: true, Bitrate: 500000, QueueLength: 99, RestartMs: 100, State: StateStopped},
 		{Name: "vcan0", Virtual: true, Up: true, FD: true, QueueLength: 1000, State: StateActive},
 		{Name: "vcan1", Virtual: true, Up: true, FD: true, QueueLength: 1000, State: StateActive},
 	}
