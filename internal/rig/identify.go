@@ -28,7 +28,7 @@ func (r *Rig) Identify(ctx context.Context) (trial.Target, error) {
 	} else if err != nil {
 		return bench, r.note(fmt.Errorf("asking whether the ECU is there: %w", err))
 	}
-	var parts []string
+	var parts, firmware []string
 	for _, did := range dids {
 		data, err := r.readIdentification(ctx, did)
 		if err != nil {
@@ -36,12 +36,24 @@ func (r *Rig) Identify(ctx context.Context) (trial.Target, error) {
 		}
 		if part := identification(data); part != "" && !slices.Contains(parts, part) {
 			parts = append(parts, part)
+			if !namesOneUnit(did) {
+				firmware = append(firmware, part)
+			}
 		}
 	}
 	bench.ECU = cmp.Or(strings.Join(parts, ", "), "unidentified")
+	if len(firmware) < len(parts) {
+		bench.Firmware = cmp.Or(strings.Join(firmware, ", "), "unidentified")
+	}
 	r.identity = bench.ECU
 	bench.Simulated = bench.Simulated || strings.Contains(bench.ECU, r.SimulatedMarker)
 	return bench, nil
+}
+
+// namesOneUnit reports whether a DID of ISO 14229-1 differs between ECUs with the same firmware.
+func namesOneUnit(did uint16) bool {
+	const manufactured, serialNumber, vin, programmed, installed = 0xF18B, 0xF18C, 0xF190, 0xF199, 0xF19D
+	return slices.Contains([]uint16{manufactured, serialNumber, vin, programmed, installed}, did)
 }
 
 // readIdentification returns nothing for a DID that the ECU does not have.

@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"encoding/json"
 	"io"
 	"time"
 )
@@ -11,6 +12,9 @@ type Delivery struct {
 	// Worker and Number identify the delivery. A worker counts from 1, and delivers in that order.
 	Worker string
 	Number int
+	// In a fleet, Rig and Campaign say where the delivery comes from. Model is the rig's ECU model, and comes with Bench.
+	Rig, Campaign string
+	Model         json.RawMessage `json:",omitempty"`
 	// Bench answered the control trial that ends Runs. In an Outage it is the wrong bench that answers.
 	Bench Target
 	// Runs are stored together, in the order in which they were played.

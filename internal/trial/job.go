@@ -73,6 +73,8 @@ type Job struct {
 	// Tried is the stored attempts at this point, and Rerun the campaign's failures that were run again.
 	Tried Attempts
 	Rerun []Outcome
+	// In a fleet, Ticket names this attempt in the queue, and Rig is the only rig that may take it, if set.
+	Ticket, Rig string
 }
 
 // Attempts counts the undecided trials of one point.

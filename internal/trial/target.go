@@ -1,5 +1,10 @@
 package trial
 
+import (
+	"cmp"
+	"strings"
+)
+
 // BusKind names the kind of bus that a result was measured on.
 type BusKind string
 
@@ -17,16 +22,31 @@ type Target struct {
 	Interface string  `json:"interface,omitempty"`
 	// ECU is the ECU's own identification, as read over UDS.
 	ECU string `json:"ecu"`
+	// Firmware is the identification without the serial number, if that makes it another.
+	Firmware string `json:"firmware,omitempty"`
 	// Simulated is set for all that is no hardware: edrbench's simulator on any bus, and a program on the process bus.
 	Simulated bool `json:"simulated"`
 	// EarlyEcho says that the frames' times are those of their handing over to the adapter, so a delay on the wire goes unseen.
 	EarlyEcho bool `json:"early_echo,omitempty"`
 }
 
-// Same reports whether both name one bus and ECU. It leaves out EarlyEcho, which older campaigns did not store.
+// Same reports whether both name one bus and ECU. It leaves out what older campaigns did not store.
 func (t Target) Same(other Target) bool {
-	other.EarlyEcho = t.EarlyEcho
+	other.EarlyEcho, other.Firmware = t.EarlyEcho, t.Firmware
 	return t == other
+}
+
+// SameFirmware reports whether both are ECUs of one type, on one kind of bus. The faults that a simulated ECU lists
+// stand for the defects of one unit, so they may differ.
+func (t Target) SameFirmware(other Target) bool {
+	firmware := func(t Target) string {
+		name := cmp.Or(t.Firmware, t.ECU)
+		if t.OwnSimulator() {
+			name, _, _ = strings.Cut(name, " (faults: ")
+		}
+		return name
+	}
+	return t.Bus == other.Bus && t.Simulated == other.Simulated && (t.ECU == other.ECU || firmware(t) == firmware(other))
 }
 
 // OwnSimulator reports whether the ECU is edrbench's simulator.
