@@ -36,7 +36,9 @@ type Run struct {
 	Job int
 	Request
 	Rerun bool
-	Time  time.Time
+	// RerunOf is that of the job.
+	RerunOf int64
+	Time    time.Time
 	// Result has no Trace. Frames holds it, as a candump log, if the campaign keeps it.
 	Result
 	Frames []byte

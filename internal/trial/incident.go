@@ -23,6 +23,8 @@ type Incident struct {
 	ID       int64        `json:"id,omitempty"`
 	Campaign int64        `json:"campaign"`
 	Kind     IncidentKind `json:"kind"`
+	// Rig is empty outside a fleet, and for trouble of the whole campaign.
+	Rig string `json:"rig,omitempty"`
 	// Reason and Detail describe the latest trial that did not pass.
 	Reason Reason    `json:"reason,omitempty"`
 	Detail string    `json:"detail"`

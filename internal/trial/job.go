@@ -26,6 +26,8 @@ type Dispatcher interface {
 
 // Assignment tells a worker how to run the jobs of one campaign.
 type Assignment struct {
+	// Rig is the name of the worker's rig in a fleet, and otherwise empty.
+	Rig string
 	// Bench is the only one that may be tested. It is zero until a control trial has passed.
 	Bench Target
 	// Ranges tells which points are near each other.
@@ -75,6 +77,8 @@ type Job struct {
 	Rerun []Outcome
 	// In a fleet, Ticket names this attempt in the queue, and Rig is the only rig that may take it, if set.
 	Ticket, Rig string
+	// RerunOf is the trial that failed at this point on another rig. The ID of such a job is minus that.
+	RerunOf int64
 }
 
 // Attempts counts the undecided trials of one point.

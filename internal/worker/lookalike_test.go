@@ -3,7 +3,11 @@ package worker_test
 import (
 	"testing"
 
+	"go.uber.org/zap"
+
 	"edrbench/internal/app/apptest"
+	"edrbench/internal/campaign"
+	"edrbench/internal/store"
 	"edrbench/internal/trial"
 	"edrbench/internal/worker"
 )
@@ -24,12 +28,38 @@ func TestARecordLikeAnOldOneIsNotMissing(t *testing.T) {
 				}
 			}
 			twin := trial.Request{Control: true, Variation: 7}
-			if result, err := r.Run(t.Context(), twin); err != nil || result.Verdict != trial.Inconclusive || result.Reason != trial.ReasonLookAlike {
+			if result, err := r.Tester.Run(t.Context(), twin); err != nil || result.Verdict != trial.Inconclusive || result.Reason != trial.ReasonLookAlike {
 				t.Errorf("got %s, %s (%s) and %v", result.Verdict, result.Reason, result.Detail, err)
 			}
-			if result, _, err := worker.RunSingle(t.Context(), r, twin); err != nil || result.Verdict != trial.Pass {
+			if result, _, err := worker.RunSingle(t.Context(), r.Tester, twin); err != nil || result.Verdict != trial.Pass {
 				t.Errorf("with further attempts, got %s (%s) and %v", result.Reason, result.Detail, err)
 			}
 		})
+	}
+}
+
+func TestRerunsRarelyLookLikeAnOldRecord(t *testing.T) {
+	const benchFile = "search: {strategy: boundary, seed: 3}\nsim: {faults: ['window:-5000..0:-2500..0']}\ncampaign: {trials: 120}"
+	setup := apptest.MustCompile(t, benchFile).Campaign("")
+	st, err := store.Open(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer st.Close()
+	// The Tester itself repeats no trial, as on hardware.
+	rig := worker.Worker{Bench: apptest.Open(t, benchFile).Tester, Settings: setup.Hash()}
+	if _, err := campaign.NewController(st, rig, zap.NewNop()).Run(t.Context(), setup); err != nil {
+		t.Fatal(err)
+	}
+	reruns, err := st.Trials(store.Filter{Campaign: 1, Kind: store.KindRerun})
+	wasted := 0
+	for _, rerun := range reruns {
+		if rerun.Reason == trial.ReasonLookAlike {
+			wasted++
+		}
+	}
+	t.Logf("%d of %d reruns", wasted, len(reruns))
+	if err != nil || len(reruns) < 40 || wasted*25 > len(reruns) {
+		t.Errorf("%d of %d reruns looked like an old record (%v)", wasted, len(reruns), err)
 	}
 }

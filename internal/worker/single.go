@@ -18,7 +18,7 @@ func RunSingle(ctx context.Context, bench Bench, request trial.Request) (result 
 	// The first trial of the requested kind gets the requested variation.
 	terms := trial.Assignment{FirstVariation: request.Variation}
 	if request.Control {
-		terms.FirstVariation -= uint64(forOpening)
+		terms.FirstVariation -= offsets[forOpening]
 	}
 	s := &single{Bench: bench, request: request}
 	fault := Worker{Bench: s}.Work(ctx, terms, s)

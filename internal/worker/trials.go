@@ -21,7 +21,7 @@ const (
 // attempt takes one step toward the outcome of a job. The campaign hands the job out until it has one.
 func (s *session) attempt(ctx context.Context, job *trial.Job) error {
 	if job.ID != s.job {
-		s.job, s.controls = job.ID, 0
+		s.begin(job.ID)
 	}
 	for _, run := range s.held {
 		if run.Job == job.ID && !run.Rerun {
@@ -31,19 +31,21 @@ func (s *session) attempt(ctx context.Context, job *trial.Job) error {
 	switch {
 	case s.controlDue(job.Tried):
 		return s.verify(ctx)
-	case exhausted(job.Tried):
+	case exhausted(job.Tried) && job.RerunOf == 0:
 		return s.closeExhausted(ctx, job)
 	}
 	run, err := s.playPoint(ctx, job.Point, forSearch, job.Tried.Count)
 	if err != nil {
 		return err
 	}
-	run.Concludes = run.Verdict.Decisive()
-	if run.Verdict == trial.Fail {
+	run.Rerun, run.RerunOf = job.RerunOf != 0, job.RerunOf
+	run.Concludes = run.Verdict.Decisive() && !run.Rerun
+	if run.Concludes && run.Verdict == trial.Fail {
 		if err := s.rerunIfNew(ctx, job, run); err != nil {
 			return err
 		}
-	} else if !run.Concludes && (run.Reason == trial.ReasonStoreFull || (job.Tried.Count+1)%(s.terms.Retries+1) == 0) {
+	}
+	if !run.Verdict.Decisive() && (run.Rerun || run.Reason == trial.ReasonStoreFull || (job.Tried.Count+1)%(s.terms.Retries+1) == 0) {
 		s.needsControl = true
 	}
 	last := s.held[len(s.held)-1]
@@ -141,7 +143,7 @@ func (s *session) hold(run *trial.Run) {
 // unwitnessed lists the failures that no pass has followed yet.
 func (s *session) unwitnessed() (points []trial.Point) {
 	for _, run := range s.held {
-		if run.Concludes && run.Verdict == trial.Fail {
+		if (run.Concludes || run.RerunOf != 0) && run.Verdict == trial.Fail {
 			points = append(points, run.Point)
 		}
 	}

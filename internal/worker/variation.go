@@ -1,7 +1,7 @@
 package worker
 
 // purpose separates the variations of the trials of one job.
-type purpose uint64
+type purpose int
 
 const (
 	forSearch purpose = iota
@@ -12,13 +12,24 @@ const (
 	purposes
 )
 
-// attemptStride gives a repeated trial the variation of the job that is this much later. No ECU keeps
-// so many records. With this number, two trials in a row never differ by a large Fibonacci number,
-// which the rig's golden-ratio sequence would map to nearly the same drive.
-const attemptStride = 51
+// A lost record cannot be noticed if the ECU still holds that of a similar drive. The rig maps variations to drives by
+// the golden ratio, so those that differ by a Fibonacci number from 13 up are similar. These numbers keep a trial that
+// may lose its record away from the drives of the jobs and control trials just before it. Each purpose has a remainder
+// of its own by 4, and a failure and its two reruns have different remainders by 3, which some conformance tests use.
+var offsets = [purposes]uint64{forSearch: 0, forRerun: 97, forControl: 18, forOpening: 3}
 
-// variation selects a trial's pre-crash drive. Trials close together get different, nearby values,
-// which the rig maps to very different drives.
+const attemptStride = 136
+
+// begin moves on to another job. Alone, a rig takes the drive from the job's id, so that a resume plays the same.
+// In a fleet its ids are far apart by chance, so it counts its own jobs.
+func (s *session) begin(job int) {
+	s.job, s.controls = job, 0
+	if s.turn++; s.terms.Rig == "" {
+		s.turn = job
+	}
+}
+
+// variation selects a trial's pre-crash drive.
 func (s *session) variation(why purpose, attempt int) uint64 {
-	return s.terms.FirstVariation + uint64(s.job+attempt*attemptStride)*uint64(purposes) + uint64(why)
+	return s.terms.FirstVariation + uint64(s.turn*int(purposes)+attempt*attemptStride) + offsets[why]
 }
