@@ -42,7 +42,7 @@ func FindFailure(st *store.Store, campaign store.Campaign, number int) (Failure,
 	if found.Shape == finding.ShapeCrashAlone {
 		return Failure{}, fmt.Errorf("finding %d shows with the crash alone, so there is no passing run to compare it with", number)
 	}
-	archive, err := st.Archive(campaign.ID)
+	archive, err := st.Verdicts(campaign.ID)
 	return Failure{campaign, number, found, store.Plain(archive)}, err
 }
 

@@ -121,6 +121,7 @@ func (s *Stored) addSearch(c store.Campaign) {
 		trials = config.NoFile
 	}
 	s.Add(trials, "campaign.trials", fmt.Sprint(c.Budget.Trials))
+	s.Add(config.NamedFile, "campaign.outline_trials", fmt.Sprint(c.OutlineTrials))
 	s.Add(config.NamedFile, "campaign.cycles", fmt.Sprint(c.Budget.Cycles))
 	s.Add(config.NamedFile, "campaign.duration", c.Budget.Duration.String())
 	s.Add(config.NamedFile, "campaign.name", c.Name)
@@ -144,7 +145,7 @@ func Resumable(data string) (campaign store.Campaign, found bool, err error) {
 
 // TrialAt returns the trial that gave a point its verdict in a campaign, or nil.
 func TrialAt(st *store.Store, campaign int64, point trial.Point) (*store.Trial, error) {
-	archive, err := st.Archive(campaign)
+	archive, err := st.Verdicts(campaign)
 	i := slices.IndexFunc(archive, func(outcome store.Outcome) bool { return outcome.Point == point && outcome.Trial != 0 })
 	if err != nil || i < 0 {
 		return nil, err

@@ -54,6 +54,7 @@ func begin(t *testing.T, text, words string) (*app.Config, store.Campaign) {
 	}
 	return c, store.Campaign{Bench: onCan7, Plan: store.Plan{
 		Name: c.Campaign.Name, Origin: store.OriginConfig, Budget: c.Campaign.Budget(), Search: c.Search, Provenance: compiled.Campaign("").Provenance,
+		OutlineTrials: c.Campaign.OutlineTrials,
 	}}
 }
 

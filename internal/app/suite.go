@@ -33,7 +33,7 @@ func (c *Config) FitDataset(path, features string, source suite.Source, maxDepth
 // FitCampaign fits a decision tree to a campaign's verdicts or, with a surrogate, to what its strategy
 // predicts. The note says how good a surrogate is.
 func FitCampaign(st *store.Store, chosen store.Campaign, surrogate *suite.Surrogate, maxDepth int, generator *rand.Rand) (tree *suite.Tree, note string, err error) {
-	archive, err := st.Archive(chosen.ID)
+	archive, err := st.Verdicts(chosen.ID)
 	if err != nil {
 		return nil, "", err
 	}

@@ -46,6 +46,7 @@ type testBench struct {
 func testSetup(trials int) Setup {
 	setup := Setup{Settings: DefaultSettings(), Search: search.DefaultSettings(), ResolutionMs: 1}
 	setup.Settings.Trials, setup.Settings.MaxBackoff, setup.Search.Seed = trials, time.Millisecond, new(uint64(7))
+	setup.Settings.OutlineTrials = 0
 	setup.Provenance = store.Provenance{
 		Version:  "test",
 		Files:    []store.File{{Role: "dbc", Path: "a.dbc", SHA256: "aa"}, {Role: "bench", Path: "b.yaml", SHA256: "bb"}},

@@ -68,8 +68,8 @@ func (c *Controller) differences(stored store.Campaign, wanted store.Plan) []Dif
 }
 
 func (c *Controller) resume(stored store.Campaign, wanted store.Plan) error {
-	if c.isConfigured(stored) && (stored.Name != wanted.Name || stored.Budget != wanted.Budget) {
-		if err := c.store.Amend(stored.ID, wanted.Name, wanted.Budget); err != nil {
+	if c.isConfigured(stored) && (stored.Name != wanted.Name || stored.Budget != wanted.Budget || stored.OutlineTrials != wanted.OutlineTrials) {
+		if err := c.store.Amend(stored.ID, wanted); err != nil {
 			return err
 		}
 	}

@@ -39,6 +39,7 @@ func (c *Controller) Start(
 }
 
 // Step runs to the end of that many cycles, an unfinished one counting as the first, and then pauses.
+// The outline is part of the last cycle.
 func (c *Controller) Step(cycles int) error {
 	if err := input.InRange("cycles", cycles, 1, maxStep); err != nil {
 		return &InputError{err}
@@ -48,7 +49,7 @@ func (c *Controller) Step(cycles int) error {
 			return err
 		}
 		current.stepUntil = current.Cycle + cycles
-		if len(current.Due(current.cycle)) > 0 {
+		if len(current.due()) > 0 {
 			current.stepUntil--
 		}
 		return nil

@@ -40,7 +40,7 @@ func (l *loop) KeepsTrace(run *trial.Run) bool { return l.packer.KeepsTrace(l.tr
 
 func (l *loop) trialOf(run *trial.Run) store.Trial {
 	t := store.Trial{
-		Campaign: l.id, Cycle: l.cycleNumber, Kind: store.KindSearch, Point: run.Point, Variation: run.Variation,
+		Campaign: l.id, Cycle: l.cycleNumber, Kind: l.proposedKind(), Point: run.Point, Variation: run.Variation,
 		Verdict: run.Verdict, Reason: run.Reason,
 	}
 	if run.Control {
@@ -59,8 +59,7 @@ func (l *loop) commitRuns(ctx context.Context, d trial.Delivery) error {
 			l.log.Warn("some of a trial's evidence could not be kept", zap.Error(err))
 		}
 		entry.Time, entry.Reproduction, entry.CountOnly = run.Time.UTC().Truncate(time.Millisecond), run.Reproduction, run.CountOnly
-		// A job of an earlier cycle has its outcome already.
-		entry.Concludes = run.Concludes && run.Job >= l.firstJob
+		entry.Round = l.round
 		entries[i] = entry
 	}
 	err := l.write(ctx, func() error {
@@ -69,6 +68,10 @@ func (l *loop) commitRuns(ctx context.Context, d trial.Delivery) error {
 			if err := l.bind(d.Bench); err != nil {
 				return err
 			}
+		}
+		for i, run := range d.Runs {
+			// A job of an earlier cycle has its outcome already.
+			entries[i].Concludes = run.Concludes && run.Job >= l.live.current().Position
 		}
 		l.countRunningTime()
 		return l.commit(l.live, entries)
@@ -83,7 +86,7 @@ func (l *loop) commitRuns(ctx context.Context, d trial.Delivery) error {
 		l.noteAttempt(entry.Trial)
 		level, message := zap.DebugLevel, "trial"
 		if entry.Concludes && entry.Reproduction.Reruns > 0 {
-			l.rerun = append(l.rerun, entry.Outcome().Outcome)
+			l.rerun = append(l.rerun, entry.Outcome())
 			level, message = zap.InfoLevel, "found a failure"
 		} else if !entry.Verdict.Decisive() && entry.Kind != store.KindControl {
 			level, message = zap.WarnLevel, "a trial was not decided"
@@ -133,7 +136,7 @@ func (c *Controller) commit(live *liveCampaign, entries []*store.Entry) error {
 }
 
 func (l *loop) noteAttempt(t store.Trial) {
-	if t.Kind == store.KindSearch && !t.Verdict.Decisive() {
+	if t.Kind.Proposed() && !t.Verdict.Decisive() {
 		result := trial.Result{Verdict: t.Verdict, Reason: t.Reason, Detail: t.Detail, Stimulated: t.Stimulated}
 		l.attempts[t.Point] = attempts{l.attempts[t.Point].With(result), t}
 	}
@@ -146,7 +149,7 @@ func (l *loop) closeJob(ctx context.Context, closed *trial.Run) error {
 		if !known || !l.live.accepts(closed.Point) {
 			return nil
 		}
-		revised := store.Entry{Trial: tried.last, Reproduction: closed.Reproduction}
+		revised := store.Entry{Trial: tried.last, Round: l.round, Reproduction: closed.Reproduction}
 		revised.Verdict, revised.Reason, revised.Detail = closed.Verdict, closed.Reason, closed.Detail
 		if err := l.store.Conclude(tried.last, revised.Outcome(), closed.Detail); err != nil {
 			return err

@@ -18,6 +18,8 @@ const recentTrials = 160
 type liveCampaign struct {
 	store.Campaign
 	cycle store.Cycle
+	// rounds are those of the outline.
+	rounds []store.Cycle
 	// told is set after the search was told of cycle, until the next one is stored.
 	told    bool
 	resumed bool
@@ -65,15 +67,43 @@ func (c *liveCampaign) reload(from *store.Store) error {
 	if err != nil {
 		return err
 	}
+	rounds, err := from.Rounds(c.ID)
+	if err != nil {
+		return err
+	}
 	campaign.Running = max(campaign.Running, c.Running)
-	c.Campaign, c.cycle = campaign, cycle
+	c.Campaign, c.cycle, c.rounds = campaign, cycle, rounds
 	return nil
+}
+
+// current is the cycle or round whose tests are being played.
+func (c *liveCampaign) current() *store.Cycle {
+	if len(c.rounds) > 0 && c.searchBudgetReached() != "" {
+		return c.latestRound()
+	}
+	return &c.cycle
+}
+
+// due lists the open tests that fit in the search's budget or, after that, in the outline's limit.
+func (c *liveCampaign) due() []trial.Point {
+	if !c.outlining() {
+		return c.Due(c.cycle)
+	}
+	open := c.latestRound().Open()
+	return open[:min(len(open), c.outlineLeft())]
+}
+
+// proposed counts the tests of all cycles and rounds.
+func (c *liveCampaign) proposed() int {
+	round := c.latestRound()
+	return max(c.cycle.Position+len(c.cycle.Batch.Tests), round.Position+len(round.Batch.Tests))
 }
 
 // conclude takes in an outcome that has been stored.
 func (c *liveCampaign) conclude(outcome store.Outcome) {
-	c.cycle.Outcomes = append(c.cycle.Outcomes, outcome)
-	c.Count(outcome.Outcome)
+	current := c.current()
+	current.Outcomes = append(current.Outcomes, outcome)
+	c.Count(outcome)
 	if outcome.Verdict.Decisive() {
 		c.lastResult = time.Now().UTC()
 	}
@@ -81,7 +111,7 @@ func (c *liveCampaign) conclude(outcome store.Outcome) {
 
 // accepts reports whether a point of the current cycle may still get an outcome.
 func (c *liveCampaign) accepts(point trial.Point) bool {
-	_, closed := c.cycle.Outcome(point)
+	_, closed := c.current().Outcome(point)
 	return !closed && !c.Finished()
 }
 
@@ -89,13 +119,23 @@ func (c *liveCampaign) waitsForResume() bool { return c.Paused && c.stepUntil ==
 
 // budgetReached names the budget that ends the campaign now, if any.
 func (c *liveCampaign) budgetReached() store.EndReason {
+	if end := c.searchBudgetReached(); end != "" || !c.outOfTime() {
+		return end
+	}
+	return store.EndDuration
+}
+
+func (c *liveCampaign) outOfTime() bool {
+	return c.Budget.Duration > 0 && c.Running >= c.Budget.Duration
+}
+
+// searchBudgetReached is budgetReached for the budgets of trials and cycles.
+func (c *liveCampaign) searchBudgetReached() store.EndReason {
 	switch budget := c.Budget; {
 	case budget.Trials > 0 && c.Tested >= budget.Trials:
 		return store.EndTrials
 	case budget.Cycles > 0 && (c.Cycle > budget.Cycles || c.Cycle == budget.Cycles && len(c.cycle.Open()) == 0):
 		return store.EndCycles
-	case budget.Duration > 0 && c.Running >= budget.Duration:
-		return store.EndDuration
 	}
 	return ""
 }
@@ -122,7 +162,7 @@ func (c *liveCampaign) status() Status {
 		State: StateFinished, Campaign: c.ID, Name: c.Name, Mode: c.Mode, Strategy: c.Strategy(), Seed: c.Seed(),
 		Space: c.Search.Space, Budget: c.Budget, Bench: c.Bench, Progress: c.Progress, End: c.End, Resumed: c.resumed,
 		StepUntil: c.stepUntil, LargestGap: c.largestGap, LastResult: c.lastResult, Completeness: c.completeness,
-		Defects: len(c.Defects()),
+		Defects: len(c.Defects()), OutlineLimit: c.OutlineLimit(), Outlining: c.outlining(),
 	}
 	if tests := c.cycle.Batch.Tests; len(tests) > 0 && tests[0].Score != nil {
 		status.Sigma = tests[0].Score.Sigma
@@ -130,7 +170,7 @@ func (c *liveCampaign) status() Status {
 	if c.Finished() {
 		return status
 	}
-	status.Pending, status.Problem, status.State = c.Due(c.cycle), c.problem, c.activity
+	status.Pending, status.Problem, status.State = c.due(), c.problem, c.activity
 	if c.activity != StateRunning && c.activity != StatePaused {
 		return status
 	}

@@ -37,11 +37,11 @@ type loop struct {
 	packer   *store.Packer
 	strategy search.Strategy
 
-	// firstJob is the id of the current cycle's first job.
-	cycleNumber, firstJob int
-	attempts              map[trial.Point]attempts
+	// cycleNumber is the search's current cycle. round is the number of the latest job's round of the outline, or 0.
+	cycleNumber, round int
+	attempts           map[trial.Point]attempts
 	// rerun is the failures that have been run again.
-	rerun []trial.Outcome
+	rerun []store.Outcome
 	// delivered is the number of each worker's latest delivery.
 	delivered map[string]int
 	// outage is the incident of the current outage. waiting is set once retries and remedies have not ended it.
@@ -122,18 +122,20 @@ func (l *loop) decide(pull trial.Pull) (*trial.Job, func(context.Context) error)
 	l.countRunningTime()
 	l.updateCoverage()
 	holding := len(pull.Held) > 0
-	due := slices.DeleteFunc(live.Due(live.cycle), func(p trial.Point) bool { return slices.Contains(pull.Held, p) })
-	if len(due) == 0 && !holding && live.Cycle >= live.stepUntil {
+	due := slices.DeleteFunc(live.due(), func(p trial.Point) bool { return slices.Contains(pull.Held, p) })
+	if len(due) == 0 && !holding && live.Cycle >= live.stepUntil && !live.outlining() {
 		live.stepUntil = 0
 	}
-	end, control := live.budgetReached(), &trial.Job{Control: true, Settings: l.settings}
+	ended, control := live.budgetReached() != "" && !live.outlining(), &trial.Job{Control: true, Settings: l.settings}
 	switch {
-	case holding && (len(due) == 0 || end != "" || live.waitsForResume()):
+	case holding && (len(due) == 0 || ended || live.waitsForResume()):
 		return control, nil
-	case end != "":
-		return nil, func(ctx context.Context) error { return l.finish(ctx, end) }
+	case ended:
+		return nil, l.finish
 	case !live.Started():
 		return control, nil
+	case len(due) == 0 && live.outlining():
+		return nil, l.proposeRound
 	case live.waitsForResume(), l.manual && len(due) > 0:
 		return nil, l.waitForCommand
 	case (live.needsControl || pull.NeedsControl) && !l.manual:
@@ -141,9 +143,11 @@ func (l *loop) decide(pull trial.Pull) (*trial.Job, func(context.Context) error)
 	case len(due) == 0:
 		return nil, l.propose
 	}
-	point := due[0]
-	index := slices.IndexFunc(live.cycle.Batch.Tests, func(test search.Proposal) bool { return test.Point == point })
-	return &trial.Job{ID: l.firstJob + index, Point: point, Settings: l.settings, Tried: l.attempts[point].Attempts, Rerun: l.rerun}, nil
+	point, current := due[0], live.current()
+	l.round = min(current.Number, 0)
+	index := slices.IndexFunc(current.Batch.Tests, func(test search.Proposal) bool { return test.Point == point })
+	rerun := append(store.Plain(l.rerun), l.sparedReruns(point)...)
+	return &trial.Job{ID: current.Position + index, Point: point, Settings: l.settings, Tried: l.attempts[point].Attempts, Rerun: rerun}, nil
 }
 
 // Beat tells the watchdog that the worker is using the rig.
@@ -192,22 +196,21 @@ func (l *loop) propose(ctx context.Context) error {
 		if len(batch.Tests) == 0 {
 			return l.end(store.EndExhausted)
 		}
-		next := store.Cycle{
-			Number: live.Cycle + 1, Position: live.cycle.Position + len(live.cycle.Batch.Tests), Batch: batch,
-		}
+		next := store.Cycle{Number: live.Cycle + 1, Position: live.proposed(), Batch: batch}
 		if err := l.store.AddCycle(l.id, next); err != nil {
 			return err
 		}
 		live.Cycle, live.cycle, live.told = next.Number, next, false
-		l.cycleNumber, l.firstJob, l.covered = next.Number, next.Position, 0
+		l.cycleNumber, l.covered = next.Number, 0
 		clear(l.attempts)
 		return nil
 	})
 }
 
-func (l *loop) finish(ctx context.Context, reason store.EndReason) error {
+// finish ends a campaign whose budget is reached.
+func (l *loop) finish(ctx context.Context) error {
 	l.measureGap()
-	return l.writeUnlessFinished(ctx, func() error { return l.end(reason) })
+	return l.writeUnlessFinished(ctx, func() error { return l.end(l.live.budgetReached()) })
 }
 
 // end finishes the campaign. The caller holds mu.

@@ -61,7 +61,17 @@ func (c *Controller) restore(ctx context.Context, live *liveCampaign, campaign s
 		l.addCoverage(cycle.Outcomes)
 		l.noteReruns(cycle.Outcomes)
 	}
-	trials, err := c.store.Trials(store.Filter{Campaign: l.id, Kind: store.KindSearch, Cycle: &l.cycleNumber})
+	c.update(func() {
+		l.noteReruns(live.cycle.Outcomes)
+		for _, round := range live.rounds {
+			l.noteReruns(round.Outcomes)
+		}
+		l.terms.FirstJob, l.round = live.current().Position, min(live.current().Number, 0)
+		if l.manual {
+			live.activity = StateRunning
+		}
+	})
+	trials, err := c.store.Trials(store.Filter{Campaign: l.id, Kind: l.proposedKind(), Cycle: &l.cycleNumber})
 	if err != nil {
 		return nil, err
 	}
@@ -71,13 +81,6 @@ func (c *Controller) restore(ctx context.Context, live *liveCampaign, campaign s
 	if err := c.store.SetDurable(!campaign.Bench.VirtualTime()); err != nil {
 		return nil, err
 	}
-	c.update(func() {
-		l.noteReruns(live.cycle.Outcomes)
-		l.firstJob, l.terms.FirstJob = live.cycle.Position, live.cycle.Position
-		if l.manual {
-			live.activity = StateRunning
-		}
-	})
 	// An earlier process may have left an incident open.
 	l.incidentOpen = true
 	l.countedUntil = time.Now()
@@ -87,7 +90,7 @@ func (c *Controller) restore(ctx context.Context, live *liveCampaign, campaign s
 func (l *loop) noteReruns(outcomes []store.Outcome) {
 	for _, outcome := range outcomes {
 		if outcome.Reruns > 0 {
-			l.rerun = append(l.rerun, outcome.Outcome)
+			l.rerun = append(l.rerun, outcome)
 		}
 	}
 }

@@ -16,9 +16,10 @@ import (
 )
 
 const (
-	maxNameLength = 200
-	maxRepeats    = 100
-	maxEvidenceMB = 1 << 30
+	maxNameLength    = 200
+	maxRepeats       = 100
+	maxOutlineTrials = 10_000
+	maxEvidenceMB    = 1 << 30
 )
 
 // Settings says how long a campaign runs, and how it deals with failures and rig faults.
@@ -30,6 +31,8 @@ type Settings struct {
 	Duration time.Duration `json:"duration"`
 	// Reruns is how often a new failure is run again.
 	Reruns int `json:"reruns"`
+	// OutlineTrials is the most tests of the findings' edges once the search's budget is spent. Zero is none.
+	OutlineTrials int `json:"outline_trials"`
 	// ControlEvery is the most trials between two control trials. Zero is no limit.
 	ControlEvery int `json:"control_every"`
 	// Retries is how often an undecided trial is repeated before the next step of recovery.
@@ -47,7 +50,7 @@ type Settings struct {
 // DefaultSettings is a campaign of 240 trials.
 func DefaultSettings() Settings {
 	return Settings{
-		Trials: 240, Reruns: 2, ControlEvery: 50, Retries: 2,
+		Trials: 240, Reruns: 2, OutlineTrials: 60, ControlEvery: 50, Retries: 2,
 		GiveUpAfter: 5 * time.Minute, MaxBackoff: time.Minute, StallAfter: 10 * time.Minute,
 		EvidenceMB: store.DefaultEvidenceMB,
 	}
@@ -63,6 +66,7 @@ func (s Settings) Validate() error {
 	return errors.Join(
 		search.Errors(RequestProblems(s.Name, s.Budget(), store.ModeRig)),
 		input.InRange("reruns", s.Reruns, 0, maxRepeats),
+		input.InRange("outline_trials", s.OutlineTrials, 0, maxOutlineTrials),
 		notNegative("control_every", s.ControlEvery),
 		input.InRange("retries", s.Retries, 0, maxRepeats),
 		notNegative("give_up_after", s.GiveUpAfter),
@@ -143,7 +147,7 @@ func (s Setup) plan() store.Plan {
 		origin = store.OriginRequest
 	}
 	return store.Plan{
-		Name: s.Settings.Name, Mode: store.ModeRig, Origin: origin, Budget: s.Settings.Budget(),
+		Name: s.Settings.Name, Mode: store.ModeRig, Origin: origin, Budget: s.Settings.Budget(), OutlineTrials: s.Settings.OutlineTrials,
 		Search: s.Search, ResolutionMs: s.ResolutionMs, Provenance: s.Provenance, Conformance: s.Conformance,
 	}
 }

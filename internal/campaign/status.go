@@ -53,6 +53,9 @@ type Status struct {
 	// Bench is the campaign's or, until it has started, the one that the rig last identified.
 	Bench trial.Target `json:"bench"`
 	store.Progress
+	// Outlining is set while the findings' edges are tested, after the search's budget. OutlineLimit is the most such tests.
+	Outlining    bool `json:"outlining,omitempty"`
+	OutlineLimit int  `json:"outline_limit,omitempty"`
 	// Defects counts the checks that the ECU fails with the crash alone. They are findings, but not among the Failures.
 	Defects int             `json:"crash_alone_defects,omitempty"`
 	End     store.EndReason `json:"end_reason,omitempty"`
@@ -94,7 +97,7 @@ func (s Status) Fraction() float64 {
 		return min(1, float64(used)/float64(limit))
 	}
 	cycles := s.Cycle
-	if len(s.Pending) > 0 {
+	if len(s.Pending) > 0 && !s.Outlining {
 		cycles--
 	}
 	return max(share(int64(s.Tested), int64(s.Budget.Trials)), share(int64(cycles), int64(s.Budget.Cycles)),

@@ -65,10 +65,16 @@ func (p *progressLine) Observe(event campaign.Event) {
 	if !p.terminal || event.Trial == nil {
 		return
 	}
-	if label := fmt.Sprintf("%d trials, %d failures", event.Status.Tested, event.Status.Failures); event.Status.Budget == (store.Budget{}) {
+	status := event.Status
+	label := fmt.Sprintf("%d trials, %d failures", status.Tested, status.Failures)
+	switch {
+	case status.Outlining:
+		label += fmt.Sprintf("; outlining, %d of at most %d", status.Outlined, status.OutlineLimit)
+		p.drawShare(label, float64(status.Outlined)/float64(status.OutlineLimit))
+	case status.Budget == store.Budget{}:
 		p.draw(label, 0, -1)
-	} else {
-		p.drawShare(label, event.Status.Fraction())
+	default:
+		p.drawShare(label, status.Fraction())
 	}
 }
 

@@ -156,7 +156,7 @@ func findingsError(cmd *cobra.Command, status campaign.Status) error {
 		incomplete = fmt.Errorf("incomplete: %s", cmp.Or(status.Shortfall, "the campaign is unfinished"))
 	}
 	switch {
-	case gate && status.Failures+status.Defects > 0:
+	case gate && status.Failures+status.OutlineFailures+status.Defects > 0:
 		return &exitError{status: exitFindings, err: errors.Join(errors.New("failures were found"), incomplete)}
 	case incomplete == nil, !gate && cmd.Name() == "serve":
 		// A service may be shut down at any time, and that is no error.

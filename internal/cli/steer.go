@@ -52,6 +52,9 @@ func writeStatus(out io.Writer, s campaign.Status) {
 		fmt.Fprintf(out, "Campaign %d%s: strategy %s, seed %d\n", s.Campaign, name, s.Strategy, s.Seed)
 		fmt.Fprintf(out, "Trials: %d%s, cycle %d; %d failed, %d added by hand, %d left out\n",
 			s.Tested, budget, s.Cycle, s.Failures, s.Added, s.LeftOut)
+		if s.Outlining || s.Outlined > 0 {
+			fmt.Fprintf(out, "Outline: %d of at most %d trials; %d failed\n", s.Outlined, s.OutlineLimit, s.OutlineFailures)
+		}
 	}
 	if s.Shortfall != "" {
 		fmt.Fprintf(out, "INCOMPLETE: %s.\n", s.Shortfall)

@@ -20,7 +20,7 @@ func Finding(from *store.Store, c store.Campaign, id int) (finding.Finding, erro
 	if c.Conformance != nil {
 		return finding.Finding{}, fmt.Errorf("campaign %d is a conformance check, which has clauses and no findings", c.ID)
 	}
-	archive, err := from.Archive(c.ID)
+	archive, err := from.Verdicts(c.ID)
 	if err != nil {
 		return finding.Finding{}, err
 	}

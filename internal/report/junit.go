@@ -87,7 +87,7 @@ func (p page) properties() []junitProperty {
 		{"bus", string(p.Bench.Bus)}, {"ecu", p.Bench.ECU}, {"simulated", strconv.FormatBool(p.Bench.Simulated)},
 		{"strategy", p.Strategy()}, {"seed", strconv.FormatUint(p.Seed(), 10)},
 		{"tested", strconv.Itoa(p.Tested)}, {"failed", strconv.Itoa(p.Failures)},
-		{"incidents", strconv.Itoa(len(p.Incidents))}, {"version", p.Provenance.Version},
+		{"outlined", strconv.Itoa(p.Outlined)}, {"incidents", strconv.Itoa(len(p.Incidents))}, {"version", p.Provenance.Version},
 	}
 	for _, file := range p.Provenance.Files {
 		properties = append(properties, junitProperty{"sha256." + file.Role, file.SHA256})

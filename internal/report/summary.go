@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"slices"
 
 	"edrbench/internal/edr"
 	"edrbench/internal/finding"
@@ -49,21 +50,23 @@ type Summary struct {
 // Summarize works out a campaign's summary. The store may be read-only, and the campaign still running.
 func Summarize(from *store.Store, c store.Campaign) (Summary, error) {
 	overview, overviewErr := OverviewOf(from, c)
-	archive, archiveErr := from.Archive(c.ID)
-	if err := errors.Join(overviewErr, archiveErr); err != nil {
+	verdicts, verdictsErr := from.Verdicts(c.ID)
+	if err := errors.Join(overviewErr, verdictsErr); err != nil {
 		return Summary{}, err
 	}
-	found := findingsOf(c, archive)
+	found := findingsOf(c, verdicts)
+	archive := slices.DeleteFunc(slices.Clone(verdicts), func(o store.Outcome) bool { return o.Cycle < 0 })
 	if c.Conformance != nil {
 		matrix, err := matrixOf(c.Conformance, archive)
 		return Summary{Overview: overview, Report: found, Study: Study{Matrix: matrix, Title: "Conformance"}, ExampleTrials: []int64{}}, err
 	}
-	examples := make([]trial.Point, len(found.Findings))
+	trials := make([]int64, len(found.Findings))
 	for i, f := range found.Findings {
-		examples[i] = f.Example
+		if at := slices.IndexFunc(verdicts, func(o store.Outcome) bool { return o.Point == f.Example && o.Failed() }); at >= 0 {
+			trials[i] = verdicts[at].Trial
+		}
 	}
-	trials, err := from.TrialsAt(c.ID, examples)
-	return Summary{Overview: overview, Report: found, Study: studyOf(c, archive), ExampleTrials: trials}, err
+	return Summary{Overview: overview, Report: found, Study: studyOf(c, archive), ExampleTrials: trials}, nil
 }
 
 // WriteJSON writes the findings, the study and the completeness as one object.

@@ -118,6 +118,10 @@ func (o Overview) writeHeading(out io.Writer) {
 	fmt.Fprintf(out, "Campaign %d%s (%s): strategy %s, seed %d\n", o.ID, name, state, o.Strategy(), o.Seed())
 	fmt.Fprintf(out, "Bench: %s\n", o.BenchText())
 	fmt.Fprintf(out, "Trials: %d in %d cycles; %d passed, %d failed\n", o.Tested, o.Cycle, o.Tested-o.Failures, o.Failures)
+	if o.Outlined > 0 {
+		fmt.Fprintf(out, "Outline: %s at the findings' edges; %d passed, %d failed\n",
+			english.Plural(o.Outlined, "more trial", ""), o.Outlined-o.OutlineFailures, o.OutlineFailures)
+	}
 	undecided := 0
 	for _, tally := range o.Tallies {
 		if !tally.Verdict.Decisive() {

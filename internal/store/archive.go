@@ -5,6 +5,7 @@ import "edrbench/internal/trial"
 // Outcome is an entry of the archive, with where it came from.
 type Outcome struct {
 	trial.Outcome
+	// Cycle is negative for a round of the outline.
 	Cycle int `json:"cycle"`
 	// Trial is the trial that tested the point, or 0. For a pass that was marked as failed by hand,
 	// that trial keeps the rig's own verdict.
@@ -38,16 +39,6 @@ func archivedAt(from querier, campaign int64, points []trial.Point) (map[trial.P
 	return byPoint, err
 }
 
-// TrialsAt returns the trial that tested each of the points, or 0 where none did.
-func (s *Store) TrialsAt(campaign int64, points []trial.Point) ([]int64, error) {
-	archived, err := archivedAt(s.readers, campaign, points)
-	trials := make([]int64, len(points))
-	for i, point := range points {
-		trials[i] = archived[point].Trial
-	}
-	return trials, err
-}
-
 // Plain strips an archive down to what a search is told.
 func Plain(archive []Outcome) []trial.Outcome {
 	plain := make([]trial.Outcome, len(archive))
@@ -58,8 +49,15 @@ func Plain(archive []Outcome) []trial.Outcome {
 }
 
 // Count adds a new outcome to the progress.
-func (p *Progress) Count(o trial.Outcome) {
+func (p *Progress) Count(o Outcome) {
 	switch {
+	case o.Cycle < 0:
+		if o.Verdict.Decisive() {
+			p.Outlined++
+		}
+		if o.Failed() {
+			p.OutlineFailures++
+		}
 	case !o.Verdict.Decisive():
 		p.LeftOut++
 	case o.Source == trial.SourceManual:
@@ -79,8 +77,8 @@ func (t *tx) addOutcome(campaign int64, o Outcome, gain *Progress) {
 		(SELECT coalesce(max(sequence), 0) + 1 FROM outcomes WHERE campaign = ?1 AND cycle = ?2),
 		?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)`,
 		campaign, o.Cycle, asJSON(&o.Point), o.Verdict, o.Reason, o.Source, o.Trial, o.Reruns, o.Reproduced,
-		o.Verdict.Decisive(), asJSON(o.Feedback))
-	gain.Count(o.Outcome)
+		o.Verdict.Decisive() && o.Cycle >= 0, asJSON(o.Feedback))
+	gain.Count(o)
 }
 
 // advance adds gain to a campaign's counts. Running is a total, and never goes back.

@@ -99,6 +99,8 @@ type Plan struct {
 	Search       search.Settings `json:"search"`
 	ResolutionMs int             `json:"resolution_ms"`
 	Provenance   Provenance      `json:"provenance"`
+	// OutlineTrials is the setting of that name. OutlineLimit says whether it applies.
+	OutlineTrials int `json:"outline_trials,omitempty"`
 	// Model is what the campaign plans and judges by. It is nil until the start, and for an ECU that is not characterised.
 	Model *edr.Model `json:"model,omitempty"`
 	// Conformance is set if the campaign checks a regulation's clauses. Search.Suite then lists the tests.
@@ -150,6 +152,9 @@ type Progress struct {
 	Added int `json:"added"`
 	// LeftOut counts the proposed tests that the rig could not decide.
 	LeftOut int `json:"left_out"`
+	// Outlined counts the outline's tests that got a pass or a fail. They are in none of the counts above.
+	Outlined        int `json:"outlined"`
+	OutlineFailures int `json:"outline_failures"`
 	// Running leaves out pauses and the waits of an outage.
 	Running time.Duration `json:"running_ns"`
 }
@@ -176,13 +181,15 @@ func (c Campaign) Started() bool { return c.Bench.Bus != "" }
 func (c Campaign) Finished() bool { return c.End != "" }
 
 const selectCampaigns = `SELECT id, plan, bench, created, ended, end_reason, paused,
-	cycle, tested, failures, added, left_out, running_ns, (SELECT file FROM pragma_database_list WHERE name = 'main')
+	cycle, tested, failures, added, left_out, running_ns, (SELECT file FROM pragma_database_list WHERE name = 'main'),
+	(SELECT count(*) FROM outcomes WHERE campaign = id AND ` + outlineVerdict + `),
+	(SELECT count(*) FROM outcomes WHERE campaign = id AND cycle < 0 AND verdict = 'fail')
 	FROM campaigns WHERE NOT deleted `
 
 func campaignColumns(c *Campaign) []any {
 	return []any{
 		&c.ID, planColumn{&c.Plan}, asJSON(&c.Bench), timeColumn{&c.Created}, timeColumn{&c.Ended}, &c.End, &c.Paused,
-		&c.Cycle, &c.Tested, &c.Failures, &c.Added, &c.LeftOut, &c.Running, &c.Database,
+		&c.Cycle, &c.Tested, &c.Failures, &c.Added, &c.LeftOut, &c.Running, &c.Database, &c.Outlined, &c.OutlineFailures,
 	}
 }
 

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"time"
 
 	"edrbench/internal/trial"
@@ -12,6 +13,8 @@ type Entry struct {
 	// Concludes makes the trial's verdict the outcome of its point.
 	Concludes    bool
 	Reproduction trial.Reproduction
+	// Round is the number of the outline's round, or 0. The trial's own Cycle is then the search's last.
+	Round int
 	// CountOnly counts the trial in the tallies and keeps nothing else of it.
 	CountOnly bool
 
@@ -25,12 +28,12 @@ type Entry struct {
 func (e *Entry) Outcome() Outcome {
 	return Outcome{
 		Outcome: trial.Outcome{Point: e.Point, Verdict: e.Verdict, Reason: e.Reason, Source: trial.SourceRig, Feedback: e.feedback},
-		Cycle:   e.Cycle, Trial: e.ID, Reproduction: e.Reproduction,
+		Cycle:   cmp.Or(e.Round, e.Cycle), Trial: e.ID, Reproduction: e.Reproduction,
 	}
 }
 
 // Commit stores a campaign's trials, all or none, with its running time so far, and sets their ids.
-// A rerun is linked to the search trial before it in the list.
+// A rerun is linked to the proposed trial before it in the list.
 func (s *Store) Commit(campaign int64, running time.Duration, entries []*Entry) error {
 	return s.writer.transact(func(t *tx) error {
 		gain := Progress{Running: running}
@@ -46,7 +49,7 @@ func (s *Store) Commit(campaign int64, running time.Duration, entries []*Entry) 
 			}
 			e.ID = t.addTrial(e)
 			newest = e.ID
-			if e.Kind == KindSearch {
+			if e.Kind.Proposed() {
 				searched = e.ID
 			}
 			t.addEvidence(e)

@@ -38,7 +38,7 @@ func (c Campaign) shortfall(incidents []trial.Incident) string {
 		return fmt.Sprintf("only %d of the suite's %d tests got a verdict", c.Tested, len(suite.Tests))
 	case !c.Finished():
 		return fmt.Sprintf("the campaign is unfinished after %d tests", c.Tested)
-	case c.End == EndStopped && c.Budget != (Budget{}):
+	case c.End == EndStopped && c.Budget != (Budget{}) && !c.searchedToTheEnd():
 		return fmt.Sprintf("the campaign was stopped after %d tests, before the end of its budget", c.Tested)
 	case c.LeftOut > 0:
 		return fmt.Sprintf("the rig could not reach a verdict on %d of the %d proposed tests", c.LeftOut, c.Tested+c.LeftOut)
@@ -52,6 +52,11 @@ func (c Campaign) SuiteTestsLeft() int {
 		return 0
 	}
 	return max(0, len(c.Search.Suite.Tests)-c.Tested)
+}
+
+// searchedToTheEnd reports whether the search used up its budget, for a campaign that was stopped in its outline.
+func (c Campaign) searchedToTheEnd() bool {
+	return c.Budget.Trials > 0 && c.Tested >= c.Budget.Trials || c.Outlined > 0 && c.Budget.Cycles > 0 && c.Cycle >= c.Budget.Cycles
 }
 
 func (c Campaign) cutShortBy(i trial.Incident) bool {

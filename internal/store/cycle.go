@@ -14,7 +14,7 @@ const cyclePage = 1000
 // Cycle is a test set with what has become of it so far.
 type Cycle struct {
 	Number int
-	// Position is how many tests the earlier cycles proposed.
+	// Position is how many tests the earlier cycles and rounds proposed.
 	Position int
 	Batch    search.Batch
 	// Outcomes is in the order of entry. It holds passes that a later cycle overrode, and tests that
@@ -67,7 +67,7 @@ type storedTest struct {
 	Score *search.Score `json:"score,omitempty"`
 }
 
-// AddCycle stores a test set as soon as it is proposed, and makes it the campaign's current cycle.
+// AddCycle stores a test set as soon as it is proposed, and makes it the campaign's current cycle or round.
 func (s *Store) AddCycle(campaign int64, cycle Cycle) error {
 	tests := make([]storedTest, len(cycle.Batch.Tests))
 	for i, test := range cycle.Batch.Tests {
@@ -76,7 +76,7 @@ func (s *Store) AddCycle(campaign int64, cycle Cycle) error {
 	return s.writer.transact(func(t *tx) error {
 		t.exec(`INSERT INTO cycles VALUES (?, ?, ?, ?, ?)`,
 			campaign, cycle.Number, cycle.Position, asJSON(&tests), cycle.Batch.Memo)
-		t.exec(`UPDATE campaigns SET cycle = ? WHERE id = ?`, cycle.Number, campaign)
+		t.exec(`UPDATE campaigns SET cycle = max(cycle, ?) WHERE id = ?`, cycle.Number, campaign)
 		return nil
 	})
 }

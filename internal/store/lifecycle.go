@@ -58,10 +58,10 @@ func (s *Store) SetModel(id int64, model *edr.Model) error {
 	return s.update(`UPDATE campaigns SET plan = json_set(plan, '$.model', json(?)) WHERE id = ? AND bench IS NULL`, asJSON(model), id)
 }
 
-// Amend gives a campaign another name and budget.
-func (s *Store) Amend(id int64, name string, budget Budget) error {
-	return s.update(`UPDATE campaigns SET plan = json_set(plan, '$.name', ?, '$.budget', json(?)) WHERE id = ?`,
-		name, asJSON(&budget), id)
+// Amend gives a campaign the name and the limits of another plan.
+func (s *Store) Amend(id int64, plan Plan) error {
+	return s.update(`UPDATE campaigns SET plan = json_set(plan, '$.name', ?, '$.budget', json(?), '$.outline_trials', ?) WHERE id = ?`,
+		plan.Name, asJSON(&plan.Budget), plan.OutlineTrials, id)
 }
 
 // SetPaused records whether a campaign is to stay paused when the daemon restarts.

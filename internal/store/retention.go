@@ -44,7 +44,7 @@ func groupOf(t *Entry) traceGroup {
 		return traceGroup{t.Campaign, string(trial.Pass), math.MaxInt}
 	case t.Verdict != trial.Fail || t.Kind == KindControl:
 		hour := fmt.Sprintf("%s %s %s", t.Kind, t.Reason, t.Time.Format("2006-01-02T15"))
-		if t.Reason == trial.ReasonSilent && t.Stimulated && t.Kind == KindSearch {
+		if t.Reason == trial.ReasonSilent && t.Stimulated && t.Kind.Proposed() {
 			// This may turn out to be a hang. It gets a failure's quota, so that other undecided trials of the hour cannot use it
 			// up.
 			return traceGroup{t.Campaign, place, failureTraces}
@@ -76,7 +76,7 @@ func (t *tx) addEvidence(e *Entry) {
 				group.campaign, group.name)
 			class, trace = classTraced, e.trace
 		}
-		if given == 0 && e.Kind == KindSearch && e.Verdict == trial.Fail {
+		if given == 0 && e.Kind.Proposed() && e.Verdict == trial.Fail {
 			class = classFirstExample
 		}
 	}

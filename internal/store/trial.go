@@ -12,15 +12,19 @@ import (
 // Kind says why a trial was run.
 type Kind string
 
-// A test that the search proposed, a failure run again, or the crash alone.
+// A test that the search proposed, a failure run again, the crash alone, or a test of a finding's edge after the search.
 const (
 	KindSearch  Kind = "search"
 	KindRerun   Kind = "rerun"
 	KindControl Kind = "control"
+	KindOutline Kind = "outline"
 )
 
 // Kinds lists every kind of trial.
-func Kinds() []Kind { return []Kind{KindSearch, KindRerun, KindControl} }
+func Kinds() []Kind { return []Kind{KindSearch, KindRerun, KindControl, KindOutline} }
+
+// Proposed reports whether a trial of this kind is an attempt to give a point its verdict.
+func (k Kind) Proposed() bool { return k == KindSearch || k == KindOutline }
 
 // Trial is one run of the rig, whatever its verdict. Its ID is unique in the data folder.
 type Trial struct {

@@ -178,7 +178,7 @@ type campaignDetail struct {
 
 // revision grows with everything that can change a campaign's map, findings or prediction.
 func revision(c store.Campaign) int {
-	count := c.Cycle + c.Tested + c.Failures + c.Added + c.LeftOut + len(c.Defects())
+	count := c.Cycle + c.Tested + c.Failures + c.Added + c.LeftOut + c.Outlined + len(c.Defects())
 	if c.Finished() {
 		count++
 	}

@@ -93,7 +93,7 @@ func TestACampaignShowsInTheMetrics(t *testing.T) {
 	before := scrape(t, m)
 
 	setup := campaign.Setup{Settings: campaign.DefaultSettings(), Search: search.DefaultSettings(), ResolutionMs: 1}
-	setup.Settings.Trials, setup.Search.Seed = 4, new(uint64(1))
+	setup.Settings.Trials, setup.Settings.OutlineTrials, setup.Search.Seed = 4, 1, new(uint64(1))
 	if _, err := campaign.NewController(st, worker.Worker{Bench: &sleepyRig{}, Settings: setup.Hash()}, zap.NewNop(), m).Run(t.Context(), setup); err != nil {
 		t.Fatal(err)
 	}
@@ -109,13 +109,14 @@ func TestACampaignShowsInTheMetrics(t *testing.T) {
 		`recoveries_total{remedy="ecu_reset",result="error"}`:              1,
 		`recoveries_total{remedy="power_cycle",result="ok"}`:               1,
 		`incidents_total{kind="rig_fault"}`:                                1,
-		`trial_phase_duration_seconds_sum{phase="play"}`:                   40,
+		`trial_phase_duration_seconds_sum{phase="play"}`:                   45,
 		`send_error_seconds_bucket{statistic="p99",le="0.0001"}`:           0,
-		`send_error_seconds_bucket{statistic="p99",le="0.00025"}`:          8,
+		`send_error_seconds_bucket{statistic="p99",le="0.00025"}`:          9,
 		`campaign_state{state="finished"}`:                                 1,
 		`campaign_state{state="starting"}`:                                 0,
 		`campaign_problem{kind="rig_fault"}`:                               0,
 		`campaign_trials`:                                                  4,
+		`campaign_outline_trials`:                                          1,
 		`campaign_budget_trials`:                                           4,
 		`campaign_progress_ratio`:                                          1,
 		`campaign_failures`:                                                1,

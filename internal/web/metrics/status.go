@@ -31,6 +31,8 @@ func (m *Metrics) collectStatus(series chan<- prometheus.Metric) {
 	out.gauge("campaign_progress_ratio", "The used share of the nearest budget.", s.Fraction())
 	out.gauge("campaign_failures", "Tested points that failed or were marked as failed.", float64(s.Failures))
 	out.gauge("campaign_left_out", "Proposed tests that the rig could not decide.", float64(s.LeftOut))
+	out.gauge("campaign_outlining", "1 while the findings' edges are tested, after the search's budget.", flag(s.Outlining))
+	out.gauge("campaign_outline_trials", "Tests of the findings' edges with a pass or a fail.", float64(s.Outlined))
 	out.gauge("search_sigma_seconds", "The mutation step of the current cycle, or 0 if the strategy has none.", s.Sigma/msPerSecond)
 	out.gauge("search_largest_gap_seconds", "The distance from the least covered point to the nearest tested one.",
 		s.LargestGap/msPerSecond)

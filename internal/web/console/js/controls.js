@@ -8,10 +8,11 @@ const TONES = { running: 'good', recovering: 'bad', waiting: 'bad', paused: 'war
 
 export const unfinished = status => status.campaign !== 0 && status.state !== 'finished';
 
-const cyclesDone = status => status.cycle - (status.pending ? 1 : 0);
+const cyclesDone = status => status.cycle - (status.pending && !status.outlining ? 1 : 0);
 
 function budgetUsed(status) {
   const { trials, cycles, duration_ns: time } = status.budget;
+  if (status.outlining) return status.outlined / status.outline_limit;
   if (status.complete && status.end_reason !== 'stopped') return 1;
   if (!trials && !cycles && !time) return null;
   return Math.max(trials && status.tested / trials, cycles && cyclesDone(status) / cycles, time && status.running_ns / time);
@@ -49,13 +50,14 @@ export function controlBar(element) {
   function showProgress(status) {
     const until = status.step_until ?? 0;
     if (until !== stepping.until) stepping = { from: Math.min(cyclesDone(status), until - 1), until };
-    const share = until ? (cyclesDone(status) - stepping.from) / (until - stepping.from) : budgetUsed(status);
+    const share = until && !status.outlining ? (cyclesDone(status) - stepping.from) / (until - stepping.from) : budgetUsed(status);
     progress.hidden = share == null;
     progress.value = share ?? 0;
     const budget = status.budget.trials ? ` of ${format.count(status.budget.trials)}` : '';
     counts.textContent = !status.campaign ? '' : [
       `cycle ${format.count(status.cycle)}${until ? `, running to ${format.count(until)}` : ''}`,
       `${format.count(status.tested)}${budget} tests`,
+      status.outlining ? `outlining, ${status.outlined} of at most ${format.count(status.outline_limit)}` : status.outlined && `${format.count(status.outlined)} at the edges`,
       status.end_reason && format.ending(status.end_reason),
     ].filter(Boolean).join(' · ');
   }

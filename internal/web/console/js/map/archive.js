@@ -20,6 +20,7 @@ class Archive {
   mark = [];
   cycle = [];
   trial = [];
+  outline = [];
 
   constructor(run) {
     this.id = run.id;
@@ -32,7 +33,7 @@ class Archive {
     const fresh = await get(`/campaigns/${this.id}/map`, { from_cycle: from });
     const kept = countUpTo(this.cycle, from - 1);
     for (const name in fresh.points) this.points[name] = (this.points[name] ?? []).slice(0, kept).concat(fresh.points[name]);
-    for (const name of ['mark', 'cycle', 'trial']) this[name] = this[name].slice(0, kept).concat(fresh[name]);
+    for (const name of ['mark', 'cycle', 'trial', 'outline']) this[name] = this[name].slice(0, kept).concat(fresh[name]);
     this.revision = run.revision;
   }
 
@@ -47,11 +48,11 @@ class Archive {
     return totals;
   }
 
-  /** The share of tests that failed in each group of cycles, up to a cycle, as [cycles, shares]. */
+  /** The share of the search's tests that failed in each group of cycles, up to a cycle, as [cycles, shares]. */
   failuresPerTest(cycle, group) {
     const cycles = [], tests = [], failures = [];
     for (let i = 0, end = countUpTo(this.cycle, cycle); i < end; i++) {
-      if (this.mark[i] > FAIL) continue;
+      if (this.mark[i] > FAIL || this.outline[i]) continue;
       const last = Math.min(cycle, Math.ceil(this.cycle[i] / group) * group);
       if (cycles.at(-1) !== last) cycles.push(last), tests.push(0), failures.push(0);
       tests[tests.length - 1]++;

@@ -92,7 +92,7 @@ export function mapPlot({ onOpen }) {
     tooltip.hidden = pointed < 0;
     if (pointed < 0) return;
     const { archive } = scene;
-    tooltip.textContent = `${format.point(archive.pointAt(pointed))}\n${MARK_NAMES[archive.mark[pointed]]}, cycle ${archive.cycle[pointed]}` +
+    tooltip.textContent = `${format.point(archive.pointAt(pointed))}\n${MARK_NAMES[archive.mark[pointed]]}, ${archive.outline[pointed] ? 'outline' : `cycle ${archive.cycle[pointed]}`}` +
       (trial ? `\nClick to open trial ${trial}` : '');
     tooltip.style.left = `${left > plot.over.clientWidth / 2 ? left - tooltip.offsetWidth - 12 : left + 12}px`;
     tooltip.style.top = `${Math.min(top + 12, plot.over.clientHeight - tooltip.offsetHeight)}px`;

@@ -31,7 +31,7 @@ export function trialsPage() {
     return load();
   });
   const filter = (id, names) => h('select', { id, onchange: () => turn([]) }, h('option', { value: '' }, 'all'), names.map(name => h('option', null, name)));
-  const verdict = filter('verdict', ['pass', 'fail', 'inconclusive', 'error']), kind = filter('kind', ['search', 'rerun', 'control']);
+  const verdict = filter('verdict', ['pass', 'fail', 'inconclusive', 'error']), kind = filter('kind', ['search', 'outline', 'rerun', 'control']);
   const newer = h('button', { disabled: true, onclick: () => turn(pages.slice(0, -1)) }, 'Newer');
   const older = h('button', { disabled: true, onclick: () => turn([...pages, trials.at(-1).id]) }, 'Older');
 
