@@ -100,10 +100,12 @@ func (s *study) levelProbes() (probes []probe) {
 // fillStore plays on until a record has been overwritten or dropped, which the last probe of a full store shows.
 func (s *study) fillStore(ctx context.Context) error {
 	slots := s.Tester.Judge.Layout.SlotCount()
-	for s.model.Overwrites && s.model.Probes <= min(slots+1, MaxProbes/4) {
-		if _, err := s.play(ctx, s.parted(nil, 0).script(), true); err != nil {
+	for first := true; first || s.model.Overwrites && s.model.Probes <= min(slots+1, MaxProbes/4); first = false {
+		seen, err := s.play(ctx, s.parted(nil, 0).script(), true)
+		if err != nil {
 			return err
 		}
+		s.markerZeros = seen.zeros
 	}
 	s.storeKnown = true
 	// Until it is measured, the hold is taken to be short, which keeps the next probes short.
@@ -206,7 +208,13 @@ func (s *study) startsWithMarker(seen sighting) bool {
 	if s.model.TimeZero == edr.ThresholdReached {
 		earliest += float64(s.model.Window)
 	}
-	return explains([]edr.Range{{Low: earliest, High: markerWakingTime + s.model.Lag.High}}, seen.zeros)
+	expected := edr.Range{Low: earliest, High: markerWakingTime + s.model.Lag.High}
+	if len(s.markerZeros) > 0 && !explains([]edr.Range{expected}, s.markerZeros) {
+		// This ECU's time zero is wrong even for the marker alone. That is judged later, and must not stop the probes.
+		alone := float64(s.markerZeros[len(s.markerZeros)/2])
+		expected = edr.Range{Low: alone + earliest - zeroTolerance, High: alone + markerWakingTime}
+	}
+	return explains([]edr.Range{expected}, seen.zeros)
 }
 
 // holdBetween is the range of holds with which one probe can be a single event, and another can be two.

@@ -133,10 +133,15 @@ func (c *candidates) best() []candidate {
 }
 
 // bounds is the least box around the best candidates. Where the records allow both kinds, the two behave
-// alike, and it takes the continuous one, whose level the regulation fixes.
+// alike, and it takes the continuous one, but only at the level that the regulation fixes.
 func (c *candidates) bounds() (box edr.Detector, misses int) {
 	best := c.best()
-	first := best[max(slices.IndexFunc(best, func(other candidate) bool { return other.Kind == edr.Continuous }), 0)]
+	lawful := edr.Around(c.rules.Activation.DeltaV, c.rules.Crash.Accuracy)
+	i := slices.IndexFunc(best, func(other candidate) bool { return other.Kind == edr.Continuous && other.Level.Overlaps(lawful) })
+	if i < 0 {
+		i = max(slices.IndexFunc(best, func(other candidate) bool { return other.Kind == edr.WakeUp }), 0)
+	}
+	first := best[i]
 	box = first.Detector
 	for _, other := range best {
 		if other.Kind == box.Kind && other.TimeZero == box.TimeZero {
@@ -144,7 +149,7 @@ func (c *candidates) bounds() (box edr.Detector, misses int) {
 		}
 	}
 	if box.Kind == edr.Continuous {
-		box.Level = edr.Around(c.rules.Activation.DeltaV, c.rules.Crash.Accuracy)
+		box.Level = lawful
 	} else {
 		// The sensor's offset wanders with what was played before.
 		box.Level = edr.Range{Low: 0.97 * box.Level.Low, High: 1.03 * box.Level.High}

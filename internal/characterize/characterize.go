@@ -37,6 +37,8 @@ type study struct {
 	gains edr.Range
 	// strength is the delta-V of the markers.
 	strength float64
+	// markerZeros holds the time zeros that the record of a marker alone allows.
+	markerZeros []int
 	// edges holds the widths in ms of the markers' falling edges.
 	edges []float64
 	// storeKnown is set once a full store has been seen to overwrite or to drop.

@@ -104,8 +104,21 @@ func crashTests() (all []test) {
 		pulse.G = append(pulse.G, slices.Repeat([]float64{-pulse.G[0]}, len(pulse.G)/2)...)
 		return pulse
 	}
+	// A short pulse looks the same with a late time zero as with a low gain. One that rings on tells the two apart.
+	ringing := func(p *play, d direction) trial.Script {
+		const ringingTime = 100
+		pulse := p.steep(d)
+		for level := -pulse.G[0]; len(pulse.G) < ringingTime; level = -level {
+			pulse.G = append(pulse.G, slices.Repeat([]float64{level}, max(1, p.steepTime()/2))...)
+		}
+		return script(pulse)
+	}
 	const obliqueShare = 0.7
 	return append(all,
+		fromJudge("a frontal crash that rings on", frontal, false, map[string]string{"time_zero.x": "time_zero"},
+			func(p *play) trial.Script { return ringing(p, frontal) }),
+		fromJudge("a left crash that rings on", left, true, map[string]string{"time_zero.y": "time_zero"},
+			func(p *play) trial.Script { return ringing(p, left) }),
 		fromJudge("the bench's crash", frontal, false, series[trial.X], (*play).plainCrash),
 		fromJudge("a frontal crash with a rebound", frontal, false, map[string]string{"delta_v.time_of_max_x": edr.FieldTimeOfMax, "delta_v.max_x": edr.FieldMaxDeltaV},
 			func(p *play) trial.Script { return script(rebound(p, frontal, 1)) }),
