@@ -74,7 +74,7 @@ stimulus:
   max_lateness: 25ms # everywhere else
 
 injection:
-  mode: stream # or parameters, for a rig that plays the pulse itself
+  mode: stream # or, for another rig that plays the pulse: parameters, or command
   acceleration:
     message: CrashSensor
     signal: AccelX # positive forward; set `invert: true` if not
@@ -90,6 +90,14 @@ injection:
     crash_delta_v: CrashDeltaV
     crash_duration: CrashDuration
     delay: 5100ms # from that frame to the crash
+  rig: # for the mode command
+    command: [] # plays a waveform. It gets two more arguments: that CSV file, and a file for what it played
+    timeout: 10s # beyond the waveform's length
+    marker_id: 0 # of the frame with which the rig marks its moment; 0 if the program prints the moment
+    marks: crash # or start, for the waveform's first row
+    uncertainty: 2ms # of that moment
+    mirror: none # how the rig tells what it played: file, or can for the message of injection.acceleration
+    lateral: false # whether the rig can play a lateral acceleration
 
 # Messages that are sent all the time. A signal has a value, a sweep or states. Its `element` is the
 # field of the record that must show it.

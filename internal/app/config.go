@@ -236,6 +236,9 @@ func (c *Config) CheckPrograms() error {
 	if c.Bus.Kind == BusProcess {
 		note("bus.command", c.Bus.checkProgram())
 	}
+	if c.Injection.Mode == wiring.Command {
+		program("injection.rig.command", c.Injection.Rig.Command)
+	}
 	program("ecu.power_off.command", c.ECU.PowerOff.Command)
 	program("ecu.power_on.command", c.ECU.PowerOn.Command)
 	program("ecu.power_cycle.command", c.ECU.PowerCycle.Command)

@@ -2,20 +2,20 @@ package app
 
 import (
 	"edrbench/internal/conform"
-	"edrbench/internal/trial"
 	"edrbench/internal/worker"
 )
 
 // Conformance chooses the regulation's tests that this bench can play.
 func (b *Setup) Conformance(options conform.Options) (*conform.Catalogue, error) {
 	c, wires, profile := b.Config, b.Stimulus.Wiring, b.Judge.Rules.Profile
-	if wires.Acceleration == nil {
-		return nil, c.Blame(errNeedsStream)
+	if wires.Request != nil {
+		return nil, c.Blame(errFixedPulse)
 	}
 	// Without a named interface, the ECU is one whose supply the bus switches itself.
 	power := len(c.ECU.PowerOff.Command) > 0 || c.Bus.Interface == "" || c.Bus.Kind == BusSim || c.Bus.Kind == BusProcess
 	return conform.New(conform.Bench{
-		Profile: profile, Layout: b.Judge.Layout, Signals: wires.Holdable(profile), Lateral: wires.Axes[trial.Y] != nil, Power: power,
+		Profile: profile, Layout: b.Judge.Layout, Signals: wires.Holdable(profile), Lateral: wires.Lateral(), Power: power,
+		Untimed: wires.Outside != nil && !wires.Outside.Announces(),
 	}, options)
 }
 

@@ -40,6 +40,9 @@ func (b *Setup) Describe(out io.Writer) {
 		}
 		fmt.Fprintf(w, "sends\t%v %s, %s\n", message.ID, message.Name, cycle)
 	}
+	if outside := s.Wiring.Outside; outside != nil {
+		describeRig(w, outside)
+	}
 	fmt.Fprintf(w, "bus load\t%.0f %% at %d kbit/s\n", 100*s.Load(c.Bus.Bitrate, c.Bus.DataBitrate), c.Bus.Bitrate/1000)
 	source := fmt.Sprintf("%d slots by %s", layout.SlotCount(), c.Readout.Method)
 	if c.Readout.Method == rig.ByDID {
@@ -70,6 +73,19 @@ func (b *Setup) Describe(out io.Writer) {
 	b.describeFlaws(w)
 	w.Flush()
 	fmt.Fprintln(out, "The bench is valid.")
+}
+
+// describeRig leaves out the program's arguments, which can be secrets.
+func describeRig(w io.Writer, outside *wiring.Outside) {
+	how := "prints"
+	if marker, sent := outside.Marker(); sent {
+		how = fmt.Sprintf("sends %v at", marker)
+	}
+	fmt.Fprintf(w, "outside rig\t%s, which %s the moment of the %s, exact to %v; mirror: %s\n",
+		outside.Command[0], how, outside.Marks, outside.Uncertainty, outside.Mirror)
+	if outside.Mirror == wiring.NoMirror {
+		fmt.Fprintln(w, "warning\tthe rig does not mirror what it plays, so the verdicts are only as good as that rig")
+	}
 }
 
 // describeFlaws gives the DBC's flaws in the messages that are sent, and counts the others.

@@ -25,7 +25,7 @@ import (
 // gentle, in km/h, is about as strong as a trial whose trivial event runs into the default crash.
 const gentle = 11.5
 
-var errNeedsStream = errors.New("this plays pulses of its own, which needs injection.mode stream")
+var errFixedPulse = errors.New("this plays pulses of its own, which needs injection.mode stream or command")
 
 // Learner gives a rig the model of the ECU that is wired to it: from the data folder, or else by probing.
 type Learner struct {
@@ -90,7 +90,7 @@ func (l *Learner) Model() *edr.Model { return l.tester.Judge.Rules.Model }
 func (l *Learner) Characterize(ctx context.Context) (*edr.Model, error) {
 	c, log := l.setup.Config, l.tester.Rig.Log
 	if c.Injection.Mode == wiring.Parameters {
-		return nil, errNeedsStream
+		return nil, errFixedPulse
 	}
 	target, err := l.tester.Identify(ctx)
 	if err != nil {

@@ -16,6 +16,7 @@ import (
 	"edrbench/internal/can/canlog"
 	"edrbench/internal/can/socketcan"
 	"edrbench/internal/rig"
+	"edrbench/internal/rig/wiring"
 	"edrbench/internal/sim"
 	"edrbench/internal/trial"
 	"edrbench/internal/worker"
@@ -87,6 +88,9 @@ func (b *Setup) Open(use Use) (*Opened, error) {
 func (b *Setup) openBus(use Use) (*Opened, error) {
 	bus := b.Config.Bus
 	switch {
+	case b.Config.Injection.Mode == wiring.Command && !use.ReadOnly && (bus.Kind == BusSim || bus.Kind == BusProcess || bus.Interface == ""):
+		return nil, errors.New("injection.mode command plays in real time on an interface that the rig knows too: " +
+			"give --bus socketcan and --interface, or name them in the bench file")
 	case bus.Kind == BusSim:
 		return b.openInProcess(use)
 	case bus.Kind == BusProcess:

@@ -93,10 +93,13 @@ func CompileUnjudged(c *Config) (*Setup, error) {
 	return b, c.Blame(b.wire(pulse, log))
 }
 
+func (b *Setup) newWiring(injection wiring.InjectionSettings) (*wiring.Wiring, error) {
+	return wiring.New(wiring.Sources{Database: b.Database, Layout: b.Judge.Layout, Profile: b.Judge.Rules.Profile}, injection, b.Config.Restbus)
+}
+
 func (b *Setup) wire(pulse stimulus.Pulse, log *edr.LogLayout) error {
 	c := b.Config
-	sources := wiring.Sources{Database: b.Database, Layout: b.Judge.Layout, Profile: b.Judge.Rules.Profile}
-	wires, err := wiring.New(sources, c.Injection, c.Restbus)
+	wires, err := b.newWiring(c.Injection)
 	if err != nil {
 		return err
 	}
@@ -104,6 +107,11 @@ func (b *Setup) wire(pulse stimulus.Pulse, log *edr.LogLayout) error {
 		shared := c.Bus.DiagnosticsInterface == "" || c.Bus.DiagnosticsInterface == c.Bus.Interface
 		if id := message.ID; shared && (id == c.Diagnostics.RequestCANID() || id == c.Diagnostics.ResponseCANID()) {
 			return fmt.Errorf("diagnostics: the id %v is also that of the message %s", id, message.Name)
+		}
+	}
+	if outside := wires.Outside; outside != nil {
+		if err := outside.CheckIDs(append(wires.IDs(), c.Diagnostics.RequestCANID(), c.Diagnostics.ResponseCANID())...); err != nil {
+			return err
 		}
 	}
 	if b.Stimulus, err = stimulus.New(c.Stimulus, b.Judge.Rules, wires, pulse, c.Search.Space); err != nil {
@@ -143,6 +151,14 @@ func (b *Setup) NewECU() (*sim.ECU, error) {
 		shaker.HalfPeriod = edr.Millis(b.Stimulus.HalfPeriod)
 	}
 	wires, named := b.Stimulus.Wiring, b.Config.Scenario
+	if injection := b.Config.Injection; wires.Outside != nil {
+		// The simulated ECU has no sensor, so an outside rig must send it the acceleration's message.
+		injection.Mode = wiring.Stream
+		var err error
+		if wires, err = b.newWiring(injection); err != nil {
+			return nil, b.Config.Blame(err)
+		}
+	}
 	build := sim.Build{
 		Settings: b.Config.Sim, Rules: b.Judge.Rules, Layout: b.Judge.Layout, Wiring: wires,
 		Diagnostics: b.Config.Diagnostics, XCP: b.Config.XCP.Settings, Shaker: shaker,
@@ -176,7 +192,14 @@ func (b *Setup) Campaign(version string) campaign.Setup {
 	// The bus is compared by what was opened. A user must be able to mend the recovery while a campaign waits.
 	adjustable := []string{
 		"bus.kind", "bus.interface", "bus.max_load", "bus.timeout", "readout.timeout", "ecu.characterize", "ecu.power_",
-		"steps.erase", "campaign.", "sim.", "xcp.",
+		"steps.erase", "injection.rig.timeout", "campaign.", "sim.", "xcp.",
+	}
+	resolution := b.Config.Stimulus.TimingTolerance
+	if injection := b.Config.Injection; injection.Mode == wiring.Command {
+		resolution = max(resolution, injection.Rig.Uncertainty)
+	} else {
+		// These have no effect, and must not change the hash by which a model is found.
+		elsewhere = append(elsewhere, "injection.rig.")
 	}
 	for _, entry := range strictyaml.Flatten(*b.Config) {
 		covers := func(prefix string) bool { return strings.HasPrefix(entry.Key, prefix) }
@@ -190,6 +213,6 @@ func (b *Setup) Campaign(version string) campaign.Setup {
 	}
 	return campaign.Setup{
 		Settings: b.Config.Campaign, Search: b.Config.Search, Defaulted: b.Config.defaulted(),
-		ResolutionMs: edr.Millis(b.Config.Stimulus.TimingTolerance), Provenance: provenance.Sealed(),
+		ResolutionMs: edr.Millis(resolution), Provenance: provenance.Sealed(),
 	}
 }

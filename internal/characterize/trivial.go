@@ -23,7 +23,7 @@ const (
 func (s *study) waveforms() []edr.Trivial {
 	model, given := &s.model, s.Given
 	var waves []edr.Trivial
-	lateral := s.Tester.Rig.Stimulus.Wiring.Axes[trial.Y] != nil
+	lateral := s.Tester.Rig.Stimulus.Wiring.Lateral()
 	if model.Kind == edr.Continuous && lateral {
 		waves = append(waves, edr.Trivial{Waveform: edr.Rotating, Period: rotatingPeriod, Boost: 1})
 	}
@@ -79,7 +79,7 @@ func (s *study) proveTrivial(ctx context.Context) error {
 	advice := "With injection.acceleration.lateral_signal, a rotating event can be tried"
 	if s.Given.Waveform != "" {
 		advice = fmt.Sprintf("The bench file sets stimulus.waveform to %s; leave it out to let edrbench choose", s.Given.Waveform)
-	} else if s.Tester.Rig.Stimulus.Wiring.Axes[trial.Y] != nil {
+	} else if s.Tester.Rig.Stimulus.Wiring.Lateral() {
 		advice = "A trial would test nothing"
 	}
 	return refusal("no trivial event can be shown to keep this ECU awake (%s). %s", strings.Join(slices.Compact(failures), "; "), advice)

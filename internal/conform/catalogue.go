@@ -25,6 +25,8 @@ type Bench struct {
 	Signals []edr.Holdable
 	// Lateral and Power say whether it can play the Y axis and switch the supply.
 	Lateral, Power bool
+	// Untimed says that it cannot change a signal at a set time from the crash.
+	Untimed bool
 }
 
 // Options are the user's choices.

@@ -18,7 +18,7 @@ const (
 )
 
 const (
-	needsLateral = "injection.acceleration.lateral_signal"
+	needsLateral = "injection.acceleration.lateral_signal, or injection.rig.lateral in the mode command"
 	needsPower   = "ecu.power_off.command and ecu.power_on.command"
 )
 
@@ -72,11 +72,16 @@ func demands(b Bench) []demand {
 		if needs == "" && !slices.ContainsFunc(b.Signals, func(s edr.Holdable) bool { return s.Element == name }) {
 			needs = "a restbus signal in every frame, with element: " + name
 		}
+		if needs == "" && b.Untimed && slices.ContainsFunc(b.Signals, func(s edr.Holdable) bool { return s.Element == name && takesTurns(s) }) {
+			needs = needsTiming
+		}
 		all = append(all, demand{"pre_crash." + name, "The element " + name + " is accurate across its range or states", needs})
 	}
 	stepped := ""
 	if _, found := steppedSignal(b); !found {
 		stepped = "a restbus signal with a sweep and an element"
+	} else if b.Untimed {
+		stepped = needsTiming
 	}
 	return append(all,
 		demand{"pre_crash.sample_times", fmt.Sprintf("Samples are taken at most %v early and %v late", p.PreCrash.Early, p.PreCrash.Late), stepped},

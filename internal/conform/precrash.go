@@ -14,8 +14,12 @@ const (
 	everyElement = "pre_crash."
 	sampleTimes  = "pre_crash.sample_times"
 	// heldTests is the number of crashes with held values. A signal with more states takes several in each.
-	heldTests = 4
+	heldTests   = 4
+	needsTiming = "injection.rig.marker_id, with marks: start"
 )
+
+// takesTurns reports whether a signal must change within a test, to show all its states.
+func takesTurns(signal edr.Holdable) bool { return signal.IsState && len(signal.Values) > heldTests }
 
 // preCrashTests hold every element at values across its range, so that no window of time widens its tolerance.
 func preCrashTests() (all []test) {
@@ -64,7 +68,7 @@ func (p *play) holdValues(number int) trial.Script {
 		}
 		hold(trial.Always(), number)
 		turns := (len(signal.Values) + heldTests - 1) / heldTests
-		for turn := 1; turn < turns; turn++ {
+		for turn := 1; turn < turns && !p.Untimed; turn++ {
 			hold(trial.Span{Start: -edr.Millis(p.Profile.PreCrash.Window) * (turns - turn) / turns, End: edr.Millis(p.Profile.Crash.MaxSpan)}, number+turn*heldTests)
 		}
 	}

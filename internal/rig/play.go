@@ -38,13 +38,7 @@ func (p *performance) play(ctx context.Context, script trial.Script, readFirst b
 		plan, err = p.layOutWatched(ctx, script)
 	}
 	if err == nil {
-		err = p.record(plan)
-	}
-	if err == nil && !armed {
-		err = p.arm(ctx, plan)
-	}
-	if err == nil {
-		err = p.waitOut(ctx, plan)
+		err = p.playPlan(ctx, plan, armed)
 	}
 	p.player.Arm(nil)
 	if err == nil && p.watcher != nil {
@@ -52,6 +46,27 @@ func (p *performance) play(ctx context.Context, script trial.Script, readFirst b
 	}
 	p.lap(tap, &phases.Play)
 	return err
+}
+
+// playPlan plays a plan to its end, and checks what was on the wire.
+func (p *performance) playPlan(ctx context.Context, plan *stimulus.Plan, armed bool) (err error) {
+	outside := p.Stimulus.Wiring.Outside != nil
+	if !outside {
+		err = p.record(plan)
+	}
+	if err == nil && !armed {
+		err = p.arm(ctx, plan)
+	}
+	switch {
+	case err != nil:
+		return err
+	case outside:
+		return p.playOutside(ctx, plan)
+	}
+	if err := p.waitOut(ctx, plan); err != nil {
+		return err
+	}
+	return p.recorder.Finish(plan, p.tap.events)
 }
 
 // arm hands a plan to the player, and returns when its lead-in begins.
@@ -121,7 +136,7 @@ func (p *performance) readBeforeScript(ctx context.Context) error {
 	return err
 }
 
-// waitOut keeps the session open until the plan has been played, and checks what was on the wire.
+// waitOut keeps the session open until the plan has been played.
 func (p *performance) waitOut(ctx context.Context, plan *stimulus.Plan) error {
 	for now := p.tap.Now(); now < plan.End; now = p.tap.Now() {
 		// A keep-alive near a pulse would only compete with it for the bus.
@@ -135,8 +150,5 @@ func (p *performance) waitOut(ctx context.Context, plan *stimulus.Plan) error {
 		}
 	}
 	// The loop may have been held up past the end, with echoes still queued.
-	if err := p.tap.wait(ctx, p.tap.Now()); err != nil {
-		return err
-	}
-	return p.recorder.Finish(plan, p.tap.events)
+	return p.tap.wait(ctx, p.tap.Now())
 }

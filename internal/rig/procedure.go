@@ -54,6 +54,8 @@ type performance struct {
 	plays    uint64
 	// willPlay says that the Procedure has a script.
 	willPlay bool
+	// overran says that the outside rig's program outlasted the last script, and that nothing was read since.
+	overran bool
 	// lapped is the time up to which the phases have been counted.
 	lapped time.Duration
 }
@@ -93,11 +95,16 @@ func (p *performance) perform(ctx context.Context) error {
 func (p *performance) act(ctx context.Context, action trial.Action) error {
 	switch action.Kind {
 	case trial.ActionRead:
+		p.overran = false
 		return p.read(ctx, action.Duration)
 	case trial.ActionPlay:
 		return p.play(ctx, action.Script, false)
 	case trial.ActionWait:
 		return p.tap.wait(ctx, p.tap.Now()+action.Duration)
+	case trial.ActionPowerOff:
+		if p.overran {
+			return errCutLate
+		}
 	default:
 	}
 	p.recording.Done = append(p.recording.Done, trial.DoneAction{Kind: action.Kind, Time: p.now(), Snapshots: len(p.recording.Snapshots)})

@@ -84,6 +84,8 @@ const (
 	ReasonControlFailed Reason = "control_failed"
 	// ReasonReadoutCommand marks the failure of a user's program while the records were read.
 	ReasonReadoutCommand Reason = "readout_command"
+	// ReasonRigCommand marks the failure of the outside rig that plays the acceleration, or of its program.
+	ReasonRigCommand Reason = "rig_command"
 )
 
 // Reasons lists the reason codes that go with the verdict.
@@ -103,7 +105,7 @@ func (v Verdict) Reasons() []Reason {
 		return []Reason{
 			ReasonBusOff, ReasonErrorPassive, ReasonNoAck, ReasonQueueFull, ReasonLinkDown, ReasonOverflow,
 			ReasonClockStep, ReasonFramesLost, ReasonForeignSender, ReasonSilent, ReasonDiagnostics,
-			ReasonStoreFull, ReasonLocked, ReasonNoModel, ReasonControlFailed, ReasonReadoutCommand,
+			ReasonStoreFull, ReasonLocked, ReasonNoModel, ReasonControlFailed, ReasonReadoutCommand, ReasonRigCommand,
 		}
 	}
 	return nil

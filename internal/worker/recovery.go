@@ -154,7 +154,9 @@ func (s *session) waitWhilePaused(ctx context.Context, o *outage, backoff time.D
 
 // remedies lists what may help after a control trial, the mildest first.
 func remedies(control trial.Result) []trial.Remedy {
-	ofTheHost := []trial.Reason{trial.ReasonOverflow, trial.ReasonClockStep, trial.ReasonForeignSender, trial.ReasonReadoutCommand}
+	ofTheHost := []trial.Reason{
+		trial.ReasonOverflow, trial.ReasonClockStep, trial.ReasonForeignSender, trial.ReasonReadoutCommand, trial.ReasonRigCommand,
+	}
 	switch {
 	case control.Reason == trial.ReasonStoreFull:
 		return []trial.Remedy{trial.RemedyErase, trial.RemedyReset, trial.RemedyPowerCycle}

@@ -11,6 +11,9 @@ const remedyNoAck = "Check that the ECU has power, that both ends use one bitrat
 
 // remedy names the likeliest causes of a reason on a bench that is being set up.
 func (e *examination) remedy(reason trial.Reason) string {
+	if e.Stimulus.Wiring.Outside != nil && reason == trial.ReasonStimulusLevel {
+		return "Check that the rig plays each row at its time, and injection.rig.marks and uncertainty. X is negative in a frontal crash."
+	}
 	switch diagnostics := e.Config.Diagnostics; reason {
 	case trial.ReasonNoRecord:
 		return "The ECU did not take the pulse for a crash. Check injection (signal, unit, counter and checksum), what the ECU needs " +
@@ -37,6 +40,8 @@ func (e *examination) remedy(reason trial.Reason) string {
 		return "That was this machine, and may not happen again. Run the doctor once more."
 	case trial.ReasonReadoutCommand:
 		return "Run that command by hand. It must exit with 0, and readout.command must print one record and nothing else."
+	case trial.ReasonRigCommand:
+		return "The program of injection.rig.command must play the waveform, mark its moment once, and exit with 0 within injection.rig.timeout."
 	default:
 		if e.Config.Bus.Kind == app.BusProcess {
 			return "Mend the program of bus.command. Its standard error is in the log above."

@@ -1,6 +1,7 @@
 package acquire
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -30,6 +31,9 @@ func (o Options) fullPacket() can.Frame {
 // budget is how many DAQ packets can be sent in each period without delaying the stimulus.
 func (o Options) budget() (int, error) {
 	packet, stimulus := o.fullPacket(), o.Rig.Stimulus
+	if stimulus.Wiring.Outside != nil {
+		return 0, errors.New("injection.mode: each pass must start at a set time, which the mode command cannot promise; use stream or parameters")
+	}
 	each, taken := can.FrameTime(&packet, o.Link.Bitrate, o.Link.DataBitrate), 0.0
 	ids := []can.ID{o.Rig.Diagnostics.RequestCANID(), o.Rig.Diagnostics.ResponseCANID()}
 	if o.Link.Shared {

@@ -39,6 +39,11 @@ type Plan struct {
 	raws    trial.Axes[[]uint64]
 	// order is the frame that asks another rig to play the samples.
 	order can.Frame
+	// waveform spans the rows for an outside rig. The plan is unplaced until that rig marks its moment,
+	// which then moves Origin on by delay.
+	waveform           trial.Span
+	unplaced           bool
+	delay, uncertainty time.Duration
 }
 
 // Plan lays out a script that begins soon after now, with its origin at a multiple of grid. The
@@ -85,6 +90,8 @@ func (s *Stimulus) Plan(script trial.Script, variation uint64, now, grid time.Du
 	}
 	if s.Wiring.Request != nil {
 		err = p.writeOrder()
+	} else if s.Wiring.Outside != nil {
+		err = p.layOutWaveform(moving)
 	}
 	return p, cmp.Or(p.checkLocking(), err)
 }
@@ -107,6 +114,9 @@ func (s *Stimulus) leadIn(script trial.Script, first int) time.Duration {
 	if s.rules.Model != nil && s.rules.Model.Kind == edr.WakeUp {
 		// A crash that is too soft for the algorithm has its time zero up to a recording window earlier.
 		slack += s.rules.Recording.Window
+	}
+	if s.Wiring.Outside != nil {
+		slack += 2 * wiring.MostUncertainty
 	}
 	var cycle time.Duration
 	for _, drive := range s.Wiring.Elements() {

@@ -8,6 +8,7 @@ import (
 
 	"edrbench/internal/can"
 	"edrbench/internal/rig/wiring"
+	"edrbench/internal/trial"
 )
 
 // goldenStep is 2^64 divided by the golden ratio: its multiples stay far apart on the circle.
@@ -104,7 +105,7 @@ func (p *Plan) apply(message *wiring.Message, due time.Duration, frame *can.Fram
 		}
 	}
 	for i := range p.overrides {
-		if o := &p.overrides[i]; o.message == message && o.signal != nil && o.Holds(p.Millis(due)) {
+		if o := &p.overrides[i]; o.message == message && o.signal != nil && p.holds(o.Span, due) {
 			o.signal.Put(frame, o.raw)
 		}
 	}
@@ -113,14 +114,19 @@ func (p *Plan) apply(message *wiring.Message, due time.Duration, frame *can.Fram
 
 func (p *Plan) silenced(message *wiring.Message, due time.Duration) bool {
 	return slices.ContainsFunc(p.overrides, func(o override) bool {
-		return o.message == message && o.signal == nil && o.Holds(p.Millis(due))
+		return o.message == message && o.signal == nil && p.holds(o.Span, due)
 	})
 }
 
+// holds reports whether a span includes a time on the bus's clock. Nothing is timed by an origin that is not yet known.
+func (p *Plan) holds(span trial.Span, t time.Duration) bool {
+	return span.Holds(p.Millis(t)) && (!p.unplaced || span == trial.Always())
+}
+
 // position is where in its period a drive stands at time t. Each variation moves every drive on by
-// the golden section, so trials close together never look alike.
+// the golden section, so trials close together never look alike. A late rig does not make a drive jump.
 func (p *Plan) position(drive uint64, period, t time.Duration) float64 {
 	phase := float64((p.variation+drive*drive)*goldenStep>>11) / (1 << 53)
-	_, position := math.Modf(phase + 1 + float64((t-p.Origin)%period)/float64(period))
+	_, position := math.Modf(phase + 1 + float64((t-p.Origin+p.delay)%period)/float64(period))
 	return position
 }

@@ -97,23 +97,39 @@ func (r *Recorder) Finish(plan *Plan, events []can.Event) error {
 	if timing.SendError.Max >= recording.SendError.Max {
 		recording.SendError = timing.SendError
 	}
-	r.latency, recording.Played.End = timing.Latency, int(math.Ceil(r.first.Millis(plan.End)))
+	recording.Played.End = int(math.Ceil(r.first.Millis(plan.End)))
+	// Our own delay does not move a rig that marks its moment itself.
+	if plan.stimulus.Wiring.Outside == nil {
+		r.latency = timing.Latency
+	}
 	r.Decode(events)
 	if timing.Reason != "" {
 		return &trial.Fault{Reason: timing.Reason, Detail: timing.Detail}
 	}
 	recording.Stimulated = true
-	origin, x := int(r.first.Millis(plan.Origin)), &recording.Acceleration[trial.X]
 	if plan.stimulus.Wiring.Request != nil {
-		// Another rig plays the acceleration, so the plan stands in for the wire.
-		x.Add(r.first.Millis(plan.Begin), 0)
-		for i, g := range plan.samples[trial.X] {
-			x.Add(float64(origin+plan.first+i), g)
-		}
-		x.Add(float64(origin+plan.first+len(plan.samples[trial.X])), 0)
+		r.Take(plan, plan.planned())
 	}
+	origin := int(math.Round(r.first.Millis(plan.Origin)))
 	if detail := plan.checkLevels(recording, origin); detail != "" {
 		return &trial.Fault{Reason: trial.ReasonStimulusLevel, Detail: detail}
 	}
 	return nil
+}
+
+// Take notes the acceleration that another rig played for a plan.
+func (r *Recorder) Take(plan *Plan, played Played) {
+	r.recording.Uncertainty = max(r.recording.Uncertainty, plan.slack())
+	origin, begin, end := r.first.Millis(plan.Origin), r.first.Millis(plan.Begin), r.first.Millis(plan.End)
+	for axis, signal := range played {
+		if len(signal.Times) == 0 {
+			continue
+		}
+		taken := &r.recording.Acceleration[axis]
+		taken.Add(begin, 0)
+		for i := signal.IndexAt(begin - origin); i < len(signal.Times) && origin+signal.Times[i] < end; i++ {
+			taken.Add(max(origin+signal.Times[i], begin), signal.Values[i])
+		}
+		taken.Add(end, 0)
+	}
 }

@@ -108,8 +108,8 @@ func (s *Stimulus) compose(script trial.Script, span trial.Span) (samples trial.
 		switch {
 		case pulse.Axis != trial.X && pulse.Axis != trial.Y:
 			return samples, fmt.Errorf("there is no axis %d", pulse.Axis)
-		case pulse.Axis == trial.Y && s.Wiring.Axes[trial.Y] == nil:
-			return samples, errors.New("a lateral pulse needs injection.acceleration.lateral_signal")
+		case pulse.Axis == trial.Y && !s.Wiring.Lateral():
+			return samples, errors.New("a lateral pulse needs injection.acceleration.lateral_signal or, in the mode command, injection.rig.lateral")
 		case samples[pulse.Axis] == nil:
 			samples[pulse.Axis] = make([]float64, len(x))
 		}

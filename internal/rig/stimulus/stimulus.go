@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"edrbench/internal/can"
@@ -151,7 +152,11 @@ func (s *Stimulus) CrashLength() int { return len(s.Pulse) }
 // Load is the share of a bus that the cyclic frames take at worst.
 func (s *Stimulus) Load(bitrate, dataBitrate int) float64 {
 	load := 0.0
-	for _, message := range s.Wiring.Cyclic {
+	messages := s.Wiring.Cyclic
+	if outside := s.Wiring.Outside; outside != nil && outside.Mirror == wiring.MirrorOnCAN {
+		messages = append(slices.Clip(messages), outside.Mirrored[trial.X].Message)
+	}
+	for _, message := range messages {
 		load += float64(can.FrameTime(&message.Template, bitrate, dataBitrate)) / float64(message.Cycle)
 	}
 	return load

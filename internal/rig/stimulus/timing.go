@@ -132,7 +132,7 @@ func (p *Plan) critical(e *can.Event) bool {
 	if wires.Request != nil {
 		return e.Frame.ID == wires.Request.Message.ID
 	}
-	if e.Frame.ID != wires.Acceleration.Message.ID {
+	if wires.Outside != nil || e.Frame.ID != wires.Acceleration.Message.ID {
 		return false
 	}
 	t := int(math.Round(p.Millis(e.Due)))
@@ -149,6 +149,8 @@ func (s *Stimulus) SpoiledShare(events []can.Event) float64 {
 	criticalTime := message.Cycle
 	if s.Wiring.Acceleration != nil {
 		criticalTime = time.Duration(len(s.Pulse)+1) * time.Millisecond
+	} else if s.Wiring.Outside != nil {
+		criticalTime = 0
 	}
 	trialTime := s.leadIn(trial.Script{}, 0) + s.rules.Crash.MaxSpan
 	first, last := can.Never, time.Duration(0)

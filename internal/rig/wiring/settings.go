@@ -12,10 +12,11 @@ import (
 // Mode is how the acceleration reaches the ECU.
 type Mode string
 
-// The bench streams the acceleration itself, or asks another rig to play it.
+// The bench streams the acceleration itself, or asks another rig to play it: by a frame, or through a program.
 const (
 	Stream     Mode = "stream"
 	Parameters Mode = "parameters"
+	Command    Mode = "command"
 )
 
 // InjectionSettings says how the trivial event and the crash are delivered.
@@ -23,6 +24,7 @@ type InjectionSettings struct {
 	Mode         Mode                 `json:"mode"`
 	Acceleration AccelerationSettings `json:"acceleration"`
 	Parameters   ParameterSettings    `json:"parameters"`
+	Rig          RigSettings          `json:"rig"`
 }
 
 // AccelerationSettings names the signal that carries the longitudinal acceleration at 1 kHz.

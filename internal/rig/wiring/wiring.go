@@ -24,7 +24,7 @@ const (
 	MaxSignals = 512
 )
 
-// Wiring is everything that the bench sends, but for diagnostics. One of Acceleration and Request is set.
+// Wiring is everything that the bench sends, but for diagnostics. One of Acceleration, Request and Outside is set.
 type Wiring struct {
 	// Cyclic holds the restbus, after the acceleration's message if that is streamed.
 	Cyclic       []*Message
@@ -32,6 +32,7 @@ type Wiring struct {
 	// Axes holds Acceleration and, if the bench has one, the lateral signal of the same message.
 	Axes    trial.Axes[*Acceleration]
 	Request *Request
+	Outside *Outside
 
 	database *dbc.Database
 }
@@ -74,8 +75,12 @@ func New(sources Sources, injection InjectionSettings, restbus []CyclicSettings)
 		if w.Request, err = sources.request(injection.Parameters); err != nil {
 			return nil, fmt.Errorf("injection.parameters: %w", err)
 		}
+	case Command:
+		if w.Outside, err = sources.outside(injection); err != nil {
+			return nil, err
+		}
 	default:
-		return nil, fmt.Errorf("injection.mode: %w", suggest.Unknown("mode", injection.Mode, []Mode{Stream, Parameters}))
+		return nil, fmt.Errorf("injection.mode: %w", suggest.Unknown("mode", injection.Mode, []Mode{Stream, Parameters, Command}))
 	}
 	if len(restbus) > MaxMessages {
 		return nil, fmt.Errorf("restbus: more than the limit of %d messages", MaxMessages)
@@ -153,6 +158,11 @@ func (w *Wiring) checkElements() error {
 			"or an old record could pass for a new one")
 	}
 	return nil
+}
+
+// Lateral reports whether the bench can play a lateral acceleration.
+func (w *Wiring) Lateral() bool {
+	return w.Axes[trial.Y] != nil || w.Outside != nil && w.Outside.Lateral
 }
 
 // Messages lists every message that the bench sends.

@@ -1,0 +1,33 @@
+//go:build cankernel
+
+package cli
+
+import (
+	"fmt"
+	"path/filepath"
+	"testing"
+
+	"edrbench/internal/can/bustest"
+	"edrbench/internal/trial"
+)
+
+func TestKernelVMCanplayerGivesTheVerdictsOfStream(t *testing.T) {
+	bustest.RequireVM(t)
+	script, err := filepath.Abs("../../configs/rig/canplayer.sh")
+	noError(t, err)
+	bench := briefBenchWith(t, fmt.Sprintf("injection: {mode: command, rig: "+
+		"{command: [%q, vcan0], timeout: 2m, marker_id: 0x07F, marks: start, mirror: can, lateral: true}}\n", script))
+	launchSim(t, "--interface vcan0 --config "+bench)
+
+	const search = " --seed 4 --trials 3"
+	data := t.TempDir()
+	launchLine(t, "run --interface vcan0 --config "+bench+search+" --data "+data).expectEnd(t, exitOK)
+	played := readHistory(t, data)
+	played.expectInProcessArchive(t, "--config "+briefBench+search)
+	for _, run := range played.trials {
+		t.Logf("%v: %s (%s)", run.Point, run.Reason, run.Detail)
+		if run.Verdict == trial.Error {
+			t.Errorf("trial %d is an error", run.ID)
+		}
+	}
+}
