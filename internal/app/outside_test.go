@@ -15,6 +15,7 @@ import (
 
 	"edrbench/internal/can"
 	"edrbench/internal/conform"
+	"edrbench/internal/edr"
 	"edrbench/internal/rig/wiring"
 	"edrbench/internal/trial"
 )
@@ -25,10 +26,12 @@ type outsideRig struct {
 	signals trial.Axes[*wiring.Acceleration]
 	marks   wiring.Moment
 	// It starts after delay, sends the marker markers times, and plays what distort makes of each row.
-	delay    time.Duration
-	markers  int
-	distort  func(ms, g float64) float64
-	badCRC   bool
+	delay   time.Duration
+	markers int
+	distort func(ms, g float64) float64
+	badCRC  bool
+	// pause lists the rows that are not sent.
+	pause    trial.Span
 	queue    []can.Event
 	nextLook time.Duration
 }
@@ -63,6 +66,9 @@ func (r *outsideRig) Step(now time.Duration, frame *can.Frame) bool {
 		for axis, g := range []float64{r.distort(ms, x), y} {
 			raw, _ := r.signals[axis].Raw(g)
 			r.signals[axis].Signal.Put(&e.Frame, raw)
+		}
+		if r.pause.Holds(ms) {
+			continue
 		}
 		if !r.badCRC {
 			message.Protection.Apply(&e.Frame, uint64(i))
@@ -159,6 +165,7 @@ func TestABadRigNeverFailsTheECU(t *testing.T) {
 		"has a bad CRC":      {onCAN, "", func(r *outsideRig) { r.badCRC = true }, rigs, "not valid"},
 		"plays nothing":      {onCAN, "", distorted(func(_, _ float64) float64 { return 0 }), trial.ReasonStimulusLevel, "did not play"},
 		"has the wrong sign": {onCAN, "", distorted(func(_, g float64) float64 { return -g }), trial.ReasonStimulusLevel, "did not play"},
+		"pauses":             {onCAN, "", func(r *outsideRig) { r.pause = trial.Span{Start: -250, End: -186} }, trial.ReasonLateFrames, "no frame"},
 		"writes no file":     {inFile, "", nil, rigs, "what it played"},
 		"writes half a file": {inFile, `head -n 200 "$1" >"$2"`, nil, trial.ReasonStimulusLevel, "did not play"},
 		"prints no moment":   {"marks: crash", "echo done", nil, rigs, "must print one line"},
@@ -179,6 +186,18 @@ func TestABadRigNeverFailsTheECU(t *testing.T) {
 	}
 }
 
+func TestARigsPrintedMomentMovesTheRecording(t *testing.T) {
+	opened, _ := openOutside(t, "timeout: 2m", `echo crash $(($(date +%s) + 30)) 7`, "")
+	result, err := opened.Run(t.Context(), trial.Request{Control: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	// The lead-in takes over 6 s, and the rig is at least 29 s late.
+	if r := result.Evidence.Recording; r.Fault != nil || r.Played.Start > -35_000 || r.Uncertainty != 7 || r.Snapshots[1].Began < 0 {
+		t.Errorf("got %v, played from %d ms, give or take %d", r.Fault, r.Played.Start, r.Uncertainty)
+	}
+}
+
 func TestTimedSignalsFollowALateRig(t *testing.T) {
 	opened, outside := openOutside(t, onCAN+", marks: start", "", "sim: {faults: [none]}")
 	outside.delay = 3 * time.Second
@@ -196,8 +215,14 @@ func TestTimedSignalsFollowALateRig(t *testing.T) {
 }
 
 func TestCharacterizeAndConformThroughAnOutsideRig(t *testing.T) {
+	var model *edr.Model
 	for _, marks := range []string{"crash", "start"} {
 		opened, _ := openOutside(t, onCAN+", uncertainty: 1ms, marks: "+marks, "", "sim: {faults: [none], variant: 3}")
+		if model != nil {
+			if _, err := opened.Identify(t.Context()); err != nil || opened.UseModel(model) != nil {
+				t.Fatal("the model cannot be used again: ", err)
+			}
+		}
 		catalogue, err := opened.setup.Conformance(conform.Options{Only: []string{"delta_v", "pre_crash"}})
 		if err != nil {
 			t.Fatal(err)
@@ -208,7 +233,7 @@ func TestCharacterizeAndConformThroughAnOutsideRig(t *testing.T) {
 				t.Fatalf("marks: %s, %v: got %s (%s), %v", marks, point, result.Reason, result.Detail, err)
 			}
 		}
-		if opened.Model() == nil {
+		if model = opened.Model(); model == nil {
 			t.Error("no model was learnt")
 		}
 		for _, clause := range catalogue.Clauses {

@@ -37,7 +37,7 @@ type call struct {
 
 // playOutside has another rig play an armed plan's acceleration, and records the plan at the moment that the rig marks.
 func (p *performance) playOutside(ctx context.Context, plan *stimulus.Plan) error {
-	c := &call{performance: p, outside: p.Stimulus.Wiring.Outside, asked: plan, seen: len(p.tap.events)}
+	c := &call{performance: p, outside: p.Stimulus.Wiring.Outside, asked: plan}
 	err := c.run(ctx)
 	// Even a rig that failed may have played a crash, which the next trial must wait out.
 	if err = cmp.Or(err, p.record(cmp.Or(c.placed, plan))); err != nil {
@@ -147,7 +147,7 @@ func (c *call) attend(ctx context.Context, until time.Duration) error {
 func (c *call) findMarker() (err error) {
 	marker, sent := c.outside.Marker()
 	for ; sent && err == nil && c.seen < len(c.tap.events); c.seen++ {
-		if e := &c.tap.events[c.seen]; e.Frame.ID != marker || e.Echo {
+		if e := &c.tap.events[c.seen]; e.Frame.ID != marker || e.Echo || e.At < c.asked.Begin {
 			continue
 		} else if c.placed != nil {
 			return stimulus.RigFault(fmt.Errorf("it sent the marker %v more than once for one waveform", marker))

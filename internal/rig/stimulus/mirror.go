@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"edrbench/internal/can"
 	"edrbench/internal/edr"
@@ -67,7 +68,7 @@ func (p *Plan) Played(events []can.Event, filed Played) (played Played, err erro
 	switch p.stimulus.Wiring.Outside.Mirror {
 	case wiring.MirrorOnCAN:
 		if played, err = p.mirrored(events); err != nil {
-			return played, RigFault(err)
+			return played, err
 		}
 	case wiring.MirrorInFile:
 		played = filed
@@ -88,6 +89,7 @@ func (p *Plan) mirrored(events []can.Event) (played Played, _ error) {
 	message := signals[trial.X].Message
 	checker := message.Protection.NewChecker()
 	moving := trial.Span{Start: p.waveform.Start + restingRows/2, End: p.waveform.End - restingRows/2}
+	var previous time.Duration
 	for i := range events {
 		e := &events[i]
 		if e.Frame.ID != message.ID || e.Echo || e.At < p.Begin || e.At > p.End {
@@ -99,8 +101,14 @@ func (p *Plan) mirrored(events []can.Event) (played Played, _ error) {
 		}
 		// An ECU may drop such a frame. At rest that does no harm, and a rig may start its counter anew there.
 		if flaw != nil && moving.Holds(t) {
-			return played, fmt.Errorf("its frame of %s at %.0f ms is not valid: %w", message.Name, t, flaw)
+			return played, RigFault(fmt.Errorf("its frame of %s at %.0f ms is not valid: %w", message.Name, t, flaw))
 		}
+		// Nothing says for how long an ECU holds an acceleration whose frames have stopped.
+		if gap := e.At - previous; gap > p.stimulus.MaxLateness && moving.Holds(p.Millis(previous)) && slices.ContainsFunc(played[:], endsInMotion) {
+			return played, &trial.Fault{Reason: trial.ReasonLateFrames, Detail: fmt.Sprintf(
+				"the rig sent no frame of %s for %v before %.0f ms", message.Name, gap.Round(time.Millisecond), t)}
+		}
+		previous = e.At
 		for axis, signal := range signals {
 			if signal != nil && flaw == nil {
 				played[axis].Add(t, signal.Read(&e.Frame))
@@ -108,9 +116,13 @@ func (p *Plan) mirrored(events []can.Event) (played Played, _ error) {
 		}
 	}
 	if len(played[trial.X].Values) == 0 {
-		return played, fmt.Errorf("it mirrors on CAN, and no valid frame of %s was seen", message.Name)
+		return played, RigFault(fmt.Errorf("it mirrors on CAN, and no valid frame of %s was seen", message.Name))
 	}
 	return played, nil
+}
+
+func endsInMotion(signal trial.Signal) bool {
+	return len(signal.Values) > 0 && signal.Values[len(signal.Values)-1] != 0
 }
 
 // departure says where an axis as played first differs from the plan, or is empty. It compares the changes of speed in
