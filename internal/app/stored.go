@@ -9,6 +9,7 @@ import (
 
 	"edrbench/internal/config"
 	"edrbench/internal/input/strictyaml"
+	"edrbench/internal/rig/wiring"
 	"edrbench/internal/sim"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
@@ -57,6 +58,10 @@ func StoredIn(data string, c store.Campaign, purpose Purpose) Stored {
 	}
 	s.addFiles(c.Provenance.Files)
 	s.addBus(c.Bench, purpose)
+	// No outside rig reaches the in-process bus. The simulated ECU takes the same message from the bench itself.
+	if key := "injection.mode"; c.Bench.Simulated && purpose == ForReplay && c.Provenance.Setting(key) == string(wiring.Command) {
+		s.Add(config.NewFile, key, string(wiring.Stream))
+	}
 	if c.Conformance != nil {
 		s.Add(config.NamedFile, "campaign.name", c.Name)
 	} else if purpose != ForServe || c.Origin == store.OriginConfig {

@@ -24,10 +24,11 @@ func TestKernelVMCanplayerGivesTheVerdictsOfStream(t *testing.T) {
 	launchLine(t, "run --interface vcan0 --config "+bench+search+" --data "+data).expectEnd(t, exitOK)
 	played := readHistory(t, data)
 	played.expectInProcessArchive(t, "--config "+briefBench+search)
+	// The report prints this command for the finding.
+	launchLine(t, "replay --t-start -885 --t-end -504 --bus sim --campaign 1 --data "+data).expectEnd(t, exitOK, "no_record")
 	for _, run := range played.trials {
-		t.Logf("%v: %s (%s)", run.Point, run.Reason, run.Detail)
 		if run.Verdict == trial.Error {
-			t.Errorf("trial %d is an error", run.ID)
+			t.Errorf("trial %d: %s: %s", run.ID, run.Reason, run.Detail)
 		}
 	}
 }

@@ -60,7 +60,7 @@ func (c *call) run(ctx context.Context) error {
 	if err != nil {
 		return stimulus.RigFault(err)
 	}
-	defer os.RemoveAll(folder)
+	defer func() { _ = os.RemoveAll(folder) }()
 	waveform, mirror := filepath.Join(folder, "waveform.csv"), filepath.Join(folder, "played.csv")
 	if err := os.WriteFile(waveform, c.asked.Waveform(), 0o600); err != nil {
 		return stimulus.RigFault(err)
