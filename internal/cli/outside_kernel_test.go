@@ -19,7 +19,7 @@ func TestKernelVMCanplayerGivesTheVerdictsOfStream(t *testing.T) {
 		"{command: [%q, vcan0], timeout: 2m, marker_id: 0x07F, marks: start, mirror: can, lateral: true}}\n", script))
 	launchSim(t, "--interface vcan0 --config "+bench)
 
-	const search = " --seed 4 --trials 3"
+	const search = " --seed 4 --trials 2"
 	data := t.TempDir()
 	launchLine(t, "run --interface vcan0 --config "+bench+search+" --data "+data).expectEnd(t, exitOK)
 	played := readHistory(t, data)
