@@ -86,6 +86,11 @@ linters:
           list-mode: lax
           deny: *project
           allow: [edrbench/internal/input, edrbench/internal/trial, edrbench/internal/edr, edrbench/internal/region/coverage, edrbench/internal/search, edrbench/internal/store]
+        fleet:
+          files: ["**/internal/fleet/*.go", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [edrbench/internal/input, edrbench/internal/trial]
         store:
           files: ["**/internal/store/**", "!$test"]
           list-mode: lax

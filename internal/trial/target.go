@@ -36,17 +36,19 @@ func (t Target) Same(other Target) bool {
 	return t == other
 }
 
-// SameFirmware reports whether both are ECUs of one type, on one kind of bus. The faults that a simulated ECU lists
-// stand for the defects of one unit, so they may differ.
-func (t Target) SameFirmware(other Target) bool {
-	firmware := func(t Target) string {
-		name := cmp.Or(t.Firmware, t.ECU)
-		if t.OwnSimulator() {
-			name, _, _ = strings.Cut(name, " (faults: ")
-		}
-		return name
+// FirmwareName is the identification without what differs between units. The faults that a simulated ECU lists
+// stand for the defects of one unit.
+func (t Target) FirmwareName() string {
+	name := cmp.Or(t.Firmware, t.ECU)
+	if t.OwnSimulator() {
+		name, _, _ = strings.Cut(name, " (faults: ")
 	}
-	return t.Bus == other.Bus && t.Simulated == other.Simulated && (t.ECU == other.ECU || firmware(t) == firmware(other))
+	return name
+}
+
+// SameFirmware reports whether both are ECUs of one type, on one kind of bus.
+func (t Target) SameFirmware(other Target) bool {
+	return t.Bus == other.Bus && t.Simulated == other.Simulated && (t.ECU == other.ECU || t.FirmwareName() == other.FirmwareName())
 }
 
 // OwnSimulator reports whether the ECU is edrbench's simulator.
