@@ -183,7 +183,7 @@ func (s *study) bracketGap(ctx context.Context, burst []float64) (joined, parted
 				gap += firstGap * growth * lost
 			}
 			continue
-		case s.startsWithMarker(seen):
+		case s.startsWithMarker(seen) || s.triggeredAsleep(seen, next, len(burst)):
 			parted = gap
 		default:
 			joined = gap
@@ -215,6 +215,15 @@ func (s *study) startsWithMarker(seen sighting) bool {
 		expected = edr.Range{Low: alone + earliest - zeroTolerance, High: alone + markerWakingTime}
 	}
 	return explains([]edr.Range{expected}, seen.zeros)
+}
+
+// triggeredAsleep reports whether a record starts a whole recording window before the marker, and not with the burst.
+// The two together then reached the recording level while the ECU was asleep, before the marker had woken it.
+func (s *study) triggeredAsleep(seen sighting, p probe, burstTime int) bool {
+	window, burstStart := float64(edr.Millis(s.rules.Recording.Window)), -float64(p.marker)
+	return s.model.Kind == edr.WakeUp &&
+		explains([]edr.Range{{Low: -window, High: float64(len(p.g)-p.marker) - window}}, seen.zeros) &&
+		!explains([]edr.Range{{Low: burstStart - s.model.Lag.High/2, High: burstStart + float64(burstTime)}}, seen.zeros)
 }
 
 // holdBetween is the range of holds with which one probe can be a single event, and another can be two.

@@ -95,12 +95,12 @@ func (c *candidates) zeros(d edr.Detector, first int, g []float64) []edr.Range {
 	}
 	if !activity.SurelyAwake(early) || !activity.SurelyAwake(reached) {
 		// A crash that is too soft for the algorithm is recorded from either end of the recording window,
-		// or from where a continuous algorithm would have started.
+		// or from within the window in which a continuous algorithm would have started.
 		activation, t := c.rules.Activation, first
 		for t < reached && math.Abs(motion.Change(t-edr.Millis(activation.Window), t)) <= activation.DeltaV {
 			t++
 		}
-		zeros = append(zeros, edr.Exactly(float64(t-edr.Millis(activation.Window))))
+		zeros = append(zeros, edr.Range{Low: float64(t - edr.Millis(activation.Window)), High: float64(t)})
 		for _, back := range []int{window, 0} {
 			zeros = append(zeros, edr.Range{Low: float64(early - back), High: float64(reached - back)})
 		}

@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	variants     = flag.Int("variants", 10, "lawful variants of the simulated ECU to characterise")
+	variants     = flag.Int("variants", 8, "lawful variants of the simulated ECU to characterise")
 	firstVariant = flag.Int("first-variant", 1, "the seed of the first")
 )
 
@@ -37,7 +37,12 @@ func awkwardPoint(random *rand.Rand) trial.Point {
 }
 
 func TestALawfulECUIsLearntAndNeverFails(t *testing.T) {
+	// This variant's record of a crash that is too soft to wake it starts with that crash.
+	seeds := map[int]bool{42: true}
 	for seed := *firstVariant; seed < *firstVariant+*variants; seed++ {
+		seeds[seed] = true
+	}
+	for seed := range seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			benchFile := fmt.Sprintf("profile: r160\nsim: {faults: [none], variant: %d}", seed)

@@ -50,7 +50,7 @@ func (c *crashCase) checkTimeZero() []trial.Check {
 		// A zero-mean trivial event leaves a series that is mostly rounding.
 		explained = max(step, float64(len(s.Times))*step/8)
 	}
-	if inside > explained {
+	if inside > explained && !c.showsTrivialEventWell(s) {
 		elsewhere, misfit := c.bestZero(s, c.span.Start-edr.Millis(c.Rules.Crash.Span), c.event.end)
 		// A gentle pulse at a wrong gain can look like a trivial event, so that explanation competes too.
 		const anyGain = 1
@@ -65,6 +65,12 @@ func (c *crashCase) checkTimeZero() []trial.Check {
 		Recorded: new(float64(zero)), Passed: check.Passed,
 	}}
 	return []trial.Check{check}
+}
+
+// showsTrivialEventWell reports whether a learnt ECU's record ends before the crash, and is accurate. A periodic
+// event's series is a few steps high, so among its many periods one fits better than the first by chance.
+func (c *crashCase) showsTrivialEventWell(s series) bool {
+	return c.Rules.Model != nil && c.event.reached-c.event.zero > edr.Millis(c.Rules.Crash.Span) && c.checkSeries(s.axis)[0].Passed
 }
 
 // bestZero is the time zero in a range with the least squared error. Among equals it takes the one

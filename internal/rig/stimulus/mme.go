@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -96,7 +97,7 @@ func (c mmeChannel) checkKind() error {
 		return errors.New("it has no samples; name the file of one channel, such as Channel/TEST.001")
 	case strings.EqualFold(c.header["reference channel"], "explicit"):
 		return errors.New("its times are in another channel; save both as the columns of a CSV file")
-	case len(direction) == 1 && strings.Contains("YZR", strings.ToUpper(direction)):
+	case slices.Contains([]string{"Y", "Z", "R"}, strings.ToUpper(direction)):
 		return fmt.Errorf("its direction is %s; name a channel in direction X", direction)
 	}
 	return nil
