@@ -23,11 +23,16 @@ type view struct {
 
 // evidence is what a fit looks at.
 type evidence struct {
-	span     float64
-	centre   shape.Vec
-	failures int
-	hull     shape.Polygon
-	extent   shape.Extent
+	span   float64
+	centre shape.Vec
+	// failures counts the failing points, and failedRuns also their reruns that failed.
+	failures, failedRuns int
+	// fringe is how far inside a shape its blurred edge reaches.
+	fringe float64
+	// depth is how many passes in a row are kept in each direction.
+	depth  int
+	hull   shape.Polygon
+	extent shape.Extent
 	// spread is that of the hull's corners.
 	spread shape.Spread
 	// convex serves the families that hold the whole hull, concave the others.
@@ -36,10 +41,14 @@ type evidence struct {
 
 // gather picks the evidence about a region. The guide is the last best shape, or nil, and the
 // witnesses are passes to include.
-func (u *update) gather(r *Region, guide shape.Shape, witnesses []shape.Vec) *evidence {
+func (u *update) gather(r *Region, guide shape.Shape, witnesses []shape.Vec, blur float64) *evidence {
 	// The first tests are spread over the whole space, and rule out large shapes.
 	const background, sampledInside, sampledFailures = 600, 48, 64
 	e := &evidence{span: u.plane.span, failures: len(r.Failures), hull: shape.Hull(r.Failures)}
+	e.failedRuns, e.fringe, e.depth = e.failures, rampWidth*blur, steadyDepth
+	if blur > 0 || u.flake > noticeable {
+		e.depth = noisyDepth
+	}
 	e.centre = shape.ExtentOf(u.plane.bounds).Middle()
 	e.extent = shape.ExtentOf(e.hull)
 	e.spread = shape.SpreadOf(e.hull)
@@ -77,11 +86,28 @@ func (u *update) gather(r *Region, guide shape.Shape, witnesses []shape.Vec) *ev
 			outside = append(outside, v)
 		}
 	}
-	e.convex = view{failures: e.hull, blockers: slices.Concat(outside, others), foreign: len(outside), enclosed: len(inside)}
+	for _, rerun := range u.plane.rerunsOf(r.Failures) {
+		if rerun.failed {
+			e.failedRuns++
+		} else {
+			inside = append(inside, rerun.at)
+		}
+	}
+	// Whether a pass near the hull's edge is in the fringe depends on the shape.
+	var rim []shape.Vec
+	if blur > 0 {
+		rim = slices.DeleteFunc(slices.Clone(inside), func(v shape.Vec) bool { return e.hull.EnclosesBy(v, e.fringe) })
+		u.work += 100 * len(inside)
+	}
+	some := shape.Thin(rim, sampledInside)
+	e.convex = view{
+		failures: e.hull, blockers: slices.Concat(some, outside, others), foreign: len(some) + len(outside),
+		sampled: len(some), weight: float64(len(rim)) / float64(max(len(some), 1)), enclosed: len(inside) - len(rim),
+	}
 	sample := shape.Thin(inside, sampledInside)
 	e.concave = view{
 		failures: slices.Concat(shape.Thin(r.Failures, sampledFailures), holes.outermost(r.Failures, sampledFailures, 1)),
-		blockers: slices.Concat(sample, holes.outermost(inside, sampledInside, -1), e.convex.blockers),
+		blockers: slices.Concat(sample, holes.outermost(inside, sampledInside, -1), outside, others),
 		sampled:  len(sample),
 		weight:   float64(len(inside)) / float64(max(len(sample), 1)),
 	}

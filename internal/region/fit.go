@@ -31,12 +31,27 @@ type Fit struct {
 	Reach shape.Extent
 	// Suspects are some of the passes deep inside Best.
 	Suspects []shape.Vec
-	// Fitted is the number of failures that it rests on, and Passes the expected number inside it.
+	// Fitted is the number of failures that it rests on, and Passes the expected number inside it, apart
+	// from those in a blurred edge.
 	Fitted int
 	Passes float64
+	// Rate is the share of the tests inside that failed, reruns included and a blurred edge left out. Chance is the
+	// probability that the next one does, given the other regions too.
+	Rate, Chance float64
+	// Blur is the width in milliseconds over which verdicts are mixed at an edge, or 0 if it seems sharp.
+	Blur float64
+	// Halfway is this fit with each side moved to the middle of the blur that it may have. The sides of
+	// Shapes and Best lie beyond every failure.
+	Halfway *Fit
 
-	logEvidence float64
-	hull        shape.Polygon
+	// failedRuns counts the failures and their reruns that failed.
+	failedRuns int
+	// noise is the likelihood of each blur and flake level, or nil if the region says nothing of them.
+	noise *noiseTable
+	// flake and stray are the chances of noise that the fit assumed.
+	flake, stray float64
+	logEvidence  float64
+	hull         shape.Polygon
 	// witnesses are passes that earlier selections of evidence missed.
 	witnesses []shape.Vec
 	// leads has one entry to a family.
@@ -90,7 +105,7 @@ func (u *update) weigh(r *Region, earlier *Fit, floor float64) *Fit {
 
 // restart is a starting point for a fit to other evidence, which gives every family a new chance.
 func (f *Fit) restart() *Fit {
-	start := &Fit{Form: f.Form, Axes: f.Axes, Best: f.Best, witnesses: f.witnesses, leads: slices.Clone(f.leads)}
+	start := &Fit{Form: f.Form, Axes: f.Axes, Best: f.Best, Blur: f.Blur, witnesses: f.witnesses, leads: slices.Clone(f.leads)}
 	for i := range start.leads {
 		start.leads[i].behind = 0
 	}
@@ -114,9 +129,14 @@ func (u *update) estimate(r *Region, earlier *Fit, floor float64) *Fit {
 	var guide shape.Shape
 	if earlier != nil {
 		guide, fit.witnesses, fit.Form, fit.Axes = earlier.Best, earlier.witnesses, earlier.Form, earlier.Axes
+		fit.Blur = earlier.Blur
 		copy(fit.leads, earlier.leads)
 	}
-	e := u.gather(r, guide, fit.witnesses)
+	if earlier == nil || earlier.Fitted == 1 {
+		fit.Blur = u.blur
+	}
+	e := u.gather(r, guide, fit.witnesses, fit.Blur)
+	fit.failedRuns, fit.flake, fit.stray = e.failedRuns, u.flake, u.strayChance
 	s := newSampler(e, &u.flakiness, u.rng)
 	fit.hull, fit.sampler = e.hull, s
 	leader := floor
@@ -149,7 +169,7 @@ func (u *update) estimate(r *Region, earlier *Fit, floor float64) *Fit {
 			p.deepen(s, 6)
 		}
 	}
-	fit.total(u.logStray(e.failures))
+	fit.total(u.logStray(e.failedRuns))
 	for i, p := range fit.populations {
 		if p != nil {
 			fit.leads[i].behind = fit.logEvidence - p.logEvidence
@@ -168,7 +188,7 @@ func (s *sampler) populate(f *family, earlier *gaussian, leader float64) *popula
 		// Sample a family on the axes only if its tightest shape could beat the best family so far.
 		var tight sample
 		f.place(s.evidence, &tight.params, &s.levels)
-		if s.logLikelihood(s.convex.passesInside(s.tighten(f, &s.convex, &tight))) > leader {
+		if passes, _ := s.passesInside(f, &tight, s.tighten(f, &s.convex, &tight)); s.logLikelihood(passes) > leader {
 			p.round(s, independent(params{}))
 		}
 		return p
@@ -192,19 +212,10 @@ func (f *Fit) total(logStray float64) {
 	}
 }
 
-// logStray is the evidence for a failure having no region around it. It is kept low enough for
-// every failure to be followed up.
-func (u *update) logStray(failures int) float64 {
-	if failures > 1 {
-		return math.Inf(-1)
-	}
-	return math.Log(min(0.002+0.03*float64(u.strays), 0.15) / float64(u.seen+100))
-}
-
 // drawShapes draws the shapes of a fit that weigh returned.
 func (u *update) drawShapes(fit *Fit) {
 	const wanted = 24
-	s, logStray := fit.sampler, u.logStray(fit.Fitted)
+	s, logStray := fit.sampler, u.logStray(fit.failedRuns)
 	s.work = 0
 	for _, p := range fit.populations {
 		if p != nil && len(p.samples) > 0 {
@@ -238,7 +249,9 @@ func (u *update) drawShapes(fit *Fit) {
 			}
 		}
 	}
-	fit.Suspects = suspects(fit.Best, &s.concave)
+	fit.Suspects = suspects(fit.Best, &s.concave, s.fringe)
+	runs := float64(fit.failedRuns)
+	fit.Rate, fit.Chance = runs/(runs+math.Round(fit.Passes)), 1-u.flakiness.mean()
 	fit.sampler, fit.populations = nil, nil
 	u.work += s.work + 1500*Draws
 }

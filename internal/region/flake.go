@@ -7,31 +7,31 @@ import (
 	"edrbench/internal/region/shape"
 )
 
+// noticeable is the least flakiness, or change of it, that alters how a region is fitted.
+const noticeable = 0.08
+
 // flakeLevel is a probability that a test inside a region passes, and the belief in it.
 type flakeLevel struct{ rate, belief float64 }
 
 // flakiness is a distribution over such rates.
-type flakiness [4]flakeLevel
+type flakiness [6]flakeLevel
 
-// priorFlakiness has no rate above one in five, because higher rates would let any loose shape explain the verdicts.
-// A flakier region is still found as one, since splitting it would lower the evidence.
-func priorFlakiness() flakiness {
-	return flakiness{{0.002, 0.9}, {0.03, 0.04}, {0.1, 0.045}, {0.2, 0.015}}
-}
-
-// learnFlakiness is the belief about one region, given the verdicts inside all. Some of the prior
-// stays, because one defect may be flaky and another not.
-func learnFlakiness(failures, passes float64, t twins) flakiness {
-	const kept = 0.1
-	f := priorFlakiness()
-	if t.failed == 0 {
-		for i := range f[1:] {
-			f[i+1].belief *= math.Exp(-2 - 6*float64(min(t.passed, 4)))
+// priorFlakiness doubts flakiness until a twin has shown it, because it would let a wrong shape explain the verdicts.
+func priorFlakiness(t twins) flakiness {
+	const rarely = 0.2
+	f := flakiness{{0.002, 0.8}, {0.03, 0.03}, {0.1, 0.04}, {0.25, 0.04}, {0.5, 0.07}, {0.7, 0.01}}
+	total := f[0].belief
+	for i := 1; i < len(f); i++ {
+		// A few failures rule out the high rates anyway, and a twin may well pass at those.
+		if passed := float64(min(t.passed, 4)); t.failed == 0 && f[i].rate < rarely {
+			f[i].belief *= math.Exp(-2 - 6*passed)
+		} else if t.failed == 0 {
+			f[i].belief *= math.Exp(-2 * passed)
 		}
+		total += f[i].belief
 	}
-	total := f.logLikelihood(failures, passes)
-	for i, level := range f {
-		f[i].belief *= kept + (1-kept)*math.Exp(level.logLikelihood(failures, passes)-total)
+	for i := range f {
+		f[i].belief /= total
 	}
 	return f
 }
@@ -60,7 +60,7 @@ func (f *flakiness) mean() float64 {
 // logAdd is log(exp(a) + exp(b)).
 func logAdd(a, b float64) float64 {
 	low, high := min(a, b), max(a, b)
-	if math.IsInf(low, -1) {
+	if !(high-low < 20) {
 		return high
 	}
 	return high + math.Log1p(math.Exp(low-high))
@@ -92,11 +92,11 @@ func (u *update) countTwin(e entry) {
 func (m *Map) WantsTwins() bool { return m.twins.failed == 0 && m.twins.passed < 3+m.seen/200 }
 
 // suspects returns a few of the passes deep inside a shape.
-func suspects(s shape.Shape, v *view) []shape.Vec {
+func suspects(s shape.Shape, v *view, blur float64) []shape.Vec {
 	const most = 4
 	var found []shape.Vec
 	for _, pass := range v.blockers[:v.foreign] {
-		if len(found) < most && s != nil && s.Depth(pass) > deep {
+		if len(found) < most && s != nil && s.Depth(pass) > deep+blur {
 			found = append(found, pass)
 		}
 	}

@@ -1,6 +1,7 @@
 package region
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -26,6 +27,9 @@ type Region struct {
 	surprise   float64
 }
 
+// Lone reports whether the region is one failure that neither another test nor a rerun has confirmed.
+func (r *Region) Lone() bool { return len(r.Failures) == 1 && r.failedRuns == 1 }
+
 // looseFailure is in no region. A stray one has been found to have none around it.
 type looseFailure struct {
 	entry
@@ -40,7 +44,12 @@ type Map struct {
 	strays  int
 	twins   twins
 	seen    int
+	// flake is the expected chance that a test inside a new region passes.
+	flake float64
 }
+
+// Chance is the probability that a test inside a region that has not been seen yet fails.
+func (m *Map) Chance() float64 { return 1 - m.flake }
 
 // Regions returns the regions, which the caller must not change.
 func (m *Map) Regions() []*Region { return m.regions }
@@ -57,10 +66,16 @@ func (m *Map) Loose(yield func(trial.Point, bool) bool) {
 // update builds the next map.
 type update struct {
 	Map
-	plane     *Plane
-	families  []family
+	plane    *Plane
+	families []family
+	// flakiness and blur are what the other regions lead one to expect of those being fitted.
 	flakiness flakiness
-	rng       *rand.Rand
+	blur      float64
+	// strayChance is the probability that a test outside every region fails.
+	strayChance float64
+	// ramps has one entry for each flake level.
+	ramps [len(flakiness{})]ramp
+	rng   *rand.Rand
 	// work is a count of steps, scaled to be roughly nanoseconds. No new fit starts beyond limit.
 	work, limit int
 	// fewVoters is set while there are too many verdicts to ask every shape about each.
@@ -111,6 +126,7 @@ func (u *update) exhausted() bool { return u.work >= u.limit }
 func (u *update) read(end int) {
 	fresh := u.plane.entries[u.seen:end]
 	u.seen, u.fewVoters = end, len(fresh)+len(u.loose) > 500
+	u.strayChance = u.learnStrayChance()
 	old := len(u.loose)
 	for _, e := range fresh {
 		if u.WantsTwins() {
@@ -126,6 +142,7 @@ func (u *update) read(end int) {
 			if r.stale && len(u.loose) == old {
 				break
 			}
+			r.stale = r.stale || u.showsBlur(r, e.at)
 			if e.label == passed || e.label >= reported && !e.label.joins(r.label) {
 				votes := u.votes(r, e.at)
 				// A further pass deep inside a region that already holds many passes changes little.
@@ -137,11 +154,38 @@ func (u *update) read(end int) {
 		}
 		u.absorb(r, old, &objections)
 	}
-	var failures, passes float64
-	for _, r := range u.regions {
-		failures, passes = failures+float64(r.Fitted-1), passes+r.Passes
+	u.learnNoise()
+}
+
+// showsBlur reports whether a verdict lies where it would move r's halfway shapes.
+func (u *update) showsBlur(r *Region, v shape.Vec) bool {
+	const least = 10
+	u.work += 6
+	return r.Halfway != r.Fit && r.Halfway.Reach.Near(v, r.Blur) && math.Abs(r.Best.Depth(v)) < 2*max(r.Blur, least)
+}
+
+// focus prepares the fits that may replace some regions. A region's own noise must not count twice, or a loose
+// shape would vouch for the flakiness that it needs.
+func (u *update) focus(regions ...*Region) {
+	expected := u.expectedNoise(regions...)
+	u.flakiness, u.blur = expected.flakiness(), expected.blur()
+}
+
+// learnNoise updates the beliefs about flakiness and strays. The fits that assumed other ones become stale.
+func (u *update) learnNoise() {
+	u.focus()
+	u.strayChance = u.learnStrayChance()
+	for i, level := range u.flakiness {
+		u.ramps[i] = newRamp(level.rate, u.strayChance)
 	}
-	u.flakiness = learnFlakiness(failures, passes, u.twins)
+	const flaky, fewStrays = 0.3, 8
+	if u.flake < flaky && u.flakiness.mean() >= flaky && u.strays < fewStrays {
+		u.reopenStrays()
+	}
+	u.flake = u.flakiness.mean()
+	for _, r := range u.regions {
+		r.stale = r.stale || math.Abs(r.flake-u.flake) > noticeable || r.Fitted < 4 && u.strayChance > 2*r.stray
+	}
 }
 
 func (u *update) votes(r *Region, v shape.Vec) Votes {
@@ -202,8 +246,12 @@ func (u *update) join(r *Region, failure entry) {
 func (u *update) absorb(r *Region, from int, objections *[Draws]int) {
 	var support [Draws]int
 	for _, failure := range u.loose[from:] {
-		if r.label.joins(failure.label) {
-			tally(&support, u.votes(r, failure.at))
+		if !r.label.joins(failure.label) {
+			continue
+		}
+		// A failure that few of the shapes hold is more likely a stray.
+		if votes := u.votes(r, failure.at); votes.Share() > 2*u.strayChance {
+			tally(&support, votes)
 		}
 	}
 	var best shape.Shape
@@ -271,6 +319,7 @@ func (u *update) startRegion() bool {
 			u.loose = slices.Delete(u.loose, i, i+1)
 			r := &Region{}
 			u.join(r, failure.entry)
+			u.adoptNeighbours(r)
 			u.refit(r)
 			return true
 		}
@@ -286,6 +335,7 @@ func (u *update) remove(r *Region) {
 func (u *update) install(r *Region, fit *Fit) {
 	u.drawShapes(fit)
 	r.Fit, r.stale = fit, false
+	u.measureBlur(r)
 	if !slices.Contains(u.regions, r) {
 		u.regions = append(u.regions, r)
 	}

@@ -80,8 +80,8 @@ func TestEvidenceOfABandMatchesItsIntegral(t *testing.T) {
 	a.Add(trial.Outcome{Point: trial.Point{Start: -3000 + above, End: -1000}, Verdict: trial.Pass})
 	plane := NewPlane(trial.DefaultSpace(), a)
 	plane.update()
-	u := &update{Map: Map{seen: 2}, plane: plane, flakiness: learnFlakiness(0, 0, twins{passed: 4}), rng: rand.New(rand.NewPCG(1, 1))}
-	s := newSampler(u.gather(u.regionOf(reported, []shape.Vec{{X: -3000, Y: -1000}}), nil, nil), &u.flakiness, u.rng)
+	u := &update{Map: Map{seen: 2}, plane: plane, flakiness: priorFlakiness(twins{passed: 4}), rng: rand.New(rand.NewPCG(1, 1))}
+	s := newSampler(u.gather(u.regionOf(reported, []shape.Vec{{X: -3000, Y: -1000}}), nil, nil, 0), &u.flakiness, u.rng)
 	band := newFamilies()[0]
 	const draws = 20_000
 	var got, want float64

@@ -10,22 +10,22 @@ import (
 
 const (
 	sectors = 16
-	// depth is how many verdicts in a row are kept in each direction; all but the last may be flaky.
-	depth = 3
+	// So many verdicts in a row are kept in each direction, without noise and with. All but the last may be flaky.
+	steadyDepth, noisyDepth = 3, 10
 )
 
-// nearest keeps the few points with the lowest keys.
+// nearest keeps up to limit points, those with the lowest keys.
 type nearest struct {
-	count  int
-	keys   [depth]float64
-	points [depth]shape.Vec
+	count, limit int
+	keys         [noisyDepth]float64
+	points       [noisyDepth]shape.Vec
 }
 
 func (n *nearest) offer(key float64, v shape.Vec) {
-	if n.count == depth && key >= n.keys[depth-1] {
+	if n.count == n.limit && key >= n.keys[n.limit-1] {
 		return
 	}
-	n.count = min(n.count+1, depth)
+	n.count = min(n.count+1, n.limit)
 	i := n.count - 1
 	for ; i > 0 && key < n.keys[i-1]; i-- {
 		n.keys[i], n.points[i] = n.keys[i-1], n.points[i-1]
@@ -46,7 +46,16 @@ type picker struct {
 }
 
 func newPicker(e *evidence, guide shape.Shape) *picker {
-	return &picker{evidence: e, guide: guide}
+	p := &picker{evidence: e, guide: guide}
+	for i := range sectors {
+		p.bySector[i].limit, p.byGuide[i].limit = 2*e.depth/3, 2*e.depth/3
+	}
+	for axis := range shape.Axes {
+		for side := range 3 {
+			p.byAxis[axis][side].limit, p.bySide[axis][side].limit = e.depth, e.depth
+		}
+	}
+	return p
 }
 
 // sector returns v's direction and squared distance, in a frame where the failures look round.
@@ -110,8 +119,8 @@ func (p *picker) offerDistant(v shape.Vec, reach float64) {
 func (p *picker) picked() []shape.Vec {
 	var points []shape.Vec
 	for i := range sectors {
-		points = append(points, p.bySector[i].points[:min(p.bySector[i].count, 2)]...)
-		points = append(points, p.byGuide[i].points[:min(p.byGuide[i].count, 2)]...)
+		points = append(points, p.bySector[i].points[:p.bySector[i].count]...)
+		points = append(points, p.byGuide[i].points[:p.byGuide[i].count]...)
 	}
 	for axis := range shape.Axes {
 		for side := range 3 {
@@ -130,7 +139,7 @@ func (p *picker) outermost(points []shape.Vec, limit int, sign float64) []shape.
 	if len(points) <= limit || len(p.guide) == 0 || p.guide[0].Kind == shape.Line {
 		return nil
 	}
-	var bySector [sectors]nearest
+	bySector := slices.Repeat([]nearest{{limit: steadyDepth}}, sectors)
 	for _, v := range points {
 		sector, _ := p.sector(v)
 		key := p.guide.Depth(v)

@@ -1,7 +1,7 @@
 // Package region infers failure regions from verdicts.
 //
 // A region is a set of failures with one reason, and a sample of the shapes that hold them all and
-// (but for flaky verdicts) no pass. Shapes come from several families, each weighted by its
+// no pass, but for flaky verdicts and blurred edges. Shapes come from several families, each weighted by its
 // evidence: the prior probability of the verdicts. The same number decides whether failures are
 // one region or two, so a form that no family has is covered by several simple pieces.
 package region
@@ -39,6 +39,7 @@ type Plane struct {
 	span    float64
 	entries []entry
 	reasons []trial.Reason
+	reruns  map[shape.Vec]trial.Reproduction
 }
 
 // NewPlane follows an archive whose points are in a valid space and have no further parameters.
@@ -48,7 +49,28 @@ func NewPlane(space trial.Space, archive *trial.Archive) *Plane {
 		bounds:  shape.Triangle(space),
 		span:    float64(space.High()-space.Low()-space.MinDuration) + 1,
 		reasons: []trial.Reason{trial.ReasonReported},
+		reruns:  map[shape.Vec]trial.Reproduction{},
 	}
+}
+
+// NoteReruns records how often a failure came back. It must be called before an update takes the failure in.
+func (p *Plane) NoteReruns(failure trial.Point, counts trial.Reproduction) {
+	p.reruns[shape.At(failure)] = counts
+}
+
+// WasRerun reports whether a failure was run again.
+func (p *Plane) WasRerun(failure trial.Point) bool { return p.reruns[shape.At(failure)].Reruns > 0 }
+
+// rerunsOf lists the reruns of a region's first failures. Beside more failures than that, reruns add little.
+func (p *Plane) rerunsOf(failures []shape.Vec) (reruns []verdict) {
+	const looked = 256
+	for _, at := range failures[:min(len(failures), looked)] {
+		counts := p.reruns[at]
+		for run := range counts.Reruns {
+			reruns = append(reruns, verdict{at, run < counts.Reproduced})
+		}
+	}
+	return reruns
 }
 
 // update takes in the archive's new verdicts.

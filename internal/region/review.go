@@ -11,8 +11,8 @@ import (
 const (
 	// suspiciousLoss is a loss of evidence that suggests a wrong shape. A few tests at a region's edge lose less.
 	suspiciousLoss = 4.0
-	// minShapes is the least number of shapes that keeps a single failure worth following up.
-	minShapes = 3
+	// minShapes is the least number of shapes that keeps a region worth following up.
+	minShapes = 2
 )
 
 // refit brings r's fit up to date.
@@ -22,6 +22,7 @@ func (u *update) refit(r *Region) {
 		u.remove(r)
 		return
 	}
+	u.focus(r)
 	fit := u.weigh(r, r.Fit, math.Inf(-1))
 	if r.Fit != nil {
 		r.surprise += r.logEvidence - fit.logEvidence
@@ -59,6 +60,7 @@ func (u *update) handOver(r *Region) {
 func (u *update) review(r *Region) {
 	surprise := r.surprise
 	r.unreviewed, r.surprise = false, 0
+	u.focus(r)
 	if r.Form == Band && r.Fitted > 1 && u.mergeIntoStripes(r) {
 		return
 	}
@@ -68,9 +70,12 @@ func (u *update) review(r *Region) {
 			return
 		}
 	}
-	if len(r.Failures) == 1 && len(r.Shapes) < minShapes {
-		u.remove(r)
-		u.loose, u.strays = append(u.loose, looseFailure{entry{r.Failures[0], r.label}, true}), u.strays+1
+	if len(r.Shapes) < minShapes {
+		u.dissolve(r)
+		return
+	}
+	u.focus(r)
+	if r.Passes > 0.5 && u.trim(r) || r.Passes > 2.5 && u.rng.Float64() < 0.5 && u.shatter(r) {
 		return
 	}
 	tries := int(bit(surprise >= suspiciousLoss || u.rng.Float64() < r.splitChance()))
@@ -163,6 +168,7 @@ func (u *update) merge(a, b *Region) bool {
 	if a.Fitted < b.Fitted && a.Form != Stripes || b.Form == Stripes {
 		a, b = b, a
 	}
+	u.focus(a, b)
 	whole := u.regionOf(max(a.label, b.label), slices.Concat(a.Failures, b.Failures))
 	apart := a.logEvidence + b.logEvidence
 	if fit := u.weigh(whole, a.restart(), apart); fit.logEvidence > apart {
@@ -194,12 +200,16 @@ func (u *update) regroup(regions ...*Region) bool {
 		// The estimates are noisy. Demand a clear gain, or two equally good divisions would replace each other for ever.
 		target += 2
 	}
-	l := regions[0].label
-	large, small := u.divide(u.regionOf(l, failures))
+	large, small := u.divide(u.regionOf(regions[0].label, failures))
 	if len(small) == 0 || len(regions) == 2 && len(small) == min(len(regions[0].Failures), len(regions[1].Failures)) {
 		return false
 	}
-	minor, major := u.regionOf(l, small), u.regionOf(l, large)
+	return u.replace(regions, large, small, target)
+}
+
+// replace puts two regions in the place of some others, if their evidence is clearly above the target.
+func (u *update) replace(regions []*Region, large, small []shape.Vec, target float64) bool {
+	minor, major := u.regionOf(regions[0].label, small), u.regionOf(regions[0].label, large)
 	minorFit := u.weigh(minor, nil, target)
 	if minorFit.logEvidence < target {
 		return false

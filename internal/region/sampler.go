@@ -11,7 +11,7 @@ import (
 type sample struct {
 	params params
 	lo, hi [maxSlabs]float64
-	// passes counts those inside it.
+	// passes counts those inside it, but not in its fringe.
 	passes float64
 	// logMass is prior times likelihood, over the density with which the bounds were drawn.
 	logMass float64
@@ -27,6 +27,8 @@ type sampler struct {
 	rng        *rand.Rand
 	flakiness  *flakiness
 	likelihood map[int]float64
+	// fringePass is the chance that a test in a blurred edge passes.
+	fringePass float64
 	work       int
 
 	levels levels
@@ -36,7 +38,7 @@ type sampler struct {
 }
 
 func newSampler(e *evidence, flakiness *flakiness, rng *rand.Rand) *sampler {
-	s := &sampler{evidence: e, rng: rng, flakiness: flakiness, likelihood: map[int]float64{}}
+	s := &sampler{evidence: e, rng: rng, flakiness: flakiness, likelihood: map[int]float64{}, fringePass: (1 + flakiness.mean()) / 2}
 	size := max(len(e.concave.blockers), len(e.concave.failures), len(e.hull))
 	for i := range s.values {
 		s.values[i] = make([]float64, size)
@@ -49,7 +51,7 @@ func (s *sampler) logLikelihood(passes float64) float64 {
 	key := int(passes + 0.5)
 	value, known := s.likelihood[key]
 	if !known {
-		value = s.flakiness.logLikelihood(float64(s.failures), float64(key))
+		value = s.flakiness.logLikelihood(float64(s.failedRuns), float64(key))
 		s.likelihood[key] = value
 	}
 	return value
@@ -70,8 +72,11 @@ func (s *sampler) draw(f *family, into *sample) bool {
 	}
 	v := s.view(f)
 	outside := s.tighten(f, v, into)
-	into.passes = v.passesInside(outside)
+	into.passes, _ = s.passesInside(f, into, outside)
 	flake := math.Exp(s.logLikelihood(into.passes+1) - s.logLikelihood(into.passes))
+	if s.fringe > 0 {
+		flake = max(flake, s.fringePass*s.fringePass)
+	}
 	var scales [maxSlabs]float64
 	for i, role := range f.roles {
 		scales[i] = into.hi[i] - into.lo[i] + f.typical*s.span/2
@@ -110,9 +115,10 @@ func (s *sampler) draw(f *family, into *sample) bool {
 			density *= spacing
 		}
 	}
-	into.passes = v.passesInside(outside)
+	var inFringe float64
+	into.passes, inFringe = s.passesInside(f, into, outside)
 	density *= f.boundsDensity(s.span, &s.levels, &into.lo, &into.hi)
-	into.logMass = math.Log(density) + s.logLikelihood(into.passes)
+	into.logMass = math.Log(density) + s.logLikelihood(into.passes) + inFringe*math.Log(s.fringePass)
 	s.work += 500 + len(f.roles)*(14*len(outside)+4*len(v.failures))
 	return density > 0
 }
@@ -157,15 +163,35 @@ func bit(set bool) uint8 {
 	return 0
 }
 
-func (v *view) passesInside(outside []uint8) float64 {
-	sampled, others := 0, v.enclosed
-	for _, sides := range outside[:v.sampled] {
-		sampled += int(bit(sides == 0))
+// passesInside counts the passes in a sample's core, and those in its fringe.
+func (s *sampler) passesInside(f *family, drawn *sample, outside []uint8) (core, fringe float64) {
+	v := s.view(f)
+	core = float64(v.enclosed)
+	for i, sides := range outside {
+		if sides != 0 {
+			continue
+		}
+		weight := 1.0
+		if i < v.sampled {
+			weight = v.weight
+		}
+		if s.fringe > 0 && s.inFringe(f, drawn, i) {
+			fringe += weight
+		} else {
+			core += weight
+		}
 	}
-	for _, sides := range outside[v.sampled:] {
-		others += int(bit(sides == 0))
+	return core, fringe
+}
+
+func (s *sampler) inFringe(f *family, drawn *sample, blocker int) bool {
+	for slab, role := range f.roles {
+		value, width := s.values[slab][blocker], s.fringe*perMs(&s.levels[slab])
+		if value > drawn.hi[slab]-width || role != radius && role != face && value < drawn.lo[slab]+width {
+			return true
+		}
 	}
-	return float64(others) + float64(sampled)*v.weight
+	return false
 }
 
 // widen moves one side out by t, drawn with a density of scale/(scale+t)² times flake for each pass
@@ -177,16 +203,16 @@ func (s *sampler) widen(into *sample, outside []uint8, side int, scale, flake fl
 		bound, sign = &into.lo[side/2], -1
 	}
 	values, only := s.values[side/2][:len(outside)], uint8(1)<<side
-	var blocking nearest
+	blocking := nearest{limit: s.depth}
 	for i, sides := range outside {
 		if sides == only {
 			blocking.offer(sign*(values[i]-*bound), shape.Vec{})
 		}
 	}
 	// Each stretch between two blockers is an interval of t/(scale+t), in which the draw is even.
-	var ends, odds [depth + 1]float64
+	var ends, odds [noisyDepth + 1]float64
 	odds[0] = 1
-	for i := range depth {
+	for i := range s.depth {
 		ends[i+1], odds[i+1] = 1, odds[i]*flake
 		if i < blocking.count {
 			ends[i+1] = blocking.keys[i] / (scale + blocking.keys[i])
@@ -194,7 +220,7 @@ func (s *sampler) widen(into *sample, outside []uint8, side int, scale, flake fl
 		mass += odds[i] * (ends[i+1] - ends[i])
 	}
 	stretch, left := 0, s.rng.Float64()*mass
-	for ; stretch < depth-1 && left >= odds[stretch]*(ends[stretch+1]-ends[stretch]); stretch++ {
+	for ; stretch < s.depth-1 && left >= odds[stretch]*(ends[stretch+1]-ends[stretch]); stretch++ {
 		left -= odds[stretch] * (ends[stretch+1] - ends[stretch])
 	}
 	share := min(ends[stretch]+left/odds[stretch], 1-1e-9)

@@ -53,4 +53,6 @@ type Cycle struct {
 	// Outcomes holds passes and failures only. It may lack a test of the batch that the rig could
 	// not decide, add failures entered by hand, and turn an earlier pass into a failure.
 	Outcomes []trial.Outcome
+	// Reruns says how often each of those failures that were run again came back.
+	Reruns map[trial.Point]trial.Reproduction
 }

@@ -85,6 +85,16 @@ func (p Polygon) Encloses(v Vec) bool {
 	return len(p) > 2
 }
 
+// EnclosesBy reports whether v is in a convex polygon and at least margin from its edge.
+func (p Polygon) EnclosesBy(v Vec, margin float64) bool {
+	for i := range p {
+		if from, step := p.Edge(i); step.Cross(v.Sub(from)) < margin*step.Length() {
+			return false
+		}
+	}
+	return len(p) > 2
+}
+
 // clip keeps the part where normal·v is at most limit.
 func (p Polygon) clip(normal Vec, limit float64) Polygon {
 	if !slices.ContainsFunc(p, func(v Vec) bool { return normal.Dot(v) > limit }) {

@@ -36,11 +36,11 @@ func (s *Spread) Whiten(v Vec) Vec {
 }
 
 // Thin keeps at most limit points, evenly spaced in the list.
-func Thin(points []Vec, limit int) []Vec {
+func Thin[T any](points []T, limit int) []T {
 	if len(points) <= limit {
 		return points
 	}
-	kept := make([]Vec, limit)
+	kept := make([]T, limit)
 	for i := range kept {
 		kept[i] = points[i*len(points)/limit]
 	}

@@ -37,7 +37,7 @@ func (s *planar) Ask(n int, pending []trial.Point) search.Batch {
 	p := &plan{planar: s, Draft: draft, rng: rand.New(rand.NewPCG(s.seed, s.cycles)), fits: fitsOf(m)}
 	surveys := s.surveysOf(m)
 	for more := true; more && p.Missing() > 0; {
-		more = p.Slot() == 0 && p.addRoutine(m, surveys) || p.addBest(m, surveys)
+		more = p.addConfirmation(m) || p.Slot() == 0 && p.addRoutine(m, surveys) || p.addBest(m, surveys)
 	}
 	slices.SortStableFunc(p.Chosen(), func(a, b trial.Point) int {
 		return cmp.Compare(chanceIn(p.fits, shape.At(b)), chanceIn(p.fits, shape.At(a)))
@@ -75,13 +75,18 @@ func (p *plan) addBest(m *region.Map, surveys []*survey) bool {
 func fitsOf(m *region.Map) []*region.Fit {
 	var fits []*region.Fit
 	for _, r := range m.Regions() {
-		fits = append(fits, r.Fit)
+		fits = append(fits, r.Halfway)
 	}
 	return fits
 }
 
 // open reports whether a point may be proposed.
 func (p *plan) open(point trial.Point) bool { return p.space.Contains(point) && p.Open(point) }
+
+// findWorth is the worth of a test inside an unseen region. If the known regions are flaky, it may pass.
+func (p *plan) findWorth() float64 {
+	return discoveryWorth * p.current().Chance()
+}
 
 // discovery is the worth of a test for finding a region. Inside a known one, only a hole or a
 // patch with another reason can be found.
@@ -93,10 +98,10 @@ func (p *plan) discovery(point trial.Point) float64 {
 	patch := p.explorer.patchChance(point, p.Points)
 	for _, fit := range p.fits {
 		if v := shape.At(point); fit.Likely(v) && fit.Votes(v).Share() > 0.5 {
-			return discoveryWorth * holeShare * patch
+			return p.findWorth() * holeShare * patch
 		}
 	}
-	return discoveryWorth * (patch + p.explorer.bandChance(point, p.Points))
+	return p.findWorth() * (patch + p.explorer.bandChance(point, p.Points))
 }
 
 // addEdgeTest plans the best edge test of one region, drawn from those whose edge is in doubt.
@@ -152,7 +157,7 @@ func (p *plan) bestEdgeTest(surveys []*survey) scored {
 
 // edgeDiscovery is what a test at a region's edge is worth for finding other regions. It counts only if it passes.
 func (p *plan) edgeDiscovery(point trial.Point) float64 {
-	return (1 - chanceIn(p.fits, shape.At(point))) * discoveryWorth * p.explorer.chance(point, p.Points)
+	return (1 - chanceIn(p.fits, shape.At(point))) * p.findWorth() * p.explorer.chance(point, p.Points)
 }
 
 // anyOpen walks the space from a random point to the next open one. If none is open, it returns where it began.

@@ -16,16 +16,21 @@ import (
 // BenchmarkMap grades the search on one landscape to an iteration: run it with -benchtime 100x.
 func BenchmarkMap(b *testing.B) {
 	for _, run := range []struct {
-		trials int
-		flaky  float64
-	}{{120, 0}, {240, 0}, {240, 0.1}, {960, 0}} {
+		name         string
+		trials, rigs int
+		noise        noise
+	}{
+		{"clean", 240, 1, noise{}}, {"short", 120, 1, noise{}}, {"long", 960, 1, noise{}}, {"rigs", 240, 8, noise{}},
+		{"flaky10", 240, 1, noise{flaky: 0.1}}, {"flaky50", 240, 1, noise{flaky: 0.5}},
+		{"stray", 240, 1, noise{stray: 0.02}}, {"jitter", 240, 1, noise{jitter: 10}},
+	} {
 		for _, k := range kinds() {
-			b.Run(fmt.Sprintf("trials=%d/flaky=%g/%s", run.trials, run.flaky, k.name), func(b *testing.B) {
+			b.Run(run.name+"/"+k.name, func(b *testing.B) {
 				var seed uint64
 				var found, f1 float64
 				for b.Loop() {
 					seed++
-					g := k.landscape(1000+seed).search(seed, run.trials, run.flaky)
+					_, g := k.landscape(1000+seed).search(seed, run.trials, run.rigs, run.noise)
 					found, f1 = found+g.found, f1+g.f1
 				}
 				b.ReportMetric(f1/float64(seed), "F1")

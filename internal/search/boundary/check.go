@@ -78,6 +78,42 @@ func (p *plan) bestCheck(r *region.Region, c *checks) scored {
 	return best
 }
 
+// Above this share of stray failures, a test beside each would take too many trials.
+const commonStrays = 0.1
+
+// besides lists the steps from a lone failure to the tests that may confirm it. Each keeps t_start, t_end or the
+// duration, so that even the thinnest band is hit again. The longer ones get past a blurred edge.
+var besides = [...]shape.Vec{{Y: 1}, {X: 2}, {X: -4, Y: -4}, {Y: -6}, {X: -8}, {X: 8, Y: 8}}
+
+// nextBeside returns the next test that may confirm a lone failure, and whether the region must wait for that
+// or for a planned one.
+func (s *planar) nextBeside(r *region.Region) (next trial.Point, waits bool) {
+	for _, step := range besides {
+		if next = r.Failures[0].Add(step).Point(); r.Lone() && s.space.Contains(next) && s.history.State(next) == trial.Untried {
+			return next, true
+		}
+	}
+	return next, false
+}
+
+// addConfirmation plans a test beside a lone failure, and reports whether one was due.
+func (p *plan) addConfirmation(m *region.Map) bool {
+	for _, r := range m.Regions() {
+		if next, waits := p.nextBeside(r); waits && p.Add(next) {
+			return true
+		}
+	}
+	// Where strays are common, a failure is taken for one at first sight. It still gets one test.
+	if m.StrayRate() < commonStrays {
+		for failure, stray := range m.Loose {
+			if next := shape.At(failure).Add(besides[0]).Point(); stray && p.open(next) && !p.plane.WasRerun(failure) {
+				return p.Add(next)
+			}
+		}
+	}
+	return false
+}
+
 // addTwin plans a test right beside a pass that a region's shape does not allow for, unless there is one.
 func (p *plan) addTwin() {
 	for _, fit := range p.fits {

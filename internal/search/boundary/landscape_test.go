@@ -3,8 +3,10 @@ package boundary
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"edrbench/internal/region/shape"
+	"edrbench/internal/search"
 	"edrbench/internal/trial"
 )
 
@@ -170,7 +172,7 @@ func (l landscape) fails(p trial.Point) bool {
 // grade is how well a search did. Recall is averaged over the zones, so that small ones count as much as large.
 type grade struct{ found, precision, recall, f1 float64 }
 
-func (l landscape) grade(s *planar, failures []trial.Point) grade {
+func (l landscape) grade(s *planar, failures []shape.Vec) grade {
 	var g grade
 	chances := s.Predict(l.probes)
 	said := 0.0
@@ -192,27 +194,58 @@ func (l landscape) grade(s *planar, failures []trial.Point) grade {
 			}
 		}
 		g.recall += recalled / inside / float64(len(l.zones))
-		for _, p := range failures {
-			if z(shape.At(p)) {
-				g.found += 1 / float64(len(l.zones))
-				break
-			}
+		if slices.ContainsFunc(failures, z) {
+			g.found += 1 / float64(len(l.zones))
 		}
 	}
 	g.f1 = 2 * g.precision * g.recall / max(g.precision+g.recall, 1e-9)
 	return g
 }
 
-// search runs a campaign in which a test inside a zone passes with probability flaky.
-func (l landscape) search(seed uint64, budget int, flaky float64) grade {
+// noise is how a rig's verdicts differ from the landscape.
+type noise struct {
+	// flaky is the chance that a test inside a zone passes, and stray the chance that any test fails.
+	flaky, stray float64
+	// jitter moves each time by up to so many milliseconds either way.
+	jitter float64
+}
+
+// hits reports whether a zone makes one run of a test fail.
+func (l landscape) hits(p trial.Point, n noise, rng *rand.Rand) (at shape.Vec, hit bool) {
+	at = shape.At(p).Add(shape.Vec{X: 2*rng.Float64() - 1, Y: 2*rng.Float64() - 1}.Scale(n.jitter))
+	return at, slices.ContainsFunc(l.zones, func(z zone) bool { return z(at) }) && rng.Float64() >= n.flaky
+}
+
+// search runs a campaign on some rigs at once.
+func (l landscape) search(seed uint64, budget, rigs int, n noise) (*planar, grade) {
 	s, rng := newPlanar(trial.DefaultSpace(), seed, 1), rand.New(rand.NewPCG(seed, 2))
-	var failures []trial.Point
-	play(s, budget, func(p trial.Point) bool {
-		failed := l.fails(p) && rng.Float64() >= flaky
-		if failed {
-			failures = append(failures, p)
+	var failures []shape.Vec
+	fails := func(p trial.Point) bool {
+		at, hit := l.hits(p, n, rng)
+		if hit {
+			failures = append(failures, at)
 		}
-		return failed
-	})
-	return l.grade(s, failures)
+		return hit || rng.Float64() < n.stray
+	}
+	if rigs == 1 {
+		play(s, budget, fails)
+	} else {
+		playOnRigs(s, budget, rigs, fails)
+	}
+	return s, l.grade(s, failures)
+}
+
+// playOnRigs asks for one test at a time while the other rigs' tests are pending.
+func playOnRigs(s search.Strategy, budget, rigs int, fails func(trial.Point) bool) {
+	var pending []trial.Point
+	for told := 0; told < budget; told++ {
+		for len(pending) < min(rigs, budget-told) {
+			pending = append(pending, s.Ask(1, pending).Tests[0].Point)
+		}
+		s.Tell(search.Cycle{
+			Number: told + 1, Batch: search.Batch{Tests: []search.Proposal{{Point: pending[0]}}},
+			Outcomes: []trial.Outcome{outcome(pending[0], fails(pending[0]))},
+		})
+		pending = pending[1:]
+	}
 }

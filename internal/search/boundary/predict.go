@@ -2,6 +2,7 @@ package boundary
 
 import (
 	"math"
+	"slices"
 
 	"edrbench/internal/region"
 	"edrbench/internal/region/shape"
@@ -34,21 +35,28 @@ func (s *planar) Predict(points []trial.Point) []float64 {
 	return chances
 }
 
-// contradictions returns the failures outside every region, other than strays, and the passes inside one.
+// contradictions returns the failures outside every region and the passes inside one, unless noise explains them.
 func (s *planar) contradictions(m *region.Map, fits []*region.Fit) (failures, passes map[shape.Vec]bool) {
 	failures, passes = map[shape.Vec]bool{}, map[shape.Vec]bool{}
 	for outcome := range s.history.Outcomes {
 		v := shape.At(outcome.Point)
-		switch inside := likelyIn(fits, v); {
-		case outcome.Failed() && !inside:
+		switch i := slices.IndexFunc(fits, func(fit *region.Fit) bool { return fit.Likely(v) }); {
+		case outcome.Failed() && i < 0:
 			failures[v] = true
-		case !outcome.Failed() && inside:
+		case !outcome.Failed() && i >= 0 && fits[i].Chance > steady && fits[i].Best.Depth(v) > 2*fits[i].Blur:
 			passes[v] = true
 		}
 	}
 	for p, stray := range m.Loose {
 		if stray {
 			delete(failures, shape.At(p))
+		}
+	}
+	for _, r := range m.Regions() {
+		if r.Form == region.Speck {
+			for _, v := range r.Failures {
+				delete(failures, v)
+			}
 		}
 	}
 	return failures, passes

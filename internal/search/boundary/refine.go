@@ -11,6 +11,9 @@ import (
 	"edrbench/internal/trial"
 )
 
+// A region in which a test fails with a chance above steady is not flaky, so a pass in it casts doubt on its shape.
+const steady = 0.85
+
 // probe is a point on which a region's shapes disagree. It stands for some of the area in doubt, and is a possible test.
 type probe struct {
 	point trial.Point
@@ -33,9 +36,9 @@ type survey struct {
 // newSurvey draws probes just inside the edge of one shape and outside another. Edges that lie
 // closer together than the resolution give none.
 func (s *planar) newSurvey(r *region.Fit, hiding []*region.Fit) *survey {
-	const wanted, attempts = 96, 400
+	const wanted, attempts, enoughBlurred = 96, 400, 100
 	v := &survey{fit: r, hiding: hiding}
-	if len(r.Shapes) == 0 {
+	if len(r.Shapes) == 0 || r.Blur > 0 && r.Fitted > enoughBlurred {
 		return v
 	}
 	rng := rand.New(rand.NewPCG(s.seed, math.Float64bits(r.Reach.Lo[shape.Sum]+r.Reach.Hi[shape.Duration])))
@@ -46,10 +49,10 @@ func (s *planar) newSurvey(r *region.Fit, hiding []*region.Fit) *survey {
 		i, j := drawn%len(r.Shapes), rng.IntN(region.Draws)
 		outline := r.Outlines[i]
 		at, inward, perimeter := onEdge(outline, rng)
-		if perimeter == 0 {
+		area := outline.Area()
+		if area <= 0 || perimeter == 0 {
 			continue
 		}
-		area := outline.Area()
 		halfWidth := area / perimeter
 		// An outline cuts the corners of a curved edge. The rim of the space is no edge, and moves nothing.
 		if depth := r.Shapes[i].Depth(at); math.Abs(depth) < 0.2*halfWidth {
@@ -66,7 +69,9 @@ func (s *planar) newSurvey(r *region.Fit, hiding []*region.Fit) *survey {
 		p := at.Add(inward.Scale(apart * rng.Float64())).Point()
 		votes := r.Votes(shape.At(p))
 		if s.space.Contains(p) && votes != 0 && ^votes != 0 && !likelyIn(hiding, shape.At(p)) {
-			v.probes = append(v.probes, probe{p, votes, perimeter * apart / (area + floor)})
+			// Where the shapes differ by less than the blur, a verdict says little about which is right.
+			clarity := apart * apart / (apart*apart + 0.05*r.Blur*r.Blur)
+			v.probes = append(v.probes, probe{p, votes, clarity * perimeter * apart / (area + floor)})
 		}
 	}
 	for i := range v.probes {
@@ -83,7 +88,7 @@ func (s *planar) newSurvey(r *region.Fit, hiding []*region.Fit) *survey {
 // may only approximate the true one.
 func doubtFactor(fit *region.Fit) float64 {
 	switch {
-	case fit.Form > region.Box && fit.Form != region.Ellipse || fit.Passes > 0.5 && fit.Form != region.Band:
+	case fit.Form > region.Box && fit.Form != region.Ellipse || fit.Passes > 0.5 && fit.Chance > steady && fit.Form != region.Band:
 		return 8
 	case fit.Fitted < 4:
 		return 4
@@ -144,7 +149,7 @@ func (v *survey) gain(test region.Votes, groups []region.Votes) float64 {
 			holding := count(p.votes)
 			explained += p.doubt * covariance * covariance / (holding * (region.Draws - holding))
 		}
-		gain += explained * region.Draws * size / (failing * (size - failing))
+		gain += explained * region.Draws * size * v.fit.Chance / (failing * (size - v.fit.Chance*failing))
 	}
 	return gain
 }
@@ -190,6 +195,10 @@ func (v *survey) shortlist(planned []trial.Point, open func(trial.Point) bool) [
 func (s *planar) surveysOf(m *region.Map) []*survey {
 	var surveys []*survey
 	for _, r := range m.Regions() {
+		if _, waits := s.nextBeside(r); waits {
+			surveys = append(surveys, &survey{fit: &region.Fit{}})
+			continue
+		}
 		var hiding []*region.Fit
 		for _, other := range m.Regions() {
 			if other != r && other.Reason == r.Reason && r.Reach.Gap(&other.Reach) < 0 {
@@ -197,12 +206,12 @@ func (s *planar) surveysOf(m *region.Map) []*survey {
 			}
 		}
 		i := slices.IndexFunc(s.cache.surveys, func(v *survey) bool {
-			return v.fit == r.Fit && slices.Equal(v.hiding, hiding)
+			return v.fit == r.Halfway && slices.Equal(v.hiding, hiding)
 		})
 		if i >= 0 {
 			surveys = append(surveys, s.cache.surveys[i])
 		} else {
-			surveys = append(surveys, s.newSurvey(r.Fit, hiding))
+			surveys = append(surveys, s.newSurvey(r.Halfway, hiding))
 		}
 	}
 	s.cache.surveys = surveys

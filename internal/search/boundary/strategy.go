@@ -60,6 +60,9 @@ type planar struct {
 // Tell closes a cycle.
 func (s *planar) Tell(cycle search.Cycle) {
 	s.cycles++
+	for failure, counts := range cycle.Reruns {
+		s.plane.NoteReruns(failure, counts)
+	}
 	for _, change := range s.history.Record(cycle) {
 		if change.Before < trial.Passed && change.After >= trial.Passed {
 			s.explorer.add(change)

@@ -60,7 +60,7 @@ func TestOutlinesEachKindOfRegion(t *testing.T) {
 		const runs = 8
 		var found, precision, recall float64
 		for seed := range uint64(runs) {
-			g := kindNamed(test.kind).landscape(seed+1).search(seed, 240, test.flaky)
+			_, g := kindNamed(test.kind).landscape(seed+1).search(seed, 240, 1, noise{flaky: test.flaky})
 			found, precision, recall = found+g.found/runs, precision+g.precision/runs, recall+g.recall/runs
 		}
 		// Missing a small region is luck; outlining one that was found is not.
