@@ -21,7 +21,9 @@ func (m *Map) StrayRate() float64 {
 func (u *update) learnStrayChance() float64 {
 	strays := float64(u.strays)
 	for _, r := range u.regions {
-		strays += 1 - float64(len(r.Shapes))/Draws
+		if r.Form == Speck {
+			strays += 1 - float64(len(r.Shapes))/Draws
+		}
 	}
 	return u.chanceOf(strays)
 }

@@ -24,10 +24,13 @@ type Cycle struct {
 
 // Told is the cycle as the search hears of it.
 func (c Cycle) Told() search.Cycle {
-	told := search.Cycle{Number: c.Number, Batch: c.Batch}
+	told := search.Cycle{Number: c.Number, Batch: c.Batch, Reruns: map[trial.Point]trial.Reproduction{}}
 	for _, outcome := range c.Outcomes {
 		if outcome.Verdict.Decisive() {
 			told.Outcomes = append(told.Outcomes, outcome.Outcome)
+		}
+		if outcome.Reruns > 0 {
+			told.Reruns[outcome.Point] = outcome.Reproduction
 		}
 	}
 	return told
