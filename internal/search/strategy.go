@@ -54,5 +54,5 @@ type Cycle struct {
 	// not decide, add failures entered by hand, and turn an earlier pass into a failure.
 	Outcomes []trial.Outcome
 	// Reruns says how often each of those failures that were run again came back.
-	Reruns map[trial.Point]trial.Reproduction
+	Reruns map[trial.Point]trial.Reproduction `json:"-"`
 }

@@ -107,9 +107,13 @@ func (n Neighbour) Beats(other Neighbour) bool {
 
 // Nearest returns the member that beats all others. In an empty set, its distance is infinite.
 func (s *Set) Nearest(at []float64, metric Metric) Neighbour {
-	best := Neighbour{Distance: math.Inf(1)}
-	s.root.search(at, metric, 0, &best)
-	return best
+	return s.Nearer(at, metric, Neighbour{Distance: math.Inf(1)})
+}
+
+// Nearer returns the member that beats all others and the rival, or else the rival.
+func (s *Set) Nearer(at []float64, metric Metric, rival Neighbour) Neighbour {
+	s.root.search(at, metric, 0, &rival)
+	return rival
 }
 
 // Distance is the distance to the nearest member, but at most limit. To save time, the search stops

@@ -64,6 +64,9 @@ func (s *Strategy) Tell(cycle search.Cycle) {
 	}
 	s.tried.Update()
 	s.passed.Update()
+	if s.frontier.backlogged(len(s.history.Changes())) {
+		s.updateFrontier()
+	}
 	if cycle.Number > 0 {
 		s.adaptSigma(len(s.failures) > known)
 		position, _ := binary.Uvarint(cycle.Batch.Memo)

@@ -200,11 +200,20 @@ func benchmarkAt(b *testing.B, trials int, fails func(trial.Point) bool) {
 		b.ReportMetric((liveHeap()-before)/1e6, "MB-held")
 		b.ReportMetric(float64(len(s.failures)), "failures")
 	})
-	// The first proposal after a resume is the slowest, since it pairs every failure with a pass.
+	// The first proposal after a resume is the slowest, since the frontier is behind. Here it is as far
+	// behind as Tell lets it be.
 	b.Run("first-ask", func(b *testing.B) {
-		s := resume()
+		s := knowing(nil, nil)
+		var behind frontier
+		for i, cycle := range cycles {
+			s.Tell(cycle)
+			if i == len(cycles)-len(cycles)/backlogShare {
+				s.updateFrontier()
+				behind = frontier{gaps: slices.Clone(s.frontier.gaps), read: s.frontier.read}
+			}
+		}
 		loop(b, func() {
-			s.frontier = frontier{}
+			s.frontier = frontier{gaps: slices.Clone(behind.gaps), read: behind.read}
 			s.Ask(0, nil)
 		})
 	})

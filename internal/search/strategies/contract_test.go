@@ -104,8 +104,8 @@ func within(settings search.Settings, space trial.Space) search.Settings {
 	return settings
 }
 
-// forEachStrategy runs a test for all seven strategies, in each kind of scenario that they suit.
-func forEachStrategy(t *testing.T, test func(*testing.T, search.Settings)) {
+// everyStrategy yields all seven strategies, in each kind of scenario that they suit.
+func everyStrategy(yield func(name string, settings search.Settings) bool) {
 	plain, further, drive := search.DefaultSettings(), search.DefaultSettings(), search.DefaultSettings()
 	further.Parameters = furtherParameters
 	drive.Episode = episode.Model{Steps: 3, Step: 100, End: -100, Disturbances: []episode.Disturbance{
@@ -113,11 +113,17 @@ func forEachStrategy(t *testing.T, test func(*testing.T, search.Settings)) {
 	}}
 	for scenario, settings := range map[string]search.Settings{"two dimensions": plain, "six dimensions": further, "an episode": drive} {
 		for _, name := range append(settings.Suitable(), search.Listed) {
-			t.Run(name+" in "+scenario, func(t *testing.T) {
-				settings.Strategy = name
-				test(t, within(settings, settings.Space))
-			})
+			settings.Strategy = name
+			if !yield(name+" in "+scenario, within(settings, settings.Space)) {
+				return
+			}
 		}
+	}
+}
+
+func forEachStrategy(t *testing.T, test func(*testing.T, search.Settings)) {
+	for name, settings := range everyStrategy {
+		t.Run(name, func(t *testing.T) { test(t, settings) })
 	}
 }
 
