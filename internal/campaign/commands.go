@@ -65,6 +65,7 @@ func (c *Controller) Pause() error {
 func (c *Controller) Resume() error {
 	return c.commandUnfinished(func(current *liveCampaign) error {
 		current.needsControl = current.needsControl || current.waitsForResume()
+		current.resumes++
 		return c.setPaused(current, false)
 	})
 }

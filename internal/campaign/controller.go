@@ -22,11 +22,12 @@ type Worker interface {
 	Health() trial.Health
 }
 
-// Controller drives the campaigns of one store with one worker. While Run or Serve is in progress, its
+// Controller drives the campaigns of one store with one worker, or with a fleet. While Run or Serve is in progress, its
 // other methods may be called from any goroutine, and none of them waits for a trial.
 type Controller struct {
 	store     *store.Store
 	worker    Worker
+	fleet     trial.Fleet
 	log       *zap.Logger
 	observers []Observer
 
@@ -108,15 +109,17 @@ func (c *Controller) drive(ctx context.Context, setup Setup, serving bool, body 
 	defer c.deadline.Store(nil)
 	c.deadline.Store(new(time.Now().Add(setup.Settings.StallAfter)))
 	c.store.SetEvidenceCap(int64(setup.Settings.EvidenceMB) * store.MB)
-	// An ECU that does not answer is left to the control trial, which can say why and recover it.
-	bench, err := c.worker.Identify(ctx)
-	if err != nil {
-		bench = trial.Target{}
+	var bench trial.Target
+	if c.fleet == nil {
+		// An ECU that does not answer is left to the control trial, which can say why and recover it.
+		if found, err := c.worker.Identify(ctx); err == nil {
+			bench = found
+		}
 	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	err = c.change(func() error {
+	err := c.change(func() error {
 		c.setup, c.bench, c.serving = setup, bench, serving
 		err := c.choose()
 		c.driving = err == nil

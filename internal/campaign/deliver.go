@@ -9,6 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"edrbench/internal/edr"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
 )
@@ -21,13 +22,13 @@ func (l *loop) Deliver(ctx context.Context, d trial.Delivery) (err error) {
 	case d.Verified:
 		err = l.endOutage(ctx)
 	case d.Closed != nil:
-		err = l.closeJob(ctx, d.Closed)
+		_, err = l.closeJob(ctx, d.Closed)
 	case d.Incident != nil:
 		err = l.addIncident(ctx, *d.Incident, d.Pause)
 	case d.Outage != nil:
 		err = l.updateOutage(ctx, d)
 	default:
-		err = l.commitRuns(ctx, d)
+		_, err = l.commitRuns(ctx, d)
 	}
 	if err == nil {
 		l.delivered[d.Worker] = d.Number
@@ -46,12 +47,13 @@ func (l *loop) trialOf(run *trial.Run) store.Trial {
 	if run.Control {
 		t.Kind = store.KindControl
 	} else if run.Rerun {
-		t.Kind = store.KindRerun
+		t.Kind, t.RerunOf = store.KindRerun, run.RerunOf
 	}
 	return t
 }
 
-func (l *loop) commitRuns(ctx context.Context, d trial.Delivery) error {
+// commitRuns returns the trials that it has stored.
+func (l *loop) commitRuns(ctx context.Context, d trial.Delivery, receipts ...store.Receipt) ([]*store.Entry, error) {
 	entries := make([]*store.Entry, len(d.Runs))
 	for i, run := range d.Runs {
 		entry, err := l.packer.Pack(l.trialOf(run), run.Traced())
@@ -59,28 +61,31 @@ func (l *loop) commitRuns(ctx context.Context, d trial.Delivery) error {
 			l.log.Warn("some of a trial's evidence could not be kept", zap.Error(err))
 		}
 		entry.Time, entry.Reproduction, entry.CountOnly = run.Time.UTC().Truncate(time.Millisecond), run.Reproduction, run.CountOnly
-		entry.Round = l.round
+		entry.Round, entry.Rig, entry.Concludes = l.round, d.Rig, run.Concludes
 		entries[i] = entry
 	}
 	err := l.write(ctx, func() error {
 		// The first control trial that passes binds the campaign to its bench.
 		if !l.live.Started() && d.Bench != (trial.Target{}) {
-			if err := l.bind(d.Bench); err != nil {
+			var model *edr.Model
+			if l.setup.Learner != nil {
+				model = l.setup.Learner.Model()
+			}
+			if err := l.bind(d.Bench, model); err != nil {
 				return err
 			}
 		}
-		for i, run := range d.Runs {
-			// A job of an earlier cycle has its outcome already.
-			entries[i].Concludes = run.Concludes && run.Job >= l.live.current().Position
+		if l.fleet != nil {
+			l.demoteRepeats(entries)
 		}
 		l.countRunningTime()
-		return l.commit(l.live, entries)
+		return l.commit(l.live, entries, receipts...)
 	})
 	if err != nil && errors.Is(context.Cause(ctx), trial.ErrStopped) {
 		l.log.Warn("the last trials of the stopped campaign could not be stored", zap.Error(err))
-		return nil
+		return nil, nil
 	} else if err != nil {
-		return err
+		return nil, err
 	}
 	for _, entry := range entries {
 		l.noteAttempt(entry.Trial)
@@ -95,13 +100,12 @@ func (l *loop) commitRuns(ctx context.Context, d trial.Delivery) error {
 			line.Write(trialFields(entry.Trial)...)
 		}
 	}
-	return nil
+	return entries, nil
 }
 
 // bind starts the campaign with a bench and its model. The caller holds mu.
-func (l *loop) bind(bench trial.Target) error {
-	if l.setup.Learner != nil {
-		model := l.setup.Learner.Model()
+func (l *loop) bind(bench trial.Target, model *edr.Model) error {
+	if model != nil {
 		if err := l.store.SetModel(l.id, model); err != nil {
 			return err
 		}
@@ -118,17 +122,18 @@ func (l *loop) bind(bench trial.Target) error {
 }
 
 // commit stores trials and takes in their outcomes. The caller holds mu.
-func (c *Controller) commit(live *liveCampaign, entries []*store.Entry) error {
+func (c *Controller) commit(live *liveCampaign, entries []*store.Entry, receipts ...store.Receipt) error {
 	for _, entry := range entries {
-		// A person may have entered the point as a failure while it ran.
+		// The point may have its outcome already, from an earlier result or from a person.
 		entry.Concludes = entry.Concludes && live.accepts(entry.Point)
 	}
-	if err := c.store.Commit(live.ID, live.Running, entries); err != nil {
+	if err := c.store.Commit(live.ID, live.Running, entries, receipts...); err != nil {
 		return err
 	}
 	for _, entry := range entries {
 		if entry.Concludes {
 			live.conclude(entry.Outcome())
+			live.countForRig(entry.Trial)
 		}
 		c.publish(Event{Trial: new(entry.Trial)})
 	}
@@ -142,25 +147,31 @@ func (l *loop) noteAttempt(t store.Trial) {
 	}
 }
 
-// closeJob stores the outcome of a point that has no attempts left. The outcome refers to the last attempt.
-func (l *loop) closeJob(ctx context.Context, closed *trial.Run) error {
+// closeJob stores the outcome of a point that has no attempts left. The outcome refers to the last attempt,
+// which it returns if that has become a failure.
+func (l *loop) closeJob(ctx context.Context, closed *trial.Run) (failure *store.Trial, err error) {
 	tried, known := l.attempts[closed.Point]
-	return l.write(ctx, func() error {
+	err = l.write(ctx, func() error {
 		if !known || !l.live.accepts(closed.Point) {
 			return nil
 		}
-		revised := store.Entry{Trial: tried.last, Round: l.round, Reproduction: closed.Reproduction}
+		revised := store.Entry{Trial: tried.last, Reproduction: closed.Reproduction}
 		revised.Verdict, revised.Reason, revised.Detail = closed.Verdict, closed.Reason, closed.Detail
-		if err := l.store.Conclude(tried.last, revised.Outcome(), closed.Detail); err != nil {
+		outcome := revised.Outcome()
+		outcome.Cycle = l.live.current().Number
+		if err := l.store.Conclude(tried.last, outcome, closed.Detail); err != nil {
 			return err
 		}
-		l.live.conclude(revised.Outcome())
+		l.live.conclude(outcome)
+		l.live.countForRig(revised.Trial)
 		if closed.Verdict == trial.Fail {
+			failure = &revised.Trial
 			l.log.Info("found a failure", trialFields(revised.Trial)...)
 			l.publish(Event{Trial: &revised.Trial, Revised: true})
 		}
 		return nil
 	})
+	return failure, err
 }
 
 func (l *loop) addIncident(ctx context.Context, incident trial.Incident, pause string) error {
@@ -231,7 +242,7 @@ func (l *loop) endOutage(ctx context.Context) error {
 	return l.write(ctx, func() error {
 		l.live.needsControl, l.live.problem, l.live.activity = false, nil, StateRunning
 		if wasOpen {
-			return l.store.EndIncidents(l.id, time.Now())
+			return l.store.EndIncidents(l.id, "", time.Now())
 		}
 		return nil
 	})
@@ -251,6 +262,9 @@ func (l *loop) saveIncident(ctx context.Context, incident *trial.Incident) error
 
 func trialFields(t store.Trial) []zap.Field {
 	fields := []zap.Field{zap.String("kind", string(t.Kind)), zap.Int64("trial", t.ID)}
+	if t.Rig != "" {
+		fields = append(fields, zap.String("rig", t.Rig))
+	}
 	if t.Kind != store.KindControl {
 		fields = append(fields, zap.Stringer("point", t.Point))
 	}

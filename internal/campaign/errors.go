@@ -14,6 +14,9 @@ var (
 	ErrNotManual  = errors.New("this campaign takes its verdicts from the rig")
 )
 
+// ErrNoRig ends Run on a fleet. The campaign stays unfinished.
+var ErrNoRig = errors.New("no rig has worked")
+
 // InputError refuses a command for what it was given.
 type InputError struct{ Err error }
 

@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -27,6 +28,10 @@ type liveCampaign struct {
 	stepUntil int
 	// needsControl asks for a control trial before anything else is played.
 	needsControl bool
+	// resumes counts the commands to resume, each of which makes the rigs of a fleet play a control trial.
+	resumes int
+	// rigs has the stored part of each named rig's status.
+	rigs []RigStatus
 	// activity is StatePaused whenever the loop waits for a command.
 	activity   State
 	problem    *trial.Incident
@@ -48,6 +53,13 @@ func loadLive(from *store.Store, id int64) (*liveCampaign, error) {
 		if err := c.loadCompleteness(from); err != nil {
 			return nil, err
 		}
+	}
+	counts, err := from.RigCounts(id)
+	if err := errors.Join(err, c.loadRigs(from)); err != nil {
+		return nil, err
+	}
+	for _, count := range counts {
+		c.rigs = withRig(c.rigs, count.Name, func(rig *RigStatus) { rig.RigCount = count })
 	}
 	recent, err := from.Trials(store.Filter{
 		Campaign: id, Kind: store.KindSearch, NewestFirst: true, Limit: recentTrials,
@@ -109,10 +121,9 @@ func (c *liveCampaign) conclude(outcome store.Outcome) {
 	}
 }
 
-// accepts reports whether a point of the current cycle may still get an outcome.
+// accepts reports whether a point is an open test.
 func (c *liveCampaign) accepts(point trial.Point) bool {
-	_, closed := c.current().Outcome(point)
-	return !closed && !c.Finished()
+	return !c.Finished() && slices.Contains(c.current().Open(), point)
 }
 
 func (c *liveCampaign) waitsForResume() bool { return c.Paused && c.stepUntil == 0 }
@@ -162,7 +173,7 @@ func (c *liveCampaign) status() Status {
 		State: StateFinished, Campaign: c.ID, Name: c.Name, Mode: c.Mode, Strategy: c.Strategy(), Seed: c.Seed(),
 		Space: c.Search.Space, Budget: c.Budget, Bench: c.Bench, Progress: c.Progress, End: c.End, Resumed: c.resumed,
 		StepUntil: c.stepUntil, LargestGap: c.largestGap, LastResult: c.lastResult, Completeness: c.completeness,
-		Defects: len(c.Defects()), OutlineLimit: c.OutlineLimit(), Outlining: c.outlining(),
+		Rigs: c.rigs, Defects: len(c.Defects()), OutlineLimit: c.OutlineLimit(), Outlining: c.outlining(),
 	}
 	if tests := c.cycle.Batch.Tests; len(tests) > 0 && tests[0].Score != nil {
 		status.Sigma = tests[0].Score.Sigma

@@ -3,6 +3,7 @@ package campaign
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -56,6 +57,8 @@ type loop struct {
 	gapMeasured time.Time
 	// countedUntil is the moment up to which running time is counted.
 	countedUntil time.Time
+	// standsStill stops the running time while no rig of a fleet works.
+	standsStill bool
 	// pausedFor is how long the loop has waited for commands since the last trial.
 	pausedFor time.Duration
 }
@@ -79,7 +82,9 @@ func (c *Controller) runCampaign(ctx context.Context, live *liveCampaign) error 
 	c.mu.Unlock()
 
 	l, err := c.restore(running, live, campaign)
-	if err == nil {
+	if err == nil && c.fleet != nil {
+		err = l.runOnFleet(running, campaign)
+	} else if err == nil {
 		err = c.worker.Work(running, l.terms, l)
 	}
 	switch {
@@ -143,11 +148,20 @@ func (l *loop) decide(pull trial.Pull) (*trial.Job, func(context.Context) error)
 	case len(due) == 0:
 		return nil, l.propose
 	}
-	point, current := due[0], live.current()
+	return l.jobAt(due[0]), nil
+}
+
+// jobAt is the next attempt at an open test. The caller holds mu.
+func (l *loop) jobAt(point trial.Point) *trial.Job {
+	current := l.live.current()
 	l.round = min(current.Number, 0)
-	index := slices.IndexFunc(current.Batch.Tests, func(test search.Proposal) bool { return test.Point == point })
-	rerun := append(store.Plain(l.rerun), l.sparedReruns(point)...)
-	return &trial.Job{ID: current.Position + index, Point: point, Settings: l.settings, Tried: l.attempts[point].Attempts, Rerun: rerun}, nil
+	job := &trial.Job{ID: current.Job(point), Point: point, Settings: l.settings, Tried: l.attempts[point].Attempts, Rerun: l.sparedReruns(point)}
+	for _, earlier := range l.rerun {
+		if l.terms.Ranges.Near(point, earlier.Point) {
+			job.Rerun = append(job.Rerun, trial.Outcome{Point: earlier.Point, Reason: earlier.Reason})
+		}
+	}
+	return job
 }
 
 // Beat tells the watchdog that the worker is using the rig.
@@ -182,27 +196,29 @@ func (l *loop) Wait(ctx context.Context, backoff time.Duration) (paused bool, er
 	return paused, err
 }
 
-// propose tells the search of the current cycle and stores the next. Until then, failures that are
-// entered by hand still join the current one.
-func (l *loop) propose(ctx context.Context) error {
+func (l *loop) propose(ctx context.Context) error { return l.proposeNext(ctx, true) }
+
+// proposeNext tells the search of the current cycle and stores the next. Until then, failures that are entered by
+// hand still join the current one. If the search has no test left, the next cycle only collects what is still out.
+func (l *loop) proposeNext(ctx context.Context, mayEnd bool) error {
 	var batch search.Batch
 	return l.writeUnlessFinished(ctx, func() error {
-		live := l.live
+		live, pending := l.live, l.live.cycle.Open()
 		if !live.told {
 			l.updateCoverage()
 			l.strategy.Tell(live.cycle.Told())
-			batch, live.told = l.strategy.Ask(0, nil), true
+			batch, live.told = l.strategy.Ask(0, pending), true
 		}
-		if len(batch.Tests) == 0 {
+		if len(batch.Tests)+len(pending) == 0 && mayEnd {
 			return l.end(store.EndExhausted)
 		}
-		next := store.Cycle{Number: live.Cycle + 1, Position: live.proposed(), Batch: batch}
+		next := store.Cycle{Number: live.Cycle + 1, Position: live.proposed(), Batch: batch, Carried: live.cycle.OpenTests()}
 		if err := l.store.AddCycle(l.id, next); err != nil {
 			return err
 		}
 		live.Cycle, live.cycle, live.told = next.Number, next, false
 		l.cycleNumber, l.covered = next.Number, 0
-		clear(l.attempts)
+		maps.DeleteFunc(l.attempts, func(point trial.Point, _ attempts) bool { return !slices.Contains(pending, point) })
 		return nil
 	})
 }
@@ -253,7 +269,9 @@ func (l *loop) idle(ctx context.Context, timer <-chan time.Time) error {
 // countRunningTime brings the running time up to date. The caller holds mu.
 func (l *loop) countRunningTime() {
 	now := time.Now()
-	l.live.Running += now.Sub(l.countedUntil)
+	if !l.standsStill {
+		l.live.Running += now.Sub(l.countedUntil)
+	}
 	l.countedUntil = now
 }
 

@@ -24,7 +24,7 @@ func TestTheLoopGivesWhatTheSearchAloneWould(t *testing.T) {
 	want := b.setup.Search.CycleZero().Outcomes
 	var tested []trial.Point
 	for number := 1; len(want) < 63; number++ {
-		cycle := store.Cycle{Number: number, Batch: strategy.Ask(0, nil)}.Told()
+		cycle := search.Cycle{Number: number, Batch: strategy.Ask(0, nil)}
 		for _, test := range cycle.Batch.Tests {
 			outcome := trial.Outcome{Point: test.Point, Verdict: trial.Pass, Reason: trial.ReasonOK, Source: trial.SourceRig}
 			if inBand(test.Point) {

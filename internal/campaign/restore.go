@@ -61,7 +61,11 @@ func (c *Controller) restore(ctx context.Context, live *liveCampaign, campaign s
 		l.addCoverage(cycle.Outcomes)
 		l.noteReruns(cycle.Outcomes)
 	}
+	oldest := l.cycleNumber
 	c.update(func() {
+		if open := live.cycle.OpenTests(); len(open) > 0 {
+			oldest = open[0].Cycle
+		}
 		l.noteReruns(live.cycle.Outcomes)
 		for _, round := range live.rounds {
 			l.noteReruns(round.Outcomes)
@@ -71,12 +75,14 @@ func (c *Controller) restore(ctx context.Context, live *liveCampaign, campaign s
 			live.activity = StateRunning
 		}
 	})
-	trials, err := c.store.Trials(store.Filter{Campaign: l.id, Kind: l.proposedKind(), Cycle: &l.cycleNumber})
-	if err != nil {
-		return nil, err
-	}
-	for _, stored := range trials {
-		l.noteAttempt(stored)
+	for cycle := oldest; cycle <= l.cycleNumber; cycle++ {
+		trials, err := c.store.Trials(store.Filter{Campaign: l.id, Kind: l.proposedKind(), Cycle: &cycle})
+		if err != nil {
+			return nil, err
+		}
+		for _, stored := range trials {
+			l.noteAttempt(stored)
+		}
 	}
 	if err := c.store.SetDurable(!campaign.Bench.VirtualTime()); err != nil {
 		return nil, err

@@ -13,6 +13,7 @@ import (
 	"edrbench/internal/input"
 	"edrbench/internal/search"
 	"edrbench/internal/store"
+	"edrbench/internal/trial"
 )
 
 const (
@@ -127,6 +128,8 @@ type Setup struct {
 	Paused bool
 	// Conformance is nil for a search.
 	Conformance *store.Conformance
+	// Locks reports whether a conformance test may lock a record. In a fleet, only a rig that allows that plays it.
+	Locks func(trial.Point) bool
 	// Learner is nil for a worker that knows no models.
 	Learner Learner
 }

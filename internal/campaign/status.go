@@ -76,7 +76,11 @@ type Status struct {
 	// Problem is the trouble that holds the campaign up.
 	Problem *trial.Incident `json:"problem,omitempty"`
 
+	// Rigs lists a fleet's rigs by name. In an Event they have only their counts and benches.
+	Rigs []RigStatus `json:"rigs,omitempty"`
+
 	// The rest is read when Controller.Status is called, and is zero in an Event.
+	Fleet         bool         `json:"fleet,omitempty"`
 	Health        trial.Health `json:"health"`
 	DiskFreeBytes uint64       `json:"disk_free_bytes"`
 	EvidenceBytes int64        `json:"evidence_bytes"`
@@ -111,6 +115,8 @@ type Event struct {
 	Trial *store.Trial
 	// Revised is set if Trial was reported before with an undecided verdict, and is now a hang.
 	Revised bool
+	// Rig is where a Remedy or an Incident of a fleet belongs.
+	Rig string
 	// Remedy has just been applied.
 	Remedy *trial.RemedyUse
 	// Incident has just begun.
@@ -133,7 +139,11 @@ func (f ObserverFunc) Observe(event Event) { f(event) }
 // Status returns the latest snapshot, without waiting for the loop.
 func (c *Controller) Status() Status {
 	status := *c.published.Load()
-	status.Health = c.worker.Health()
+	if c.fleet == nil {
+		status.Health = c.worker.Health()
+	} else {
+		status.addFleet(c.fleet.Rigs())
+	}
 	status.EvidenceBytes = c.store.EvidenceBytes()
 	// A folder that cannot be examined reads as full, which is what an alert should see.
 	status.DiskFreeBytes, _ = c.store.FreeBytes()

@@ -33,11 +33,15 @@ func (e *Entry) Outcome() Outcome {
 }
 
 // Commit stores a campaign's trials, all or none, with its running time so far, and sets their ids.
-// A rerun is linked to the proposed trial before it in the list.
-func (s *Store) Commit(campaign int64, running time.Duration, entries []*Entry) error {
+// A rerun is linked to the proposed trial at its point before it in the list, if there is one.
+func (s *Store) Commit(campaign int64, running time.Duration, entries []*Entry, receipts ...Receipt) error {
 	return s.writer.transact(func(t *tx) error {
 		gain := Progress{Running: running}
-		var searched, newest int64
+		var newest int64
+		proposed := map[trial.Point]int64{}
+		for _, receipt := range receipts {
+			t.exec(`INSERT OR IGNORE INTO receipts VALUES (?, ?)`, receipt.Worker, receipt.Number)
+		}
 		t.loadShare(campaign)
 		for _, e := range entries {
 			t.tally(e.Trial, 1)
@@ -45,12 +49,12 @@ func (s *Store) Commit(campaign int64, running time.Duration, entries []*Entry) 
 				continue
 			}
 			if e.Kind == KindRerun {
-				e.RerunOf = searched
+				e.RerunOf = cmp.Or(proposed[e.Point], e.RerunOf)
 			}
 			e.ID = t.addTrial(e)
 			newest = e.ID
 			if e.Kind.Proposed() {
-				searched = e.ID
+				proposed[e.Point] = e.ID
 			}
 			t.addEvidence(e)
 			if e.Concludes {
@@ -68,10 +72,10 @@ func (t *tx) addTrial(e *Entry) int64 {
 	if e.Kind == KindControl {
 		point = nil
 	}
-	return t.exec(`INSERT INTO trials VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+	return t.exec(`INSERT INTO trials VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		e.Campaign, e.Cycle, e.Kind, asJSON(point), e.RerunOf, e.Variation, e.Time.UnixMilli(),
 		e.Verdict, e.Reason, e.Detail, e.Stimulated, e.SlotsFull,
-		e.Phases.Prepare, e.Phases.Play, e.Phases.Readback, e.SendError.Median, e.SendError.P99, e.SendError.Max, e.record)
+		e.Phases.Prepare, e.Phases.Play, e.Phases.Readback, e.SendError.Median, e.SendError.P99, e.SendError.Max, e.record, e.Rig)
 }
 
 // tally counts a trial in, or with a sign of -1 out again.

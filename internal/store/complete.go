@@ -62,5 +62,6 @@ func (c Campaign) searchedToTheEnd() bool {
 func (c Campaign) cutShortBy(i trial.Incident) bool {
 	// Only a person or the clock can end a campaign during an outage. That ends the incident at the same moment.
 	endedDuring := (c.End == EndStopped || c.End == EndDuration) && i.Ended.Equal(c.Ended)
-	return i.Kind != trial.IncidentLeftOut && (i.Ended.IsZero() || endedDuring)
+	// In a fleet, the other rigs take over.
+	return i.Kind != trial.IncidentLeftOut && i.Rig == "" && (i.Ended.IsZero() || endedDuring)
 }

@@ -8,7 +8,8 @@ import (
 
 const endIncidents = `UPDATE incidents SET ended = ? WHERE campaign = ? AND ended IS NULL`
 
-// SaveIncident adds an incident, or updates it if it has an id, and returns the id.
+// SaveIncident adds an incident, or updates it if it has an id, and returns the id. A worker outlives the
+// daemon and knows no ids, so the incident of a named rig is found by the moment when it began.
 func (s *Store) SaveIncident(incident trial.Incident) (int64, error) {
 	id := incident.ID
 	var ended *int64
@@ -17,6 +18,12 @@ func (s *Store) SaveIncident(incident trial.Incident) (int64, error) {
 	}
 	incident.ID, incident.Ended = 0, time.Time{}
 	err := s.writer.transact(func(t *tx) error {
+		if id == 0 && incident.Rig != "" {
+			known, _, err := optional(first(t, scalar[int64], `SELECT id FROM incidents WHERE campaign = ? AND rig = ? AND incident -> 'began' = ?`,
+				incident.Campaign, incident.Rig, asJSON(&incident.Began)))
+			t.fail(err)
+			id = known
+		}
 		if id == 0 {
 			id = t.exec(`INSERT INTO incidents VALUES (NULL, ?, ?, ?)`, incident.Campaign, ended, asJSON(&incident))
 		} else {
@@ -30,9 +37,9 @@ func (s *Store) SaveIncident(incident trial.Incident) (int64, error) {
 	return id, nil
 }
 
-// EndIncidents ends a campaign's open incidents, also those that an earlier process left open.
-func (s *Store) EndIncidents(campaign int64, at time.Time) error {
-	return s.update(endIncidents, at.UnixMilli(), campaign)
+// EndIncidents ends the open incidents of one rig of a campaign, also those that an earlier process left open.
+func (s *Store) EndIncidents(campaign int64, rig string, at time.Time) error {
+	return s.update(endIncidents+` AND rig = ?`, at.UnixMilli(), campaign, rig)
 }
 
 // Incidents lists a campaign's incidents, oldest first.

@@ -94,6 +94,7 @@ func (s *Store) Finish(id int64, reason EndReason, at time.Time) error {
 		t.exec(`INSERT OR REPLACE INTO finished_plan SELECT 1, plan FROM campaigns WHERE id = ? AND plan ->> 'origin' = ?`,
 			id, OriginConfig)
 		t.exec(endIncidents, at.UnixMilli(), id)
+		t.exec(`DELETE FROM receipts`)
 		return nil
 	})
 }
@@ -176,7 +177,7 @@ func (t *tx) purgeSome() error {
 	if err != nil || len(trials) > 0 {
 		return err
 	}
-	for _, table := range []string{"cycles", "outcomes", "tallies", "trace_groups", "incidents"} {
+	for _, table := range []string{"cycles", "outcomes", "tallies", "trace_groups", "incidents", "rigs"} {
 		t.exec(`DELETE FROM `+table+` WHERE campaign = ?`, id)
 	}
 	t.exec(`DELETE FROM campaigns WHERE id = ?`, id)

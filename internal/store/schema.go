@@ -13,9 +13,17 @@ const applicationID = 0x45445242
 //go:embed schema/1.sql
 var version1 string
 
+//go:embed schema/2.sql
+var version2 string
+
 // migrations lists the scripts that lead from an empty file to the current format. Script n makes
 // format n+1. A released script never changes.
-func migrations() []string { return []string{version1} }
+func migrations() []string { return []string{version1, version2} }
+
+// asLatestFormat makes a file of format 1 read like a new one, on one connection and without writing to the file.
+const asLatestFormat = `PRAGMA temp_store = MEMORY;
+	CREATE TEMP VIEW trials AS SELECT *, '' AS rig FROM main.trials;
+	CREATE TEMP TABLE rigs (campaign, name, first_trial, bench, model)`
 
 // schemaVersion returns the file's format, 0 if it is empty, and refuses a file that we cannot read.
 func schemaVersion(db *sql.DB) (int, error) {

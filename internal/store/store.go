@@ -100,9 +100,10 @@ func (s *Store) openForReading() (err error) {
 	case version == 0:
 		return fs.ErrNotExist
 	case version < len(migrations()):
-		return fmt.Errorf("it has the older format %d; `edrbench run` or `edrbench serve` upgrades it", version)
+		s.readers.SetMaxOpenConns(1)
+		_, err = s.readers.Exec(asLatestFormat)
 	}
-	return nil
+	return err
 }
 
 func (s *Store) connect(mode string) (*sql.DB, error) {

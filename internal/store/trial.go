@@ -32,6 +32,8 @@ type Trial struct {
 	Campaign int64 `json:"campaign"`
 	Cycle    int   `json:"cycle"`
 	Kind     Kind  `json:"kind"`
+	// Rig is empty outside a fleet.
+	Rig string `json:"rig,omitempty"`
 	// Point is zero in a control trial.
 	Point trial.Point `json:"point,omitzero"`
 	// RerunOf is the failure that a rerun repeats.
@@ -55,14 +57,14 @@ func (t Trial) Request() trial.Request {
 	return trial.Request{Point: t.Point, Control: t.Kind == KindControl, Variation: t.Variation}
 }
 
-const selectTrials = `SELECT id, campaign, cycle, kind, point, rerun_of, variation, time, verdict, reason, detail,
+const selectTrials = `SELECT id, campaign, cycle, kind, rig, point, rerun_of, variation, time, verdict, reason, detail,
 	stimulated, slots_full, prepare_ns, play_ns, readback_ns, median_ns, p99_ns, max_ns,
 	length(checks) IS NOT NULL, length(trace) IS NOT NULL
 	FROM trials LEFT JOIN evidence ON evidence.trial = id `
 
 func trialColumns(t *Trial) []any {
 	return []any{
-		&t.ID, &t.Campaign, &t.Cycle, &t.Kind, asJSON(&t.Point), &t.RerunOf, &t.Variation, timeColumn{&t.Time},
+		&t.ID, &t.Campaign, &t.Cycle, &t.Kind, &t.Rig, asJSON(&t.Point), &t.RerunOf, &t.Variation, timeColumn{&t.Time},
 		&t.Verdict, &t.Reason, &t.Detail, &t.Stimulated, &t.SlotsFull,
 		&t.Phases.Prepare, &t.Phases.Play, &t.Phases.Readback, &t.SendError.Median, &t.SendError.P99, &t.SendError.Max,
 		&t.HasChecks, &t.HasTrace,
@@ -83,6 +85,7 @@ type Filter struct {
 	Campaign int64
 	Kind     Kind
 	Verdict  trial.Verdict
+	Rig      string
 	Cycle    *int
 	// Before selects the trials with a lower id. For the next page, pass the last id of this one.
 	Before      int64
@@ -103,8 +106,8 @@ func (s *Store) Trials(f Filter) ([]Trial, error) {
 	}
 	return collect(s.readers, trialColumns, selectTrials+`WHERE campaign = ?1 AND id < ?2 AND cycle >= ?3
 		AND cycle <= min(?4, coalesce((SELECT cycle FROM trials WHERE id = ?2 AND campaign = ?1), ?4))
-		AND ?5 IN ('', kind) AND ?6 IN ('', verdict) `+order+` LIMIT ?7`,
-		f.Campaign, cmp.Or(f.Before, math.MaxInt64), low, high, f.Kind, f.Verdict, cmp.Or(f.Limit, -1))
+		AND ?5 IN ('', kind) AND ?6 IN ('', verdict) AND ?8 IN ('', rig) `+order+` LIMIT ?7`,
+		f.Campaign, cmp.Or(f.Before, math.MaxInt64), low, high, f.Kind, f.Verdict, cmp.Or(f.Limit, -1), f.Rig)
 }
 
 // Tally counts the trials of one kind, verdict and reason, and sums their rig time.
