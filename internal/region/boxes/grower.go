@@ -98,7 +98,9 @@ func (g *grower) distances(into []float64, test *Test) (_ []float64, sum float64
 // nearestPasses returns the distances of the passes that can stop a side. A pass that lies behind
 // others cannot. Leaving a pass out never makes the uncertainty smaller.
 func (g *grower) nearestPasses(tests []Test) (kept [][]float64) {
-	const most, flakyRow = 1000, 8
+	const most, leastRow, unlikely = 1000, 8, 1e-8
+	// A row of passes stops a side of a flaky region once it is unlikely that all of them passed by chance.
+	flakyRow := max(leastRow, int(math.Log(unlikely)/math.Log(g.flaky)))
 	var order []gap
 	var distances []float64
 	for i := range tests {
