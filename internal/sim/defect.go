@@ -41,6 +41,8 @@ type Defect struct {
 	effect               effect
 	// needs is a further condition, and the only one if the spans are left out.
 	needs circumstance
+	// poll is the period of a task that notices the end of the event only when it next runs, or 0.
+	poll int
 	// mutation is set instead of all that for a wrong statement.
 	mutation mutation
 	// flaw is set instead for a defect that needs no trivial event.
@@ -54,11 +56,24 @@ const (
 	anyState circumstance = iota
 	reserveDrained
 	queueOverflowed
+	// flashBusy is the first half of each period of the flash task.
+	flashBusy
 )
+
+// The periods of two tasks, in milliseconds. They share no factor with a rig's usual cycles, so their phase at
+// the crash differs from trial to trial, as it does when an ECU runs on its own oscillator.
+const flashPeriod, pollPeriod = 23, 21
 
 func (d Defect) String() string { return d.name }
 
-func (d Defect) strikes(start, end int) bool {
+// strikes takes the times of the trivial event from the crash's onset, and the onset from the ECU's start.
+func (d Defect) strikes(start, end, onset int) bool {
+	if d.needs == flashBusy && onset%flashPeriod >= flashPeriod/2 {
+		return false
+	}
+	if d.poll > 0 {
+		end += d.poll - 1 - (onset+end)%d.poll
+	}
 	return d.start.holds(start) && d.end.holds(end) && d.duration.holds(end-start)
 }
 
@@ -79,7 +94,11 @@ func namedDefects() map[string]Defect {
 		"brown-out": {start: always, end: span{-1500, -300}, duration: always, needs: reserveDrained, effect: stopWriting},
 		// The queue of minor incidents has no bound, and runs over into the crash's buffer.
 		"overload": {needs: queueOverflowed, effect: loseRecord},
-		"hang":     {start: span{-1500, -1000}, end: span{-700, -400}, duration: always, effect: hang},
+		// An event leaves the flash task work to do. The crash's write is lost if it comes while that task runs.
+		"task-race": {start: always, end: span{-1400, -1000}, duration: always, needs: flashBusy, effect: stopWriting},
+		// A slow task starts the recorder's dead time, so both its ends move with that task's phase.
+		"slow-poll": {start: always, end: span{-900, -600}, duration: always, poll: pollPeriod, effect: loseRecord},
+		"hang":      {start: span{-1500, -1000}, end: span{-700, -400}, duration: always, effect: hang},
 	}
 	for name, m := range namedMutations() {
 		defects[name] = Defect{mutation: m}

@@ -189,7 +189,7 @@ func (f *firmware) strike() {
 	crash, trivial, onset := &f.active, &f.trivial, f.active.burst.start
 	woken := trivial.used && onset-trivial.burst.end <= f.cal.memory && trivial.burst.start != onset
 	for _, defect := range f.defects {
-		strikes := woken && defect.strikes(int(trivial.burst.start-onset), int(trivial.burst.end-onset))
+		strikes := woken && defect.strikes(int(trivial.burst.start-onset), int(trivial.burst.end-onset), f.boot+int(onset))
 		switch defect.needs {
 		case reserveDrained:
 			strikes = strikes && f.dip.drained() && onset-f.dip.end <= f.cal.memory
