@@ -41,21 +41,18 @@ func (l *loop) proposeRound(ctx context.Context) error {
 		return err
 	}
 	var (
-		plan     store.Plan
-		left     int
-		outcomes = store.Plain(verdicts)
+		plan store.Plan
+		left int
+		all  = store.Cycle{Outcomes: verdicts}
 	)
 	l.update(func() {
 		plan, left = l.live.Plan, l.live.outlineLeft()
+		// A test that was left out has no verdict, and must not be proposed again.
 		for _, round := range l.live.rounds {
-			for _, outcome := range round.Outcomes {
-				if !outcome.Verdict.Decisive() {
-					outcomes = append(outcomes, outcome.Outcome)
-				}
-			}
+			all.Batch.Tests = append(all.Batch.Tests, round.Batch.Tests...)
 		}
 	})
-	batch := boundary.Outline(plan.Search.Domain(), outcomes, plan.Seed(), plan.ResolutionMs, left)
+	batch := boundary.Outline(plan.Search.Domain(), all.Told(), plan.Seed(), plan.ResolutionMs, left)
 	if len(batch.Tests) == 0 {
 		return l.finish(ctx)
 	}
