@@ -1,6 +1,8 @@
 package finding
 
 import (
+	"math"
+
 	"edrbench/internal/region/boxes"
 	"edrbench/internal/trial"
 )
@@ -31,9 +33,10 @@ func (v *verdicts) fitBoxes() (drafts []*draft) {
 		}
 	}
 	// Failures without a rule get no bounds, since the verdicts do not show which parameters matter.
-	for _, members := range v.byReason(loose) {
+	for _, group := range v.groupLoose(loose) {
+		members := group.members
 		d := v.newDraft(ShapeScattered, members, boxArea{})
-		d.Tentative, d.PassesInside, d.Missed, d.Outline = true, 0, 0, v.outlineAround(members)
+		d.Tentative, d.Unreproduced, d.PassesInside, d.Outline = true, group.unreproduced, 0, v.outlineAround(members)
 		if len(members) == 1 {
 			d.Shape = ShapePoint
 		}
@@ -76,9 +79,12 @@ func (v *verdicts) oneBox(r *boxes.Rule) *draft {
 		box, firm = others.Confirm(box)
 	}
 	d := v.boxDraft(boxShape(box), r.Members, box, others)
-	d.Tentative, d.Missed, d.Edges = !firm, r.Passes, map[string][2]boxes.Edge{}
+	d.Tentative, d.FailureRate, d.Edges = !firm, r.Rate(), map[string][2]boxes.Edge{}
 	for i, c := range r.Box {
 		d.Edges[c.Name] = r.Edges[i]
+		if c.Timed() {
+			d.Blur = max(d.Blur, math.Round(r.Edges[i][0].Blur), math.Round(r.Edges[i][1].Blur))
+		}
 	}
 	return d
 }
@@ -100,6 +106,6 @@ func (v *verdicts) severalBoxes(group []*boxes.Rule) *draft {
 		}
 	}
 	d := v.boxDraft(ShapeIrregular, members, box, v.alternatives(members, missed+blurred, box))
-	d.PassesInside, d.Missed = missed+blurred, missed
+	d.PassesInside, d.FailureRate = missed+blurred, float64(len(members))/float64(len(members)+missed)
 	return d
 }

@@ -12,9 +12,12 @@ import (
 
 // verdicts holds the points that passed or failed, in the order of the archive.
 type verdicts struct {
-	domain trial.Domain
-	axes   boxes.Axes
-	tests  []boxes.Test
+	domain  trial.Domain
+	archive *trial.Archive
+	axes    boxes.Axes
+	tests   []boxes.Test
+	// reruns has an entry for each of the tests.
+	reruns []Reproduction
 }
 
 // area is the part of the domain that a finding covers: planar shapes, or a box of any dimension.
@@ -35,29 +38,37 @@ type draft struct {
 // run again. The same arguments always give the same report.
 func Find(domain trial.Domain, outcomes []trial.Outcome, reruns map[trial.Point]Reproduction) Report {
 	archive := trial.NewArchive(domain.Contains, outcomes...)
-	v := &verdicts{domain: domain, axes: axesOf(domain)}
-	var rerun []Reproduction
+	v := &verdicts{domain: domain, archive: archive, axes: axesOf(domain)}
 	for outcome := range archive.Outcomes {
 		v.tests = append(v.tests, boxes.Test{At: domain.Vector(outcome.Point), Failed: outcome.Failed(), Reason: outcome.Reason})
-		rerun = append(rerun, reruns[outcome.Point])
+		v.reruns = append(v.reruns, reruns[outcome.Point])
 	}
 	var drafts []*draft
 	if len(domain.Parameters) == 0 {
-		drafts = newPlane(v).fit(archive)
+		drafts = newPlane(v).fit()
 	} else {
 		drafts = v.fitBoxes()
 	}
-	slices.SortFunc(drafts, func(a, b *draft) int { return cmp.Compare(slices.Min(a.members), slices.Min(b.members)) })
+	slices.SortFunc(drafts, func(a, b *draft) int { return cmp.Compare(v.place(a), v.place(b)) })
 	findings := []Finding{}
 	for i, d := range drafts {
-		d.ID, d.Failures, d.Example = i+1, len(d.members), domain.At(v.example(d, rerun))
+		d.ID, d.Failures, d.Example = i+1, len(d.members), domain.At(v.example(d))
 		for _, member := range d.members {
-			d.Reproduction.Runs += rerun[member].Runs
-			d.Reproduction.Failures += rerun[member].Failures
+			d.Reproduction.Runs += v.reruns[member].Runs
+			d.Reproduction.Failures += v.reruns[member].Failures
 		}
+		d.FailureRate = math.Round(100*d.FailureRate) / 100
 		findings = append(findings, d.Finding)
 	}
 	return Report{Findings: findings, Coverage: v.coverage(findings)}
+}
+
+// place orders the findings by their first failures, with the unreproduced ones last.
+func (v *verdicts) place(d *draft) int {
+	if d.Unreproduced {
+		return len(v.tests) + slices.Min(d.members)
+	}
+	return slices.Min(d.members)
 }
 
 // axesOf lists the axes that a rule can bound. Without further parameters they match shape.Axis, in order and name.
@@ -80,16 +91,15 @@ func (v *verdicts) newDraft(form Shape, members []int, within area) *draft {
 			d.PassesInside++
 		}
 	}
-	d.Missed = d.PassesInside
 	return d
 }
 
 // example is the failure that lies deepest in the area. One that passed in reruns counts for less.
-func (v *verdicts) example(d *draft, reruns []Reproduction) (best trial.Vector) {
+func (v *verdicts) example(d *draft) (best trial.Vector) {
 	highest := math.Inf(-1)
 	for _, member := range d.members {
 		depth := d.depth(&v.tests[member].At)
-		if rerun := reruns[member]; rerun.Runs > 0 {
+		if rerun := v.reruns[member]; rerun.Runs > 0 {
 			depth *= float64(rerun.Failures) / float64(rerun.Runs)
 		}
 		if depth > highest {
@@ -111,18 +121,6 @@ func connected[T any](pieces []T, touch func(a, b T) bool) (groups [][]T) {
 			return touches
 		})
 		groups = append(groups, append(group, piece))
-	}
-	return groups
-}
-
-// byReason splits failures into one group for each reason.
-func (v *verdicts) byReason(failures []int) (groups [][]int) {
-	for _, failure := range failures {
-		i := slices.IndexFunc(groups, func(group []int) bool { return v.tests[group[0]].Reason == v.tests[failure].Reason })
-		if i < 0 {
-			i, groups = len(groups), append(groups, nil)
-		}
-		groups[i] = append(groups[i], failure)
 	}
 	return groups
 }

@@ -10,7 +10,7 @@ import (
 
 // Report is what a campaign has shown. All times are in milliseconds.
 type Report struct {
-	// Findings are in the order of their first failures. The list is never nil.
+	// Findings are in the order of their first failures, with the unreproduced ones last. The list is never nil.
 	Findings []Finding `json:"findings"`
 	Coverage Coverage  `json:"coverage"`
 }
@@ -35,7 +35,13 @@ type Finding struct {
 	// Period is the distance at which the bounds of ShapeStripes repeat.
 	Period float64 `json:"period_ms,omitempty"`
 	// Tentative is set if there are too few verdicts to confirm the rule: it may hold points that pass.
-	Tentative    bool         `json:"tentative"`
+	Tentative bool `json:"tentative"`
+	// Unreproduced is set for failures in no region that were tried again, and never came back.
+	Unreproduced bool `json:"unreproduced,omitempty"`
+	// FailureRate is the share of a region's tests that fail, apart from those at a blurred edge. It is 0 without a region.
+	FailureRate float64 `json:"failure_rate,omitempty"`
+	// Blur is the width of the zone inside the bounds on the times in which some tests pass, or 0 for a sharp edge.
+	Blur         float64      `json:"blur_ms,omitempty"`
 	Failures     int          `json:"failures"`
 	PassesInside int          `json:"passes_inside"`
 	Reproduction Reproduction `json:"reproduction"`
@@ -49,8 +55,6 @@ type Finding struct {
 	Conditions boxes.Box `json:"-"`
 	// Edges tells, by axis, how far in from the low and the high side some tests still pass.
 	Edges map[string][2]boxes.Edge `json:"-"`
-	// Missed counts the passes inside that are not at such an edge.
-	Missed int `json:"-"`
 	// Fit is the fitted shape of a region that is not a box.
 	Fit shape.Shape `json:"-"`
 }

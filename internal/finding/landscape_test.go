@@ -9,6 +9,7 @@ import (
 	"edrbench/internal/finding"
 	"edrbench/internal/region/boxes"
 	"edrbench/internal/search"
+	"edrbench/internal/search/boundary"
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/trial"
 )
@@ -23,12 +24,28 @@ type defect struct {
 type landscape struct {
 	domain  trial.Domain
 	defects []defect
-	// missed is the share of the failing tests that pass by chance.
-	missed float64
+	// missed is the share of the failing tests that pass by chance, and stray that of the others that fail.
+	missed, stray float64
+	// blur is the width in milliseconds of the jitter of both times.
+	blur float64
 }
 
 func (l landscape) defectAt(at *trial.Vector) int {
 	return slices.IndexFunc(l.defects, func(d defect) bool { return d.holds(at) })
+}
+
+// mayFail reports whether a point is in a defect, or so close that the jitter can move it there.
+func (l landscape) mayFail(at *trial.Vector) bool {
+	for _, start := range [...]float64{0, -l.blur / 2, l.blur / 2} {
+		for _, end := range [...]float64{0, -l.blur / 2, l.blur / 2} {
+			moved := *at
+			moved[0], moved[1] = at[0]+start, at[1]+end
+			if l.defectAt(&moved) >= 0 {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func between(value, lo, hi float64) bool { return value >= lo && value <= hi }
@@ -66,6 +83,15 @@ func flaky(seed uint64) landscape {
 	return l
 }
 
+// noisy adds noise to the simulated ECU's defects.
+func noisy(missed, stray, blur float64) func(uint64) landscape {
+	return func(seed uint64) landscape {
+		l := defaultDefects(seed)
+		l.missed, l.stray, l.blur = missed, stray, blur
+		return l
+	}
+}
+
 // sixDimensions has one or two defects, each of which bounds one to three axes on one side or on both.
 func sixDimensions(seed uint64) landscape {
 	l := landscape{domain: trial.Domain{Space: trial.DefaultSpace(), Parameters: trial.Parameters{
@@ -86,27 +112,80 @@ func sixDimensions(seed uint64) landscape {
 	return l
 }
 
-// campaign searches the landscape, and returns the failures with what is said of them.
-func (l landscape) campaign(tb testing.TB, strategy string, seed uint64, trials int) (failures []trial.Vector, _ finding.Report) {
+// campaign searches the landscape and outlines what was found. It returns the failures with what is said of them.
+func (l landscape) campaign(tb testing.TB, strategy string, seed uint64, trials, outline int) (failures []trial.Vector, _ finding.Report) {
 	settings := search.DefaultSettings()
 	settings.Strategy, settings.Parameters = strategy, l.domain.Parameters
 	s, err := strategies.New(settings, seed, 1)
 	if err != nil {
 		tb.Fatal(err)
 	}
-	var outcomes []trial.Outcome
-	chance := rand.New(rand.NewPCG(seed, 3))
-	for number := 1; len(outcomes) < trials; number++ {
-		cycle := search.Cycle{Number: number, Batch: s.Ask(0, nil)}
-		for _, test := range cycle.Batch.Tests {
-			outcome := trial.Outcome{Point: test.Point, Verdict: trial.Pass, Reason: trial.ReasonOK}
-			if at := l.domain.Vector(test.Point); l.defectAt(&at) >= 0 && chance.Float64() >= l.missed {
-				outcome.Verdict, outcome.Reason, failures = trial.Fail, l.defects[l.defectAt(&at)].reason, append(failures, at)
-			}
-			cycle.Outcomes = append(cycle.Outcomes, outcome)
+	rig := &noisyRig{landscape: l, chance: rand.New(rand.NewPCG(seed, 3)), rerunChance: rand.New(rand.NewPCG(seed, 4)), reruns: map[trial.Point]trial.Reproduction{}}
+	outcomes := campaign(s, trials, rig.run)
+	for limit := len(outcomes) + outline; len(outcomes) < limit; {
+		round := boundary.Outline(l.domain, search.Cycle{Outcomes: outcomes, Reruns: rig.reruns}, seed, 1, limit-len(outcomes))
+		if len(round.Tests) == 0 {
+			break
 		}
-		s.Tell(cycle)
-		outcomes = append(outcomes, cycle.Outcomes...)
+		rig.outlining = true
+		for _, test := range round.Tests {
+			outcomes = append(outcomes, rig.run(test.Point))
+		}
 	}
-	return failures, worded(l.domain, outcomes, nil)
+	reruns := map[trial.Point]finding.Reproduction{}
+	for point, counts := range rig.reruns {
+		reruns[point] = finding.Reproduction{Runs: counts.Reruns, Failures: counts.Reproduced}
+	}
+	return rig.failures, worded(l.domain, outcomes, reruns)
+}
+
+// noisyRig plays a landscape. It reruns each of a search's failures that is not near an earlier one.
+type noisyRig struct {
+	landscape
+	// Reruns draw apart, so that they do not change the verdicts of the search.
+	chance, rerunChance *rand.Rand
+	outlining           bool
+	reruns              map[trial.Point]trial.Reproduction
+	// failures leaves out the strays.
+	failures []trial.Vector
+}
+
+func (r *noisyRig) play(p trial.Point, chance *rand.Rand) trial.Outcome {
+	at := r.domain.Vector(p)
+	if r.blur > 0 {
+		at[0], at[1] = at[0]+r.blur*(chance.Float64()-0.5), at[1]+r.blur*(chance.Float64()-0.5)
+	}
+	switch i := r.defectAt(&at); {
+	case i >= 0 && chance.Float64() >= r.missed:
+		return fail(p, r.defects[i].reason)
+	case r.stray > 0 && chance.Float64() < r.stray:
+		return fail(p, trial.ReasonNoRecord)
+	}
+	return pass(p)
+}
+
+func (r *noisyRig) run(p trial.Point) trial.Outcome {
+	const reruns = 2
+	outcome, at := r.play(p, r.chance), r.domain.Vector(p)
+	if !outcome.Failed() {
+		return outcome
+	}
+	if r.defectAt(&at) >= 0 {
+		r.failures = append(r.failures, at)
+	}
+	for earlier := range r.reruns {
+		if r.domain.Near(earlier, p) {
+			return outcome
+		}
+	}
+	if !r.outlining {
+		counts := trial.Reproduction{Reruns: reruns}
+		for range reruns {
+			if r.play(p, r.rerunChance).Failed() {
+				counts.Reproduced++
+			}
+		}
+		r.reruns[p] = counts
+	}
+	return outcome
 }

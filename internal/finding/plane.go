@@ -10,6 +10,9 @@ import (
 	"edrbench/internal/trial"
 )
 
+// A shape in which a smaller share of the tests fail than leastRate may have been fitted to stray failures.
+const leastRate = 0.25
+
 // planeArea is the area of a finding in a scenario that has only t_start and t_end.
 type planeArea struct {
 	space  trial.Space
@@ -61,9 +64,15 @@ func mapOf(plane *region.Plane) *region.Map {
 	return m
 }
 
-func (p *plane) fit(archive *trial.Archive) (drafts []*draft) {
+func (p *plane) fit() (drafts []*draft) {
 	const fewTrials = 30
-	m := mapOf(region.NewPlane(p.domain.Space, archive))
+	verdicts := region.NewPlane(p.domain.Space, p.archive)
+	for point, i := range p.failures {
+		if rerun := p.reruns[i]; rerun.Runs > 0 {
+			verdicts.NoteReruns(point, trial.Reproduction{Reruns: rerun.Runs, Reproduced: rerun.Failures})
+		}
+	}
+	m := mapOf(verdicts)
 	var loose []int
 	for _, group := range connected(m.Regions(), p.regionsTouch) {
 		switch r := group[0]; {
@@ -71,12 +80,11 @@ func (p *plane) fit(archive *trial.Archive) (drafts []*draft) {
 		case len(p.passes) == 0 && len(p.failures) < fewTrials, len(group) == 1 && (len(r.Failures) == 1 || r.Form == region.Speck):
 			loose = append(loose, p.membersOf(group...)...)
 		case len(group) == 1 && r.Form <= region.CutBox:
-			drafts = append(drafts, p.box(r))
+			drafts = append(drafts, p.box(r).withNoise(group))
 		case r.Form == region.Stripes:
-			drafts = append(drafts, p.stripes(r))
+			drafts = append(drafts, p.stripes(r).withNoise(group))
 		default:
-			// A shape that holds more passes than failures was fitted to noise.
-			if d := p.otherShape(group); d.PassesInside <= len(d.members) {
+			if d := p.otherShape(group).withNoise(group); d.FailureRate >= leastRate {
 				drafts = append(drafts, d)
 			} else {
 				loose = append(loose, d.members...)
@@ -87,10 +95,34 @@ func (p *plane) fit(archive *trial.Archive) (drafts []*draft) {
 		loose = append(loose, p.failures[point])
 	}
 	loose = slices.DeleteFunc(loose, func(failure int) bool { return p.adopt(drafts, failure) })
-	for _, members := range p.byReason(loose) {
-		drafts = append(drafts, p.isolated(members)...)
+	for _, group := range p.groupLoose(loose) {
+		drafts = append(drafts, p.isolated(group)...)
 	}
 	return drafts
+}
+
+// withNoise gives a draft the failure rate and the blur of its regions. Its bounds are the outermost failures, and
+// a blurred edge may fail now and then beyond the passes next to them.
+func (d *draft) withNoise(group []*region.Region) *draft {
+	var failures, tests float64
+	for _, r := range group {
+		failures, tests = failures+float64(len(r.Failures)), tests+float64(len(r.Failures))/r.Rate
+		// A region may expect a blur from the others' alone. A finding states only one that its own verdicts show.
+		if d.PassesInside > 0 {
+			d.Blur = max(d.Blur, r.Blur)
+		}
+	}
+	d.FailureRate = failures / tests
+	// A region measures its blur at right angles to the edge. Sums and differences of the times change faster than that.
+	if len(d.Conditions) == 1 && d.Conditions[0].Sign != 0 {
+		d.Blur = math.Round(d.Blur * math.Sqrt2)
+	}
+	for _, c := range d.Conditions {
+		margin, tail := d.Uncertainty[c.Name], math.Round(d.Blur/2)
+		lo, hi := c.Range()
+		d.Uncertainty[c.Name] = [2]float64{max(margin[0], min(tail, lo-c.Min)), max(margin[1], min(tail, c.Max-hi))}
+	}
+	return d
 }
 
 // regionsTouch reports whether two regions are pieces of one irregular region. Bands, stripes, and
@@ -198,8 +230,9 @@ func (p *plane) stripes(r *region.Region) *draft {
 }
 
 // isolated describes failures that belong to no region: a few one by one, and more as one finding.
-func (p *plane) isolated(failures []int) (drafts []*draft) {
+func (p *plane) isolated(group looseGroup) (drafts []*draft) {
 	const mostListed = 8
+	failures := group.members
 	if len(failures) > mostListed {
 		drafts = append(drafts, p.shapeDraft(ShapeScattered, failures, p.shadow(p.around(failures, shape.Start, shape.End))))
 	} else {
@@ -208,7 +241,7 @@ func (p *plane) isolated(failures []int) (drafts []*draft) {
 		}
 	}
 	for _, d := range drafts {
-		d.Tentative, d.Outline = true, p.outlineAround(d.members)
+		d.Tentative, d.Unreproduced, d.Outline = true, group.unreproduced, p.outlineAround(d.members)
 		p.enclose(d)
 	}
 	return drafts

@@ -16,9 +16,14 @@ func (p *plane) box(r *region.Region) *draft {
 	members := p.membersOf(r)
 	rule := p.simplestRule(r, p.around(members, r.Axes...))
 	d := p.shapeDraft(boxShape(rule), members, p.shadow(rule))
-	others := p.alternatives(members, d.PassesInside, rule)
+	passes := d.PassesInside
+	if r.Blur > 0 {
+		// The passes at a blurred edge do not make the whole region flaky.
+		passes = int(math.Round(r.Passes))
+	}
+	others := p.alternatives(members, passes, rule)
 	d.Tentative = true
-	if narrowed, firm := others.Confirm(rule); firm && d.PassesInside <= len(members) && p.fitsAgree(p.shadow(narrowed), r) {
+	if narrowed, firm := others.Confirm(rule); firm && r.Rate >= leastRate && p.fitsAgree(p.shadow(narrowed), r) {
 		rule, d = narrowed, p.shapeDraft(boxShape(narrowed), members, p.shadow(narrowed))
 	}
 	d.Outline = corners(p.outline(p.shadow(rule)))

@@ -114,8 +114,25 @@ func TestNamesFormsThatAreNoBox(t *testing.T) {
 func TestSaysHowOftenAFlakyDefectFails(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	found := explained(sampled(3000, failingWhere(func(_, e float64) bool { return e >= -1000 && e <= -700 && rng.IntN(5) > 0 })))
-	if len(found.Findings) != 1 || !strings.Contains(found.Findings[0].Rule, "% of tests when t_end is from") || found.Findings[0].PassesInside < 40 {
+	if len(found.Findings) != 1 || !strings.Contains(found.Findings[0].Rule, "in about three quarters of the tests when t_end is from") || found.Findings[0].PassesInside < 40 {
 		t.Error(report.FindingsText(found))
+	}
+}
+
+func TestFailuresThatNeverCameBackAreListedLast(t *testing.T) {
+	rerun, twinned, cameBack := trial.Point{Start: -4000, End: -3000}, trial.Point{Start: -900, End: -200}, trial.Point{Start: -2500, End: -2400}
+	outcomes := []trial.Outcome{
+		fail(rerun, trial.ReasonDeltaV), fail(twinned, trial.ReasonPreCrash), pass(trial.Point{Start: -900, End: -199}), fail(cameBack, trial.ReasonTimeZero),
+	}
+	outcomes = append(outcomes, sampled(400, failingWhere(func(_, e float64) bool { return e >= -1500 && e <= -1000 }))...)
+	found := worded(trial.Domain{Space: trial.DefaultSpace()}, outcomes, map[trial.Point]finding.Reproduction{
+		rerun: {Runs: 2}, cameBack: {Runs: 2, Failures: 1},
+	})
+	text := report.FindingsText(found)
+	others, apart, _ := strings.Cut(text, "Failures that never came back")
+	if !strings.HasPrefix(others, "2 findings and 2 unreproduced failures in") || strings.Contains(others, "never came back") ||
+		!strings.Contains(apart, "3. delta_v: failed once at t_start -4000 ms") || !strings.Contains(apart, "4. pre_crash: failed once") {
+		t.Error(text)
 	}
 }
 

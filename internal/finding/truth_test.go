@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"edrbench/internal/finding"
@@ -17,17 +18,23 @@ import (
 )
 
 var firstSeed = flag.Uint64("first-seed", 1, "the first seed of BenchmarkTruth and BenchmarkDefaultCampaign")
+var outlineTrials = flag.Int("outline", 60, "the outline trials of BenchmarkTruth")
 
 // nearlyAll is the share of a region that a finding must hold, and of a firm rule that must fail.
 const nearlyAll = 0.98
 
+const sharpMs = 25
+
 // score compares findings with the truth.
 type score struct {
 	defects, held, findings, firm, firmAndTrue float64
+	// sharp counts the firm findings whose every time is known to sharpMs.
+	sharp                  float64
+	saidFlaky, saidBlurred float64
 	// sizes has, for each defect that is held, the volume of bounds plus uncertainty over its own.
-	sizes  []float64
-	misses []string
-	probes []trial.Vector
+	sizes         []float64
+	misses, vague []string
+	probes        []trial.Vector
 }
 
 // stated returns the test for a point being within a finding's bounds, plus so many times its uncertainty.
@@ -116,16 +123,39 @@ func (s *score) add(seed uint64, l landscape, failures []trial.Vector, report fi
 		}
 	}
 	for _, f := range report.Findings {
+		if f.Unreproduced {
+			continue
+		}
+		if strings.Contains(f.Rule, "of the tests") {
+			s.saidFlaky++
+		}
+		if strings.Contains(f.Rule, "is blurred") {
+			s.saidBlurred++
+		}
 		claim := claimed(l.domain, f)
+		if isSharp(f) {
+			s.sharp++
+		} else {
+			s.vague = append(s.vague, fmt.Sprintf("seed %d: vague, with %d failures: %s %v", seed, f.Failures, f.Rule, f.Uncertainty))
+		}
 		if s.findings++; f.Tentative || claim == nil {
 			continue
 		}
-		if s.firm++; mostly(where(s.probes, claim), func(v *trial.Vector) bool { return l.defectAt(v) >= 0 }) {
+		if s.firm++; mostly(where(s.probes, claim), l.mayFail) {
 			s.firmAndTrue++
 		} else {
 			s.misses = append(s.misses, fmt.Sprintf("seed %d: not true, with %d failures: %s", seed, f.Failures, f.Rule))
 		}
 	}
+}
+
+func isSharp(f finding.Finding) bool {
+	for _, axis := range []string{"t_start", "t_end", "duration", "sum"} {
+		if margin := f.Uncertainty[axis]; max(margin[0], margin[1]) > sharpMs {
+			return false
+		}
+	}
+	return !f.Tentative
 }
 
 func (s *score) size(quantile float64) float64 {
@@ -140,22 +170,29 @@ func (s *score) report(b *testing.B) {
 	b.ReportMetric(s.defects, "defects")
 	b.ReportMetric(100*s.held/s.defects, "%held")
 	b.ReportMetric(100*s.firm/s.findings, "%firm")
+	b.ReportMetric(100*s.sharp/s.findings, "%sharp")
 	b.ReportMetric(100*s.firmAndTrue/s.firm, "%true")
+	b.ReportMetric(100*s.saidFlaky/s.findings, "%flaky")
+	b.ReportMetric(100*s.saidBlurred/s.findings, "%blurred")
 	b.ReportMetric(s.size(0.5), "size-median")
 	b.ReportMetric(s.size(0.9), "size-p90")
-	for i := 0; i < len(s.misses) && testing.Verbose(); i++ {
-		b.Log(s.misses[i])
+	if testing.Verbose() {
+		b.Log(strings.Join(slices.Concat(s.misses, s.vague), "\n"))
 	}
 }
 
-var kinds = []struct {
+type kind struct {
 	name      string
 	landscape func(seed uint64) landscape
-}{{"default", defaultDefects}, {"planar", planar}, {"flaky", flaky}, {"six", sixDimensions}}
+}
 
-func (s *score) search(tb testing.TB, l landscape, strategy string, seed uint64) {
+var noisyKinds = []kind{{"half", noisy(0.5, 0, 0)}, {"strays", noisy(0, 0.02, 0)}, {"blurred", noisy(0, 0, 20)}}
+
+var kinds = []kind{{"default", defaultDefects}, {"planar", planar}, {"flaky", flaky}, {"six", sixDimensions}}
+
+func (s *score) search(tb testing.TB, l landscape, strategy string, seed uint64, outline int) {
 	const defaultTrials = 240
-	failures, report := l.campaign(tb, strategy, seed, defaultTrials)
+	failures, report := l.campaign(tb, strategy, seed, defaultTrials, outline)
 	s.add(seed, l, failures, report)
 }
 
@@ -164,7 +201,7 @@ func TestFindingsHoldTheTruthAndFirmRulesAreTrue(t *testing.T) {
 		t.Run(kind.name, func(t *testing.T) {
 			var s score
 			for seed := range uint64(5) {
-				s.search(t, kind.landscape(seed+1), "ea", seed+1)
+				s.search(t, kind.landscape(seed+1), "ea", seed+1, 0)
 			}
 			// Findings that were all tentative, or all as wide as the space, would never be wrong.
 			if len(s.misses) > 0 || 5*s.firm < s.findings || s.size(0.25) > 2 {
@@ -174,14 +211,24 @@ func TestFindingsHoldTheTruthAndFirmRulesAreTrue(t *testing.T) {
 	}
 }
 
+func TestTheOutlineMakesRulesSharp(t *testing.T) {
+	var s score
+	for seed := range uint64(3) {
+		s.search(t, defaultDefects(0), "ea", seed+1, 60)
+	}
+	if len(s.misses) > 0 || s.sharp < 0.85*s.findings || s.saidFlaky+s.saidBlurred > 0 {
+		t.Errorf("%g findings are called flaky, and %g blurred; vague: %q; wrong: %q", s.saidFlaky, s.saidBlurred, s.vague, s.misses)
+	}
+}
+
 // BenchmarkTruth runs one seed an iteration. With -v it logs what was wrong.
 func BenchmarkTruth(b *testing.B) {
-	for _, kind := range kinds {
+	for _, kind := range slices.Concat(kinds, noisyKinds) {
 		for _, strategy := range []string{"ea", "boundary", "random"} {
 			b.Run(kind.name+"/"+strategy, func(b *testing.B) {
 				var s score
 				for seed := *firstSeed; b.Loop(); seed++ {
-					s.search(b, kind.landscape(seed), strategy, seed)
+					s.search(b, kind.landscape(seed), strategy, seed, *outlineTrials)
 				}
 				s.report(b)
 			})

@@ -31,19 +31,26 @@ func Finding(from *store.Store, c store.Campaign, id int) (finding.Finding, erro
 	return found[id-1], nil
 }
 
-// findingsOf lists the groups of failed tests, and then the defects that show with the crash alone.
+// findingsOf lists the groups of failed tests, the defects that show with the crash alone, and the failures that never came back.
 func findingsOf(c store.Campaign, archive []store.Outcome) finding.Report {
 	if c.Conformance != nil {
 		return finding.Report{Findings: []finding.Finding{}}
 	}
 	found := failedTests(c, archive)
-	for _, defect := range c.Defects() {
-		found.Findings = append(found.Findings, finding.Finding{
-			ID: len(found.Findings) + 1, Reason: defect.Reason, Shape: finding.ShapeCrashAlone, Outline: [][2]int{},
+	at := slices.IndexFunc(found.Findings, func(f finding.Finding) bool { return f.Unreproduced })
+	if at < 0 {
+		at = len(found.Findings)
+	}
+	for i, defect := range c.Defects() {
+		found.Findings = slices.Insert(found.Findings, at+i, finding.Finding{
+			Reason: defect.Reason, Shape: finding.ShapeCrashAlone, Outline: [][2]int{},
 			Bounds: map[string][2]float64{}, Uncertainty: map[string][2]float64{},
 			Rule:   "fails with the crash alone: " + defect.Detail,
 			Replay: fmt.Sprintf("%s --campaign %d", replayCommand(c, "--control"), c.ID),
 		})
+	}
+	for i := range found.Findings {
+		found.Findings[i].ID = i + 1
 	}
 	return found
 }

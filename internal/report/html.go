@@ -21,14 +21,17 @@ const maxIncidents = 200
 var files embed.FS
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"count":      func(n int) string { return humanize.Comma(int64(n)) },
-	"number":     number,
-	"moment":     func(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" },
-	"span":       func(d time.Duration) string { return d.Round(time.Second).String() },
-	"dataFlag":   dataFlag,
-	"support":    support,
-	"result":     resultText,
-	"sourceMark": sourceMark,
+	"count":              func(n int) string { return humanize.Comma(int64(n)) },
+	"number":             number,
+	"moment":             func(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" },
+	"span":               func(d time.Duration) string { return d.Round(time.Second).String() },
+	"dataFlag":           dataFlag,
+	"support":            support,
+	"result":             resultText,
+	"sourceMark":         sourceMark,
+	"findingCount":       findingCount,
+	"startsUnreproduced": startsUnreproduced,
+	"unreproducedNote":   func() string { return unreproducedNote },
 }).ParseFS(files, "*"))
 
 // Subject says what the campaign's tests were.

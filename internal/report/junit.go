@@ -117,8 +117,13 @@ func (p page) cases() []junitCase {
 			fmt.Fprintf(&text, "Trial %d at %v: %s: %s\n", f.Witness.ID, f.Witness.Point, f.Witness.Verdict, f.Witness.Detail)
 			WriteChecks(&text, f.Evidence.Checks, false)
 		}
+		// A failure that never came back had its witness too, so it must not leave the run green.
+		name := fmt.Sprintf("finding %d: %s", f.ID, f.Reason)
+		if f.Unreproduced {
+			name += " (never came back)"
+		}
 		cases = append(cases, junitCase{
-			Name:    fmt.Sprintf("finding %d: %s", f.ID, f.Reason),
+			Name:    name,
 			Failure: &junitProblem{Type: string(f.Reason), Message: f.Rule, Text: text.String()},
 		})
 	}

@@ -13,8 +13,33 @@ import (
 	"edrbench/internal/trial"
 )
 
+// sharpMs is a rig's usual timing error. An edge that is known or blurred to that is as good as sharp.
+const sharpMs = 5.0
+
 // Rule says in one sentence where a finding's tests fail.
 func Rule(f finding.Finding) string {
+	switch {
+	case f.Unreproduced:
+		return unreproducedRule(f)
+	case f.Blur > sharpMs:
+		return fmt.Sprintf("%s; the edge is blurred over %g ms", regionRule(f), f.Blur)
+	}
+	return regionRule(f)
+}
+
+func unreproducedRule(f finding.Finding) string {
+	switch {
+	case f.Failures > 1 && planar(f):
+		return fmt.Sprintf("failed once at each of %d scattered tuples within %s, and never came back", f.Failures, extent(f))
+	case f.Failures > 1:
+		return fmt.Sprintf("failed once at each of %d scattered points, and never came back", f.Failures)
+	case planar(f):
+		return fmt.Sprintf("failed once at t_start %d ms and t_end %d ms, and never came back", f.Example.Start, f.Example.End)
+	}
+	return "failed once at one point, and never came back"
+}
+
+func regionRule(f finding.Finding) string {
 	switch f.Shape {
 	case finding.ShapeEverywhere, finding.ShapeBand, finding.ShapeBox:
 		return verb(f) + conditions(f)
@@ -46,10 +71,26 @@ func verb(f finding.Finding) string {
 		verb = "may fail"
 	}
 	// One pass, or under 5 % of them, does not make a defect intermittent.
-	if total := f.Failures + f.Missed; f.Missed > 1 && 20*f.Missed > total {
-		verb += fmt.Sprintf(" in %d%% of tests", (100*f.Failures+total/2)/total)
+	passes := f.PassesInside + f.Reproduction.Runs - f.Reproduction.Failures
+	if passes > 1 && f.FailureRate > 0 && f.FailureRate < 0.95 {
+		verb += " in " + shareWords(f.FailureRate) + " of the tests"
 	}
 	return verb
+}
+
+// shareWords is coarse, because a few dozen verdicts do not show a rate more exactly.
+func shareWords(share float64) string {
+	switch {
+	case share < 0.17:
+		return "about a tenth"
+	case share < 0.37:
+		return "about a quarter"
+	case share < 0.64:
+		return "about half"
+	case share < 0.83:
+		return "about three quarters"
+	}
+	return "about nine tenths"
 }
 
 // besidesBand names what does not matter to a band on each axis of the plane.
@@ -60,7 +101,7 @@ var besidesBand = map[string]string{
 func conditions(f finding.Finding) string {
 	var words []string
 	for _, c := range f.Conditions {
-		words = append(words, axisName(c.Axis)+" is "+condition(c, f.Uncertainty[c.Name], f.Edges[c.Name]))
+		words = append(words, axisName(c.Axis)+" is "+condition(f, c))
 	}
 	switch {
 	case len(words) == 0 && planar(f):
@@ -77,12 +118,13 @@ func conditions(f finding.Finding) string {
 
 // condition words the bounds on one axis. They are "about" if they are uncertain or blurred by more than
 // a rig's usual timing error, or by a like share of another axis.
-func condition(c boxes.Condition, uncertainty [2]float64, edges [2]boxes.Edge) string {
-	sharp, about := 5.0, ""
+func condition(f finding.Finding, c boxes.Condition) string {
+	uncertainty, edges := f.Uncertainty[c.Name], f.Edges[c.Name]
+	sharp, about := sharpMs, ""
 	if !c.Timed() {
 		sharp = c.Span() / 250
 	}
-	if max(uncertainty[0], uncertainty[1], edges[0].Blur, edges[1].Blur) > sharp {
+	if max(uncertainty[0], uncertainty[1], edges[0].Blur, edges[1].Blur) > sharp || c.Timed() && f.Blur > sharp {
 		about = "about "
 	}
 	var words string

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -37,12 +38,11 @@ func (s Summary) WriteText(out io.Writer) error {
 // FindingsText lists the findings, and the gaps where a defect could still be.
 func FindingsText(r finding.Report) string {
 	var b strings.Builder
-	count := "No failures"
-	if len(r.Findings) > 0 {
-		count = english.Plural(len(r.Findings), "finding", "")
-	}
-	fmt.Fprintf(&b, "%s in %s.\n", count, english.Plural(r.Coverage.Trials, "trial", ""))
-	for _, f := range r.Findings {
+	fmt.Fprintf(&b, "%s in %s.\n", findingCount(r.Findings), english.Plural(r.Coverage.Trials, "trial", ""))
+	for i, f := range r.Findings {
+		if startsUnreproduced(r.Findings, i) {
+			fmt.Fprintf(&b, "\n%s\n", unreproducedNote)
+		}
 		fmt.Fprintf(&b, "\n%d. %s", f.ID, findingText(f))
 	}
 	// Drives are not points in a plane, so there are no gaps between them.
@@ -50,6 +50,33 @@ func FindingsText(r finding.Report) string {
 		writeGaps(&b, r.Coverage)
 	}
 	return b.String()
+}
+
+const unreproducedNote = "Failures that never came back. A rare race and a fault of the rig both look like this, so they still count as failures."
+
+// findingCount counts the failures that never came back apart from the other findings.
+func findingCount(findings []finding.Finding) string {
+	var others, unreproduced int
+	for _, f := range findings {
+		if f.Unreproduced {
+			unreproduced += f.Failures
+		} else {
+			others++
+		}
+	}
+	var parts []string
+	if others > 0 {
+		parts = append(parts, english.Plural(others, "finding", ""))
+	}
+	if unreproduced > 0 {
+		parts = append(parts, english.Plural(unreproduced, "unreproduced failure", ""))
+	}
+	return cmp.Or(strings.Join(parts, " and "), "No failures")
+}
+
+// startsUnreproduced reports whether a finding is the first of those that never came back.
+func startsUnreproduced(findings []finding.Finding, i int) bool {
+	return findings[i].Unreproduced && (i == 0 || !findings[i-1].Unreproduced)
 }
 
 func findingText(f finding.Finding) string {
@@ -66,7 +93,7 @@ func support(f finding.Finding) []Fact {
 		return []Fact{{"evidence", "it failed twice while the ECU was characterised; the campaign's trials leave this check out"}}
 	}
 	facts := []Fact{{"evidence", english.Plural(f.Failures, "failure", "") + ", " + english.Plural(f.PassesInside, "pass", "passes") + " inside"}}
-	if len(f.Bounds) > 0 && f.Shape != finding.ShapeScattered {
+	if len(f.Bounds) > 0 && f.Shape != finding.ShapeScattered && !f.Unreproduced {
 		facts = append(facts, Fact{"uncertainty", uncertainty(f)})
 	}
 	if f.Reproduction.Runs == 0 {

@@ -15,7 +15,7 @@ function describe(finding, trial, zoomTo, lead) {
   const alone = finding.shape === 'crash_alone';
   return h('article.finding', null,
     h('span.tag', null, finding.id),
-    h('p', null, format.sentence(finding.rule), ' ', finding.tentative && badge('tentative', 'warn')),
+    h('p', null, format.sentence(finding.rule), ' ', finding.unreproduced ? badge('unreproduced', 'warn') : finding.tentative && badge('tentative', 'warn')),
     h('p.muted.small', null, [
       alone ? 'the trials leave this check out' : format.counted(finding.failures, 'failure'),
       finding.passes_inside && `passes inside: ${finding.passes_inside}`,
@@ -31,8 +31,12 @@ export function findingsList(explained, zoomTo) {
   if (!explained) return empty('Grouping the failures…');
   const { findings, localized, example_trials: trials } = explained, more = findings.length - LISTED_FINDINGS;
   if (findings.length === 0) return empty('No failure so far.');
+  const apart = findings.findIndex(finding => finding.unreproduced);
   return [
-    findings.slice(0, LISTED_FINDINGS).map((finding, i) => describe(finding, trials[i], zoomTo, localized.find(lead => lead.finding === finding.id))),
+    findings.slice(0, LISTED_FINDINGS).flatMap((finding, i) => [
+      i === apart && h('h3', null, 'Failures that never came back'),
+      describe(finding, trials[i], zoomTo, localized.find(lead => lead.finding === finding.id)),
+    ]),
     more > 0 && empty(`The report lists ${more} more.`),
   ];
 }
