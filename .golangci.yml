@@ -66,6 +66,11 @@ linters:
           list-mode: lax
           deny: *project
           allow: [edrbench/internal/input, edrbench/internal/trial, edrbench/internal/can, edrbench/internal/diag, edrbench/internal/edr, edrbench/internal/hook, edrbench/internal/rig]
+        offline:
+          files: ["**/internal/offline/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [edrbench/internal/input, edrbench/internal/trial, edrbench/internal/can, edrbench/internal/diag, edrbench/internal/edr, edrbench/internal/judge, edrbench/internal/rig]
         worker:
           files: ["**/internal/worker/**", "!$test"]
           list-mode: lax

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
@@ -17,9 +16,7 @@ import (
 	"edrbench/internal/can/dbc"
 	"edrbench/internal/config"
 	"edrbench/internal/input/userfile"
-	"edrbench/internal/report"
 	"edrbench/internal/sim"
-	"edrbench/internal/trial"
 )
 
 func newInitCommand() *cobra.Command {
@@ -84,22 +81,6 @@ func runDoctor(s *session) error {
 		return rigFault("the bench is not ready")
 	}
 	return nil
-}
-
-func newReadCommand() *cobra.Command {
-	return newCommand("read", "Print the ECU's decoded records, sending nothing but diagnostics",
-		onBench(app.CompileForReading, runRead), addBenchFlags, addJSONFlag)
-}
-
-func runRead(s *session) error {
-	return s.onECU(app.Use{ReadOnly: true}, func(opened *app.Opened, identified trial.Target) error {
-		slots, err := opened.Slots(s.cmd.Context())
-		if err != nil {
-			return rigFault("%w", err)
-		}
-		records := report.DecodeRecords(identified, s.Judge.Layout, slots)
-		return show(s.cmd, records, func(out io.Writer) error { records.WriteText(out); return nil })
-	})
 }
 
 const dbcWarningsShown = 10

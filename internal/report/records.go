@@ -75,14 +75,7 @@ func decodeField(field *edr.Field, data []byte) Field {
 func (r Records) WriteText(out io.Writer) {
 	fmt.Fprintf(out, "Bench: %s\n", BenchText(r.Bench))
 	for _, record := range r.Records {
-		switch {
-		case record.Empty != "":
-			fmt.Fprintf(out, "\n%s: empty (%s)\n", record.name, record.Empty)
-		case record.Incomplete != "":
-			fmt.Fprintf(out, "\n%s: not complete: %s\n", record.name, record.Incomplete)
-		default:
-			fmt.Fprintf(out, "\n%s: complete\n", record.name)
-		}
+		fmt.Fprintf(out, "\n%s: %s\n", record.name, record.state())
 		w, unused := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0), 0
 		for _, field := range record.Fields {
 			if text := field.text(); text != "" {
@@ -96,6 +89,16 @@ func (r Records) WriteText(out io.Writer) {
 			fmt.Fprintf(out, "  %d more fields hold no value\n", unused)
 		}
 	}
+}
+
+func (r Record) state() string {
+	switch {
+	case r.Empty != "":
+		return "empty (" + r.Empty + ")"
+	case r.Incomplete != "":
+		return "not complete: " + r.Incomplete
+	}
+	return "complete"
 }
 
 func (f Field) text() string {

@@ -61,7 +61,7 @@ func (r Replay) WriteText(out io.Writer, all bool) {
 func BenchText(bench trial.Target) string {
 	text := map[trial.BusKind]string{
 		trial.BusSocketCAN: "SocketCAN on " + bench.Interface, trial.BusSim: "in-process bus", trial.BusProcess: "process bus",
-		trial.BusManual: "verdicts entered by hand",
+		trial.BusManual: "verdicts entered by hand", trial.BusLog: "read from " + bench.Interface,
 	}[bench.Bus]
 	if bench.EarlyEcho {
 		text += " (its echoes are not wire times, so late frames can go unseen)"

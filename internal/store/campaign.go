@@ -15,10 +15,11 @@ import (
 // Mode says where a campaign's verdicts come from.
 type Mode string
 
-// The rig runs the tests, or a person does and enters the verdicts.
+// The rig runs the tests, or a person does and enters the verdicts, or they are judged from files.
 const (
 	ModeRig    Mode = "rig"
 	ModeManual Mode = "manual"
+	ModeLog    Mode = "log"
 )
 
 // Origin says what started a campaign.
@@ -120,6 +121,8 @@ type Conformance struct {
 func (p Plan) Strategy() string {
 	if p.Conformance != nil {
 		return "conformance"
+	} else if p.Mode == ModeLog {
+		return "as logged"
 	}
 	return p.Search.Strategy
 }

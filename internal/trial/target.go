@@ -14,6 +14,8 @@ const (
 	BusSim       BusKind = "sim"
 	BusProcess   BusKind = "process"
 	BusManual    BusKind = "manual"
+	// BusLog stands for files that were judged afterwards. The Target's Interface names them.
+	BusLog BusKind = "log"
 )
 
 // Target names what a result was measured on. A campaign never changes it.

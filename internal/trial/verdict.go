@@ -62,6 +62,10 @@ const (
 	ReasonNotRead Reason = "not_read"
 	// ReasonLookAlike marks a record that cannot be told from an old one.
 	ReasonLookAlike Reason = "look_alike"
+	// ReasonNoWitness marks a failure in a log that no later pass bears out.
+	ReasonNoWitness Reason = "no_witness"
+	// ReasonLogGap marks a failure that frames missing from a log may explain.
+	ReasonLogGap Reason = "log_gap"
 )
 
 // Reasons for Error.
@@ -100,7 +104,7 @@ func (v Verdict) Reasons() []Reason {
 			ReasonAcceleration, ReasonCounters, ReasonMultiEvent, ReasonOverwrite, ReasonPowerLoss, ReasonLocking, ReasonFormat,
 		}
 	case Inconclusive:
-		return []Reason{ReasonLateFrames, ReasonStimulusLevel, ReasonNotRead, ReasonLookAlike}
+		return []Reason{ReasonLateFrames, ReasonStimulusLevel, ReasonNotRead, ReasonLookAlike, ReasonNoWitness, ReasonLogGap}
 	case Error:
 		return []Reason{
 			ReasonBusOff, ReasonErrorPassive, ReasonNoAck, ReasonQueueFull, ReasonLinkDown, ReasonOverflow,

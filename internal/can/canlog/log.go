@@ -1,4 +1,4 @@
-// Package canlog writes and reads candump logs, and converts them to Vector ASC.
+// Package canlog writes candump logs and Vector ASC, and reads those, BLF and PEAK TRC.
 package canlog
 
 import (

@@ -13,7 +13,7 @@ import (
 	"edrbench/internal/can"
 )
 
-// Limits of a log that is read.
+// Limits of a log that is converted.
 const (
 	MaxLines   = 1_000_000
 	MaxLineLen = 512
@@ -63,7 +63,7 @@ func (e *Entry) parse(fields []string) (isData bool, err error) {
 	if len(fields) != 3 && len(fields) != 4 {
 		return false, errors.New(`want a line such as "(1700000000.000000) can0 123#AABB", as candump -L writes`)
 	}
-	*e = Entry{Channel: strings.Clone(fields[1])}
+	*e = Entry{Channel: fields[1]}
 	if len(fields) == 4 {
 		e.Sent = strings.EqualFold(fields[3], "T")
 		if !e.Sent && !strings.EqualFold(fields[3], "R") {
@@ -100,7 +100,7 @@ func ParseFrame(field string, frame *can.Frame) (isData bool, err error) {
 	if !found || err != nil || len(id) != 3 && len(id) != 8 {
 		return false, fmt.Errorf("%q does not start with an id of 3 or 8 hex digits and #", field)
 	}
-	if value&errorFlag != 0 || strings.HasPrefix(strings.ToUpper(data), "R") {
+	if value&errorFlag != 0 || data != "" && data[0]|0x20 == 'r' {
 		return false, nil
 	}
 	frame.ID = can.ID{Value: uint32(value), Extended: len(id) == 8}
@@ -112,7 +112,12 @@ func ParseFrame(field string, frame *can.Frame) (isData bool, err error) {
 		}
 		frame.BitRateSwitch, data = flags&flagBitRateSwitch != 0, data[1:]
 	}
-	payload, err := hex.DecodeString(data)
+	// A classic frame may end in a length code above 8, as in _F.
+	if n := len(data); !frame.FD && n == 2*can.MaxClassicLen+2 && data[n-2] == '_' {
+		data = data[:n-2]
+	}
+	var room [can.MaxFDLen]byte
+	payload, err := hex.AppendDecode(room[:0], []byte(data))
 	if err != nil || len(payload) > can.MaxFDLen {
 		return false, fmt.Errorf("the data %q is not up to %d pairs of hex digits", data, can.MaxFDLen)
 	}

@@ -1,0 +1,32 @@
+package offline
+
+import (
+	"edrbench/internal/edr"
+	"edrbench/internal/judge"
+)
+
+// ByModel is a judge that takes the ECU's algorithm from a model.
+func ByModel(j *judge.Judge, model *edr.Model) *judge.Judge {
+	modelled := *j
+	modelled.Rules.Model, modelled.WriteTimeout = model, max(j.WriteTimeout, model.SlowestWrite())
+	return &modelled
+}
+
+// Lawful has judges for an ECU of which nothing is known. Together they allow every algorithm that a
+// characterisation could find.
+func Lawful(j *judge.Judge) []*judge.Judge {
+	const longestHold = 5000
+	activation := j.Rules.Activation
+	continuous := edr.Detector{
+		Kind: edr.Continuous, TimeZero: edr.WindowStart, Window: edr.Millis(activation.Window),
+		Level: edr.Around(activation.DeltaV, j.Rules.Crash.Accuracy), Hold: edr.Range{Low: 1, High: longestHold}, Lag: edr.Range{High: 10},
+	}
+	atThreshold, wakeUp := continuous, continuous
+	atThreshold.TimeZero = edr.ThresholdReached
+	wakeUp.Kind, wakeUp.Window, wakeUp.Level, wakeUp.Gather = edr.WakeUp, 1, edr.Range{Low: floor, High: 10}, edr.Range{High: 1}
+	judges := []*judge.Judge{j}
+	for _, detector := range []edr.Detector{continuous, atThreshold, wakeUp} {
+		judges = append(judges, ByModel(j, &edr.Model{Detector: detector}))
+	}
+	return judges
+}
