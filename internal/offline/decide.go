@@ -93,7 +93,7 @@ func (l *Log) decide(judges []*judge.Judge, c *crash, taken []trial.Slot) trial.
 	if len(taken) > 0 {
 		earlier = append(slices.Clone(earlier), trial.Snapshot{Began: math.Inf(-1), Ended: math.Inf(-1), Slots: taken})
 	}
-	with := func(later []trial.Snapshot) trial.Result {
+	with := func(judges []*judge.Judge, later []trial.Snapshot) trial.Result {
 		recording := *c.recording
 		recording.Snapshots = slices.Concat(earlier, later)
 		recording.Shift(-c.origin)
@@ -105,14 +105,19 @@ func (l *Log) decide(judges []*judge.Judge, c *crash, taken []trial.Slot) trial.
 		}
 		return Decide(judges, &recording)
 	}
-	usable, held, erased := 0, 0, false
-	for i := range l.later {
-		s := &l.later[i]
-		if len(l.Layout.NewRecords(slices.Concat(earlier, l.later[:i]), s)) > 0 {
-			if result := with(l.later[:i+1]); result.Verdict == trial.Pass {
+	// The strictest judge goes first. A lenient one could take the trivial event's own record for the crash's.
+	for k := range judges {
+		for i := range l.later {
+			if len(l.Layout.NewRecords(slices.Concat(earlier, l.later[:i]), &l.later[i])) == 0 {
+				continue
+			}
+			if result := with(judges[k:k+1], l.later[:i+1]); result.Verdict == trial.Pass {
 				return result
 			}
 		}
+	}
+	usable, held, erased := 0, 0, false
+	for i, s := range l.later {
 		if erased = erased || s.Ended > c.upset || s.Whole && len(s.Records()) < held; !erased && (s.Whole || usable == 0) {
 			usable = i + 1
 		}
@@ -120,7 +125,7 @@ func (l *Log) decide(judges []*judge.Judge, c *crash, taken []trial.Slot) trial.
 			held = len(s.Records())
 		}
 	}
-	return with(l.later[:usable])
+	return with(judges, l.later[:usable])
 }
 
 // question takes back a failure that the log does not bear out. i is the crash's place in its group.
