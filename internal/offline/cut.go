@@ -58,7 +58,7 @@ func (t *trigger) add(at, gx, gy, window float64) float64 {
 
 // followMotion is called for every frame of the bench, since the acceleration's own may stop.
 func (l *Log) followMotion(s *source, at float64, frame *can.Frame) {
-	x, y, rules := &l.axes[trial.X], &l.axes[trial.Y], l.Judge.Rules
+	x, y, rules := &l.axes[trial.X], &l.axes[trial.Y], l.Judge.Rules.Profile
 	gx, gy := x.last(), y.last()
 	silence := at - x.seen - float64(x.Cycle)
 	if (gx != 0 || gy != 0) && silence > float64(edr.Millis(l.Stimulus.MaxLateness)) {

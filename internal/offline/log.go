@@ -47,7 +47,7 @@ type Log struct {
 	Bench
 	witness  witness
 	listener *listener
-	sources  map[can.ID]*source
+	sources  map[uint32]*source
 	// axes and elements hold the signals' recent values.
 	axes     trial.Axes[track]
 	elements []*track
@@ -85,10 +85,10 @@ type track struct {
 
 // NewLog returns a Log that hands each crash to emit, in order, once its verdict stands.
 func NewLog(b Bench, emit func(Crash) error) *Log {
-	l := &Log{Bench: b, witness: witness{emit: emit}, listener: newListener(b.Readout), sources: map[can.ID]*source{}}
+	l := &Log{Bench: b, witness: witness{emit: emit}, listener: newListener(b.Readout), sources: map[uint32]*source{}}
 	l.listener.onSlot, l.listener.onUpset = l.noteSlot, l.noteUpset
 	for role, id := range l.listener.ids {
-		l.sources[id] = &source{role: role}
+		l.sources[key(id)] = &source{role: role}
 	}
 	wires := b.Stimulus.Wiring
 	for _, message := range wires.Cyclic {
@@ -100,7 +100,7 @@ func NewLog(b Bench, emit func(Crash) error) *Log {
 				}})
 			}
 		}
-		l.sources[message.ID], l.elements = s, append(l.elements, s.tracks...)
+		l.sources[key(message.ID)], l.elements = s, append(l.elements, s.tracks...)
 	}
 	for axis, a := range wires.Axes {
 		if a != nil {
@@ -108,9 +108,17 @@ func NewLog(b Bench, emit func(Crash) error) *Log {
 		}
 	}
 	message := wires.Axes[trial.X].Message
-	l.moved = cmp.Or(l.sources[message.ID], &source{message: message.Message, role: -1})
-	l.sources[message.ID], l.channel = l.moved, b.Channel
+	l.moved = cmp.Or(l.sources[key(message.ID)], &source{message: message.Message, role: -1})
+	l.sources[key(message.ID)], l.channel = l.moved, b.Channel
 	return l
+}
+
+// key makes an id one word, which a map finds much faster.
+func key(id can.ID) uint32 {
+	if id.Extended {
+		return id.Value | 1<<31
+	}
+	return id.Value
 }
 
 // ECU is the identification that the log has shown so far.
@@ -127,7 +135,7 @@ func (l *Log) NextFile() {
 // Take is given each frame in turn.
 func (l *Log) Take(e *canlog.Entry) error {
 	l.Frames++
-	s := l.sources[e.Frame.ID]
+	s := l.sources[key(e.Frame.ID)]
 	if s == nil {
 		return nil
 	}

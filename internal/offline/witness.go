@@ -3,6 +3,7 @@ package offline
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"edrbench/internal/edr"
 	"edrbench/internal/trial"
@@ -40,7 +41,8 @@ func (w *witness) add(c Crash, layout *edr.Layout) {
 		// A record that is wrong in its delta-V or time zero may be that of the trivial event.
 		missing := failed.Reason != trial.ReasonPreCrash && failed.Reason != trial.ReasonCondition
 		switch {
-		case recording.ECU != "" && recording.ECU != c.Evidence.Recording.ECU:
+		// A tester may have read more of the identification since.
+		case slices.ContainsFunc(strings.Split(recording.ECU, ", "), func(part string) bool { return !strings.Contains(c.Evidence.Recording.ECU, part) }):
 			failed.doubt(trial.ReasonNoWitness, "the next crash that passed was on another ECU")
 		case missing && last.Began <= w.slowest:
 			failed.doubt(trial.ReasonNotRead, fmt.Sprintf("this ECU has taken over %.0f ms to show a record, and was read sooner", w.slowest))

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"time"
 
@@ -82,9 +81,9 @@ func ParseTime(field string) (time.Time, error) {
 	text, closed := strings.CutSuffix(text, ")")
 	whole, fraction, _ := strings.Cut(text, ".")
 	// 33 bits of seconds keep any two times within the reach of a time.Duration.
-	seconds, wholeErr := strconv.ParseUint(whole, 10, 33)
-	nanos, fractionErr := strconv.ParseUint(fraction, 10, 30)
-	if !opened || !closed || wholeErr != nil || fractionErr != nil || len(fraction) > 9 {
+	seconds, wholeOK := unsigned(whole, 10, 33)
+	nanos, fractionOK := unsigned(fraction, 10, 30)
+	if !opened || !closed || !wholeOK || !fractionOK || len(fraction) > 9 {
 		return time.Time{}, fmt.Errorf("%q is not a time such as (1700000000.000000)", field)
 	}
 	for range 9 - len(fraction) {
@@ -96,8 +95,8 @@ func ParseTime(field string) (time.Time, error) {
 // ParseFrame reads a frame such as 123#AABB. Remote and error frames are no data.
 func ParseFrame(field string, frame *can.Frame) (isData bool, err error) {
 	id, data, found := strings.Cut(field, "#")
-	value, err := strconv.ParseUint(id, 16, 30)
-	if !found || err != nil || len(id) != 3 && len(id) != 8 {
+	value, ok := unsigned(id, 16, 30)
+	if !found || !ok || len(id) != 3 && len(id) != 8 {
 		return false, fmt.Errorf("%q does not start with an id of 3 or 8 hex digits and #", field)
 	}
 	if value&errorFlag != 0 || data != "" && data[0]|0x20 == 'r' {
@@ -106,8 +105,8 @@ func ParseFrame(field string, frame *can.Frame) (isData bool, err error) {
 	frame.ID = can.ID{Value: uint32(value), Extended: len(id) == 8}
 	data, frame.FD = strings.CutPrefix(data, "#")
 	if frame.FD {
-		flags, err := strconv.ParseUint(data[:min(1, len(data))], 16, 4)
-		if err != nil {
+		flags, ok := unsigned(data[:min(1, len(data))], 16, 4)
+		if !ok {
 			return false, fmt.Errorf("%q lacks the hex digit of flags after ##", field)
 		}
 		frame.BitRateSwitch, data = flags&flagBitRateSwitch != 0, data[1:]

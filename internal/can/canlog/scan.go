@@ -8,6 +8,7 @@ import (
 	"io"
 	"strings"
 	"time"
+	"unicode"
 
 	"edrbench/internal/can"
 )
@@ -67,7 +68,7 @@ func Scan(r io.Reader, visit func(*Entry) error) error {
 	case ASC:
 		return scanText(in, (&ascReader{start: time.Unix(0, 0).UTC(), base: 16}).parse, visit)
 	case TRC:
-		return scanText(in, (&trcReader{start: time.Unix(0, 0).UTC(), columns: trcColumns["1.0"]}).parse, visit)
+		return scanText(in, newTRCReader().parse, visit)
 	}
 	return errors.New("line 1: this is no log with times in the format of candump, Vector ASC, BLF or PEAK TRC")
 }
@@ -155,27 +156,32 @@ func parseCandump(words []string, e *Entry) (isData bool, err error) {
 	return true, setBytes(&e.Frame, words[4:], length, 16)
 }
 
-// number reads up to 32 bits. It is several times faster than strconv, which a log calls for with each byte.
+// number reads up to 32 bits.
 func number(text string, base uint64) (value uint32, ok bool) {
-	var sum uint64
+	sum, ok := unsigned(text, base, 32)
+	return uint32(sum), ok
+}
+
+// unsigned is several times faster than strconv, and a log calls for it with each byte.
+func unsigned(text string, base uint64, bits uint) (sum uint64, ok bool) {
 	for i := range len(text) {
 		digit := digitValue(text[i])
-		if sum = sum*base + digit; digit >= base || sum>>32 != 0 {
+		if sum = sum*base + digit; digit >= base || sum>>bits != 0 {
 			return 0, false
 		}
 	}
-	return uint32(sum), text != ""
+	return sum, text != ""
 }
 
-// digitValue is 16 for a character that is no hex digit.
-func digitValue(char byte) uint64 {
-	if char-'0' <= 9 {
-		return uint64(char - '0')
-	} else if letter := (char | 0x20) - 'a'; letter < 6 {
-		return uint64(letter) + 10
+// digitValues has 0xFF for a character that is no hex digit.
+var digitValues = func() (values [256]byte) {
+	for char := range values {
+		values[char] = byte(strings.IndexRune(hexDigits, unicode.ToUpper(rune(char))))
 	}
-	return 16
-}
+	return values
+}()
+
+func digitValue(char byte) uint64 { return uint64(digitValues[char]) }
 
 // decimal reads a number with a point or a comma as so many units.
 func decimal(text string, unit time.Duration) (time.Duration, bool) {

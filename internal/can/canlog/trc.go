@@ -21,6 +21,21 @@ var trcColumns = map[string]string{
 type trcReader struct {
 	start   time.Time
 	columns string
+	// places has the index of each letter's column, counted from 1.
+	places [256]uint8
+}
+
+func newTRCReader() *trcReader {
+	t := &trcReader{start: time.Unix(0, 0).UTC()}
+	t.setColumns(trcColumns["1.0"])
+	return t
+}
+
+func (t *trcReader) setColumns(columns string) {
+	t.columns, t.places = columns, [256]uint8{}
+	for i := range len(columns) {
+		t.places[columns[i]] = uint8(i + 1)
+	}
 }
 
 func (t *trcReader) parse(words []string, e *Entry) (isData bool, err error) {
@@ -28,7 +43,7 @@ func (t *trcReader) parse(words []string, e *Entry) (isData bool, err error) {
 		return false, t.header(words[0])
 	}
 	column := func(letter byte) string {
-		if i := strings.IndexByte(t.columns, letter); i >= 0 && i < len(words) {
+		if i := int(t.places[letter]) - 1; i >= 0 && i < len(words) {
 			return words[i]
 		}
 		return ""
@@ -68,11 +83,11 @@ func (t *trcReader) parse(words []string, e *Entry) (isData bool, err error) {
 func (t *trcReader) header(word string) error {
 	switch key, value, _ := strings.Cut(word, "="); key {
 	case ";$FILEVERSION":
-		if t.columns = trcColumns[value]; t.columns == "" {
+		if t.setColumns(trcColumns[value]); t.columns == "" {
 			return fmt.Errorf("TRC version %.20q is not one of 1.0 to 1.3, 2.0 and 2.1", value)
 		}
 	case ";$COLUMNS":
-		if t.columns = strings.ReplaceAll(value, ",", ""); !strings.HasSuffix(t.columns, "D") || len(t.columns) > 16 {
+		if t.setColumns(strings.ReplaceAll(value, ",", "")); !strings.HasSuffix(t.columns, "D") || len(t.columns) > 16 {
 			return errors.New("the columns must be at most 16, and end with D")
 		}
 	case ";$STARTTIME":
