@@ -2,6 +2,7 @@
 package offline
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"math"
@@ -250,6 +251,12 @@ func (l *Log) Close() error {
 // noteSlot adds a slot to the reading in progress. A slot that is read again starts the next reading.
 func (l *Log) noteSlot(slot trial.Slot, began, ended float64) {
 	same := func(other trial.Slot) bool { return other.DID == slot.DID && other.Number == slot.Number }
+	if n := len(l.later); n > 0 && len(l.later[n-1].Slots) > 1 {
+		// A tester that is refused may renew its session and ask again, within one reading.
+		if slots := l.later[n-1].Slots; same(slots[len(slots)-1]) && bytes.Equal(slots[len(slots)-1].Data, slot.Data) {
+			return
+		}
+	}
 	if n := len(l.later); n == 0 || slices.ContainsFunc(l.later[n-1].Slots, same) || l.later[n-1].Ended < l.erased && l.erased <= began {
 		if n == mostSnapshots {
 			l.later = slices.Delete(l.later, n/2, n/2+1)

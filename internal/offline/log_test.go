@@ -160,6 +160,20 @@ func TestAFailureStandsOnlyIfTheLogBearsItOut(t *testing.T) {
 	clearing := can.Event{At: crashEnd + 10*time.Millisecond, Frame: can.Frame{ID: bench.Config.Diagnostics.RequestCANID()}}
 	clearing.Frame.SetPayload([]byte{4, 0x14, 0xFF, 0xFF, 0xFF})
 	erased[1].events = slices.Insert(erased[1].events, slices.IndexFunc(erased[1].events, func(e can.Event) bool { return e.At > clearing.At }), clearing)
+	// This tester asks twice for each empty slot.
+	twice := slices.Clone(trials)
+	twice[1].events = nil
+	for i, e := range trials[1].events {
+		if twice[1].events = append(twice[1].events, e); e.Frame.ID == bench.Config.Diagnostics.ResponseCANID() && e.Frame.Data[1] == 0x7F {
+			for k := i - 1; k >= 0; k-- {
+				if request := trials[1].events[k]; request.Frame.ID == bench.Config.Diagnostics.RequestCANID() {
+					request.At = e.At
+					twice[1].events = append(twice[1].events, request, e)
+					break
+				}
+			}
+		}
+	}
 	// The next trial's first reading would come late enough.
 	unread := func(trials []played) []played { return trials[:2] }
 	replies := bench.Config.Diagnostics.ResponseCANID()
@@ -168,6 +182,7 @@ func TestAFailureStandsOnlyIfTheLogBearsItOut(t *testing.T) {
 		want   string
 	}{
 		"whole":          {trials, "ok no_record ok"},
+		"asked twice":    {twice[:2], "ok no_witness"},
 		"no witness":     {trials[:2], "ok no_witness"},
 		"never read":     {unread(without(replies, 0, time.Hour)), "ok not_read"},
 		"read too early": {unread(without(replies, 500*time.Millisecond, time.Hour)), "ok not_read"},

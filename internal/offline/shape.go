@@ -43,8 +43,8 @@ func shapeOf(g trial.Axes[[]float64], reached, window int, usual []float64) shap
 		end++
 	}
 	best := fitPulse(main, usual, max(from-overlap-len(usual), 0), reached, end)
-	isUsual := best.good()
-	for length := 2 * overlap; !isUsual && length <= min(end+overlap, 3*window); length++ {
+	isUsual, flat := best.good(), flatEnd(main[:max(end-1, 0)])
+	for length := 2 * overlap; !isUsual && flat < overlap && length <= min(end+overlap, 3*window); length++ {
 		// A half-sine falls below the floor shortly before its end.
 		pulse := make([]float64, length)
 		for i := range pulse {
@@ -64,14 +64,8 @@ func shapeOf(g trial.Axes[[]float64], reached, window int, usual []float64) shap
 		s.onset = onsetOf(main, sign, from, reached)
 		rest = rest[:s.onset]
 	}
-	if marker := main[max(end-overlap, 0):max(end-1, 0)]; !isUsual && len(marker) > 0 {
-		// The probe's lead may run into its flat end, which alone is measured.
-		level, length := marker[len(marker)-1], 0
-		for length < end-1 && math.Abs(main[end-2-length]-level) < floor/4 {
-			length++
-		}
-		s.probe = length >= len(marker) && math.Abs(level)*float64(min(length, window))*edr.SpeedPerG < probeDeltaV
-	}
+	// A probe's lead may run into its flat end, which alone is measured.
+	s.probe = !isUsual && flat >= overlap && math.Abs(main[end-2])*float64(min(flat, window))*edr.SpeedPerG < probeDeltaV
 	// An oblique crash has the same shape on the other axis, which is no trivial event.
 	oblique := math.Abs(floats.Sum(other[min(s.onset+overlap, end):end]))*edr.SpeedPerG > 1
 	for i := range rest {
@@ -87,6 +81,14 @@ func shapeOf(g trial.Axes[[]float64], reached, window int, usual []float64) shap
 		s.point = &trial.Point{Start: event.Start - s.onset, End: event.End - s.onset}
 	}
 	return s
+}
+
+// flatEnd counts the last samples that are at one level.
+func flatEnd(g []float64) (length int) {
+	for length < len(g) && math.Abs(g[len(g)-1-length]-g[len(g)-1]) < floor/4 {
+		length++
+	}
+	return length
 }
 
 // fit is a pulse laid over the samples. misfit is the share of their energy that it leaves unexplained.
