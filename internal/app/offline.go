@@ -163,7 +163,7 @@ func (j *Judging) Logs(ctx context.Context, paths []string, channel string) erro
 		}
 		log.NextFile()
 		hash, stop := sha256.New(), context.AfterFunc(ctx, func() { _ = file.Close() })
-		err = canlog.Scan(io.TeeReader(file, hash), log.Take)
+		err = canlog.ScanAhead(io.TeeReader(file, hash), log.Take)
 		stop()
 		if err = cmp.Or(err, file.Close()); err != nil {
 			return fmt.Errorf("%s: %w", path, err)

@@ -164,7 +164,7 @@ func TestAFailureStandsOnlyIfTheLogBearsItOut(t *testing.T) {
 	twice := slices.Clone(trials)
 	twice[1].events = nil
 	for i, e := range trials[1].events {
-		if twice[1].events = append(twice[1].events, e); e.Frame.ID == bench.Config.Diagnostics.ResponseCANID() && e.Frame.Data[1] == 0x7F {
+		if twice[1].events = append(twice[1].events, e); e.Frame.ID == bench.Config.Diagnostics.ResponseCANID() && e.Frame.Data[0] == 3 {
 			for k := i - 1; k >= 0; k-- {
 				if request := trials[1].events[k]; request.Frame.ID == bench.Config.Diagnostics.RequestCANID() {
 					request.At = e.At
@@ -196,9 +196,11 @@ func TestAFailureStandsOnlyIfTheLogBearsItOut(t *testing.T) {
 }
 
 func TestALogThatStartsLateFailsNoPreCrashData(t *testing.T) {
-	trials := play(t, conforming, trial.Point{}, trial.Point{})
-	trials[0].events = trials[0].events[len(trials[0].events)*2/3:]
-	if got := reasons(judgeLog(t, "ecu: {write_timeout: 100ms}", logOf(t, trials))); got != "log_gap ok" {
+	// A condition that fails makes the rig read until the write timeout.
+	trials := play(t, conforming+"scenario: {conditions: [max_delta_v > 100]}", trial.Point{}, trial.Point{})
+	start := trials[0].events[0].At + 4*time.Second
+	trials[0].events = slices.DeleteFunc(trials[0].events, func(e can.Event) bool { return e.At < start })
+	if got := reasons(judgeLog(t, "", logOf(t, trials))); got != "log_gap ok" {
 		t.Error(got)
 	}
 }
