@@ -362,3 +362,31 @@ tests:
         expr: *firing
         exp_samples:
           - {labels: '{alertname="EdrbenchSimulatedECU"}', value: 1}
+
+  - name: a fleet with a healthy, a broken and a wasteful rig
+    interval: 1m
+    input_series:
+      - series: 'edrbench_campaign_state{job="edrbench", instance="bench", state="running"}'
+        values: 1x60
+      - series: 'edrbench_rig_state{job="edrbench", instance="bench", rig="a", state="ready"}'
+        values: 1x60
+      - series: 'edrbench_rig_state{job="edrbench", instance="bench", rig="a", state="outage"}'
+        values: 0x60
+      - series: 'edrbench_rig_trials_total{job="edrbench", instance="bench", rig="a", verdict="pass"}'
+        values: 0+10x60
+      - series: 'edrbench_rig_state{job="edrbench", instance="bench", rig="b", state="outage"}'
+        values: 1x60
+      - series: 'edrbench_rig_trials_total{job="edrbench", instance="bench", rig="b", verdict="error"}'
+        values: 0+1x60
+      - series: 'edrbench_rig_state{job="edrbench", instance="bench", rig="c", state="ready"}'
+        values: 1x60
+      - series: 'edrbench_rig_trials_total{job="edrbench", instance="bench", rig="c", verdict="pass"}'
+        values: 0+7x60
+      - series: 'edrbench_rig_trials_total{job="edrbench", instance="bench", rig="c", verdict="inconclusive"}'
+        values: 0+3x60
+    promql_expr_test:
+      - eval_time: 30m
+        expr: count by (alertname, rig) (ALERTS{alertstate="firing"})
+        exp_samples:
+          - {labels: '{alertname="EdrbenchFleetRigDown", rig="b"}', value: 1}
+          - {labels: '{alertname="EdrbenchFleetRigUndecided", rig="c"}', value: 1}

@@ -48,6 +48,31 @@ groups:
           summary: The rig on {{ $labels.instance }} is down ({{ $labels.kind }})
           description: The daemon keeps probing, and goes on by itself once the rig works. Its log says what it sees.
 
+      # The campaign goes on with the other rigs of the fleet.
+      - alert: EdrbenchFleetRigDown
+        expr: |
+          sum without (state) (edrbench_rig_state{state=~"outage|refused|absent"}) == 1
+          and on (job, instance) instance:edrbench_campaign_active:info
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Rig {{ $labels.rig }} of {{ $labels.instance }} takes no jobs
+          description: It is in an outage, was refused, or has lost its worker. `edrbench status` says which.
+
+      - alert: EdrbenchFleetRigUndecided
+        expr: |
+          (sum without (verdict) (increase(edrbench_rig_trials_total{verdict=~"inconclusive|error"}[15m])) > 3)
+          / sum without (verdict) (increase(edrbench_rig_trials_total[15m])) > 0.1
+          and on (job, instance, rig) edrbench_rig_state{state="ready"} == 1
+          and on (job, instance) instance:edrbench_campaign_active:info
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Rig {{ $labels.rig }} of {{ $labels.instance }} wastes trials
+          description: Over a tenth of its trials get no verdict. The console lists their reasons.
+
       # The counter starts at zero with the process, so failures that a resume reads are not new.
       - alert: EdrbenchNewFailure
         expr: |

@@ -42,6 +42,12 @@ func FindFailure(st *store.Store, campaign store.Campaign, number int) (Failure,
 	if found.Shape == finding.ShapeCrashAlone {
 		return Failure{}, fmt.Errorf("finding %d shows with the crash alone, so there is no passing run to compare it with", number)
 	}
+	// In a fleet, the failure may show on one rig alone.
+	if example, _ := TrialAt(st, campaign.ID, found.Example); example != nil {
+		if campaign, err = st.OnRigOf(campaign, *example); err != nil {
+			return Failure{}, err
+		}
+	}
 	archive, err := st.Verdicts(campaign.ID)
 	return Failure{campaign, number, found, store.Plain(archive)}, err
 }

@@ -113,7 +113,7 @@ func (f *fleetLoop) addRigIncident(ctx context.Context, d trial.Delivery) error 
 	} else {
 		f.log.Error("a rig needs a person: "+d.Pause, zap.String("rig", d.Rig))
 	}
-	f.announce(Event{Rig: d.Rig, Incident: &incident})
+	f.announce(Event{Incident: &incident})
 	return nil
 }
 
@@ -129,12 +129,12 @@ func (f *fleetLoop) updateRigOutage(ctx context.Context, d trial.Delivery) error
 	f.outages[d.Rig] = outage
 	if d.Remedy != nil {
 		f.log.Warn("applied a remedy", zap.String("rig", d.Rig), zap.String("remedy", string(d.Remedy.Remedy)), zap.String("error", d.Remedy.Error))
-		f.announce(Event{Rig: d.Rig, Remedy: d.Remedy})
+		f.announce(Event{Remedy: d.Remedy})
 	}
 	if outage.ID != before.ID || outage.Kind != before.Kind {
 		f.log.Warn("a rig takes no jobs until a control trial passes there", zap.String("rig", d.Rig),
 			zap.String("reason", string(outage.Reason)), zap.String("detail", outage.Detail))
-		f.announce(Event{Rig: d.Rig, Incident: &outage})
+		f.announce(Event{Incident: &outage})
 	}
 	return nil
 }

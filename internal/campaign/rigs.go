@@ -42,7 +42,9 @@ func withRig(rigs []RigStatus, name string, change func(*RigStatus)) []RigStatus
 // loadRigs reads which ECUs are on the campaign's rigs.
 func (c *liveCampaign) loadRigs(from *store.Store) error {
 	rigs, err := from.Rigs(c.ID)
+	c.RigDefects = nil
 	for _, stored := range rigs {
+		c.RigDefects = append(c.RigDefects, store.Plan{Model: stored.Model}.Defects()...)
 		c.rigs = withRig(c.rigs, stored.Name, func(rig *RigStatus) { rig.Bench = stored.Bench })
 	}
 	return err

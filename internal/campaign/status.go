@@ -115,8 +115,6 @@ type Event struct {
 	Trial *store.Trial
 	// Revised is set if Trial was reported before with an undecided verdict, and is now a hang.
 	Revised bool
-	// Rig is where a Remedy or an Incident of a fleet belongs.
-	Rig string
 	// Remedy has just been applied.
 	Remedy *trial.RemedyUse
 	// Incident has just begun.

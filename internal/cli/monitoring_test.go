@@ -128,7 +128,8 @@ func TestPrometheusScrapesARunningCampaign(t *testing.T) {
 	})
 
 	for _, query := range append(dashboardQueries(t, daemon.address()), ruleSelectors(t)...) {
-		if !hasData(t, prometheus, query) {
+		// Only a fleet has series for each rig.
+		if !hasData(t, prometheus, query) && !strings.Contains(query, "edrbench_rig_") {
 			t.Errorf("no data: %s", query)
 		}
 	}

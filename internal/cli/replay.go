@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -23,6 +24,7 @@ type replayOptions struct {
 	request trial.Request
 	trial   int64
 	trace   string
+	rig     string
 	set     []string
 	// stored is the trial that is played again, if there is one.
 	stored *store.Trial
@@ -43,6 +45,7 @@ func newReplayCommand() *cobra.Command {
 	flags.BoolVar(&options.request.Control, "control", false, "play the crash alone")
 	flags.Int64Var(&options.trial, "trial", 0, "play the stored trial with this `id` again")
 	flags.Int64("campaign", 0, "take the settings that are not given from the campaign with this `id`")
+	flags.StringVar(&options.rig, "rig", "", "take the bench of the rig with this `name` in a fleet's campaign")
 	flags.StringVar(&options.trace, "trace", "", "write the frames to this `file`, as a candump log")
 	flags.Bool("all", false, "show every sample of every check")
 	flags.Bool("fail-on-finding", false, "exit with status 1 if the trial fails")
@@ -67,6 +70,9 @@ func (o *replayOptions) run(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	if !byID && !flags.Changed("campaign") {
+		if o.rig != "" {
+			return errors.New("--rig needs --campaign or a stored trial's id")
+		}
 		return onBench(app.Compile, o.play)(cmd, args)
 	}
 	var campaign store.Campaign
@@ -82,13 +88,13 @@ func (o *replayOptions) run(cmd *cobra.Command, args []string) (err error) {
 			o.stored, o.request, id = &found, found.Request(), found.Campaign
 		}
 		if campaign, err = st.Campaign(id); err != nil || byID || o.request.Control {
-			return cmp.Or(err, o.applySet())
+			return cmp.Or(err, o.applySet(), o.chooseRig(st, &campaign))
 		}
 		// A point that the campaign has tested gets the same drive before the crash.
 		if o.stored, err = app.TrialAt(st, id, o.request.Point); o.stored != nil {
 			o.request.Variation = o.stored.Variation
 		}
-		return err
+		return cmp.Or(err, o.chooseRig(st, &campaign))
 	})
 	if err != nil {
 		return err
@@ -100,6 +106,20 @@ func (o *replayOptions) run(cmd *cobra.Command, args []string) (err error) {
 		o.conformance = campaign.Conformance
 	}
 	return onStoredBench(cmd, campaign, app.ForReplay, o.play)
+}
+
+// chooseRig gives a fleet's campaign the bench and the model of the named rig, or else of the stored trial's.
+func (o *replayOptions) chooseRig(st *store.Store, campaign *store.Campaign) error {
+	rigs, err := st.Rigs(campaign.ID)
+	switch {
+	case o.rig != "" && !slices.ContainsFunc(rigs, func(rig store.Rig) bool { return rig.Name == o.rig }):
+		return cmp.Or(err, fmt.Errorf("campaign %d has no rig %q", campaign.ID, o.rig))
+	case o.rig != "":
+		*campaign = rigs.At(*campaign, store.Trial{ID: math.MaxInt64, Rig: o.rig})
+	case o.stored != nil:
+		*campaign = rigs.At(*campaign, *o.stored)
+	}
+	return err
 }
 
 // applySet puts the values of --set into the tuple.

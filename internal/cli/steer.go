@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
+	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -62,10 +64,24 @@ func writeStatus(out io.Writer, s campaign.Status) {
 	if s.Bench.Bus != "" {
 		fmt.Fprintf(out, "Bench: %s\n", report.BenchText(s.Bench))
 	}
-	fmt.Fprintf(out, "Bus: %s, %d error frames\n", s.Health.State, s.Health.ErrorFrames)
+	if s.Fleet {
+		writeRigs(out, s.Rigs)
+	} else {
+		fmt.Fprintf(out, "Bus: %s, %d error frames\n", s.Health.State, s.Health.ErrorFrames)
+	}
 	if p := s.Problem; p != nil {
 		fmt.Fprintf(out, "Problem since %s: %s: %s\n", p.Began.Local().Format(time.DateTime), p.Kind, p.Detail)
 	}
+}
+
+func writeRigs(out io.Writer, rigs []campaign.RigStatus) {
+	fmt.Fprintf(out, "Rigs: %d\n", len(rigs))
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for _, rig := range rigs {
+		fmt.Fprintf(table, "  %s\t%s\t%d tested\t%d failed\tbus %s\t%s\n",
+			rig.Name, rig.State, rig.Tested, rig.Failures, cmp.Or(rig.Health.State, "unknown"), cmp.Or(rig.Detail, rig.Bench.ECU))
+	}
+	table.Flush()
 }
 
 func newFailuresCommand() *cobra.Command {

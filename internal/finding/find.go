@@ -54,6 +54,7 @@ func Find(domain trial.Domain, outcomes []trial.Outcome, reruns map[trial.Point]
 	for i, d := range drafts {
 		d.ID, d.Failures, d.Example = i+1, len(d.members), domain.At(v.example(d))
 		for _, member := range d.members {
+			d.Members = append(d.Members, domain.At(v.tests[member].At))
 			d.Reproduction.Runs += v.reruns[member].Runs
 			d.Reproduction.Failures += v.reruns[member].Failures
 		}

@@ -45,12 +45,17 @@ type Finding struct {
 	Failures     int          `json:"failures"`
 	PassesInside int          `json:"passes_inside"`
 	Reproduction Reproduction `json:"reproduction"`
+	// Rigs has the verdicts of each rig of a fleet at the failures. OnlyOn names a rig whose failures the others do not have.
+	Rigs   []RigVerdicts `json:"rigs,omitempty"`
+	OnlyOn string        `json:"only_on,omitempty"`
 	// Example is a failure well inside the region, and Replay the command that runs it again.
 	Example trial.Point `json:"example"`
 	Replay  string      `json:"replay"`
 	// Outline is a polygon of [t_start, t_end] corners.
 	Outline [][2]int `json:"outline"`
 
+	// Members are the points that failed.
+	Members []trial.Point `json:"-"`
 	// Conditions has the axes of Bounds in the rule's order, and tells which sides are open.
 	Conditions boxes.Box `json:"-"`
 	// Edges tells, by axis, how far in from the low and the high side some tests still pass.

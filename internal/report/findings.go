@@ -20,11 +20,12 @@ func Finding(from *store.Store, c store.Campaign, id int) (finding.Finding, erro
 	if c.Conformance != nil {
 		return finding.Finding{}, fmt.Errorf("campaign %d is a conformance check, which has clauses and no findings", c.ID)
 	}
-	archive, err := from.Verdicts(c.ID)
-	if err != nil {
+	archive, archiveErr := from.Verdicts(c.ID)
+	rigs, rigsErr := fleetOf(from, c)
+	if err := cmp.Or(archiveErr, rigsErr); err != nil {
 		return finding.Finding{}, err
 	}
-	found := findingsOf(c, archive).Findings
+	found := findingsOf(c, archive, rigs).Findings
 	if id < 1 || id > len(found) {
 		return finding.Finding{}, fmt.Errorf("there is no finding %d: campaign %d has %d", id, c.ID, len(found))
 	}
@@ -32,11 +33,11 @@ func Finding(from *store.Store, c store.Campaign, id int) (finding.Finding, erro
 }
 
 // findingsOf lists the groups of failed tests, the defects that show with the crash alone, and the failures that never came back.
-func findingsOf(c store.Campaign, archive []store.Outcome) finding.Report {
+func findingsOf(c store.Campaign, archive []store.Outcome, rigs fleet) finding.Report {
 	if c.Conformance != nil {
 		return finding.Report{Findings: []finding.Finding{}}
 	}
-	found := failedTests(c, archive)
+	found := failedTests(c, archive, rigs)
 	at := slices.IndexFunc(found.Findings, func(f finding.Finding) bool { return f.Unreproduced })
 	if at < 0 {
 		at = len(found.Findings)
@@ -52,13 +53,14 @@ func findingsOf(c store.Campaign, archive []store.Outcome) finding.Report {
 	for i := range found.Findings {
 		found.Findings[i].ID = i + 1
 	}
+	rigs.mark(c, found.Findings)
 	return found
 }
 
 // failedTests gives each finding its rule, and the command that replays it with the campaign's settings.
-func failedTests(c store.Campaign, archive []store.Outcome) finding.Report {
+func failedTests(c store.Campaign, archive []store.Outcome, rigs fleet) finding.Report {
 	if c.Search.Episode.Steps > 0 {
-		return likeliestFailures(c, archive)
+		return likeliestFailures(c, archive, rigs)
 	}
 	reruns := map[trial.Point]finding.Reproduction{}
 	for _, outcome := range archive {
@@ -66,20 +68,20 @@ func failedTests(c store.Campaign, archive []store.Outcome) finding.Report {
 			reruns[outcome.Point] = finding.Reproduction{Runs: outcome.Reruns, Failures: outcome.Reproduced}
 		}
 	}
-	found := finding.Find(c.Search.Domain(), store.Plain(archive), reruns)
+	found := rigs.verdicts.Find(c.Search.Domain(), store.Plain(archive), reruns)
 	for i := range found.Findings {
 		f := &found.Findings[i]
 		point := fmt.Sprintf("--t-start %d --t-end %d", f.Example.Start, f.Example.End)
 		for _, assignment := range f.Example.Params.Assignments() {
 			point += " --set " + assignment
 		}
-		f.Rule, f.Replay = Rule(*f), fmt.Sprintf("%s --campaign %d", replayCommand(c, point), c.ID)
+		f.Rule, f.Replay = Rule(*f), fmt.Sprintf("%s --campaign %d", replayCommand(rigs.at(c, f.Example), point), c.ID)
 	}
 	return found
 }
 
 // likeliestFailures makes a finding of each of the top k failing episodes. Episodes do not form regions.
-func likeliestFailures(c store.Campaign, archive []store.Outcome) finding.Report {
+func likeliestFailures(c store.Campaign, archive []store.Outcome, rigs fleet) finding.Report {
 	failures, likelihood := []store.Outcome{}, map[int64]float64{}
 	for _, outcome := range archive {
 		if outcome.Failed() && outcome.Trial != 0 {
@@ -93,7 +95,7 @@ func likeliestFailures(c store.Campaign, archive []store.Outcome) finding.Report
 			ID: i + 1, Reason: failure.Reason, Shape: finding.ShapePoint, Failures: 1, Example: failure.Point, Outline: [][2]int{},
 			Rule:         fmt.Sprintf("fails in the drive of trial %d, whose log-likelihood is %.2f", failure.Trial, likelihood[failure.Trial]),
 			Reproduction: finding.Reproduction{Runs: failure.Reruns, Failures: failure.Reproduced},
-			Replay:       replayCommand(c, fmt.Sprint(failure.Trial)),
+			Replay:       replayCommand(rigs.at(c, failure.Point), fmt.Sprint(failure.Trial)),
 		})
 	}
 	return found

@@ -18,6 +18,7 @@ type Overview struct {
 	store.Completeness
 	Tallies   store.Tallies    `json:"tallies"`
 	Incidents []trial.Incident `json:"incidents"`
+	Rigs      store.Rigs       `json:"rigs,omitempty"`
 	// ModelFacts words the campaign's model, if it has one.
 	ModelFacts []Fact `json:"model_facts,omitempty"`
 }
@@ -26,10 +27,11 @@ type Overview struct {
 func OverviewOf(from *store.Store, c store.Campaign) (Overview, error) {
 	tallies, talliesErr := from.Tallies(c.ID)
 	incidents, incidentsErr := from.Incidents(c.ID)
-	if err := errors.Join(talliesErr, incidentsErr); err != nil {
+	rigs, rigsErr := from.Rigs(c.ID)
+	if err := errors.Join(talliesErr, incidentsErr, rigsErr); err != nil {
 		return Overview{}, err
 	}
-	overview := Overview{Campaign: c, Completeness: c.Completeness(incidents), Tallies: tallies, Incidents: incidents}
+	overview := Overview{Campaign: c, Completeness: c.Completeness(incidents), Tallies: tallies, Incidents: incidents, Rigs: rigs}
 	if c.Model != nil {
 		for _, fact := range c.Model.Facts() {
 			overview.ModelFacts = append(overview.ModelFacts, Fact(fact))
@@ -51,13 +53,17 @@ type Summary struct {
 func Summarize(from *store.Store, c store.Campaign) (Summary, error) {
 	overview, overviewErr := OverviewOf(from, c)
 	verdicts, verdictsErr := from.Verdicts(c.ID)
-	if err := errors.Join(overviewErr, verdictsErr); err != nil {
+	rigs, rigsErr := fleetOf(from, c)
+	if err := errors.Join(overviewErr, verdictsErr, rigsErr); err != nil {
 		return Summary{}, err
 	}
-	found := findingsOf(c, verdicts)
+	found := findingsOf(c, verdicts, rigs)
 	archive := slices.DeleteFunc(slices.Clone(verdicts), func(o store.Outcome) bool { return o.Cycle < 0 })
 	if c.Conformance != nil {
 		matrix, err := matrixOf(c.Conformance, archive)
+		if err == nil {
+			rigs.markClauses(matrix, archive)
+		}
 		return Summary{Overview: overview, Report: found, Study: Study{Matrix: matrix, Title: "Conformance"}, ExampleTrials: []int64{}}, err
 	}
 	trials := make([]int64, len(found.Findings))
@@ -82,7 +88,8 @@ func (s Summary) WriteJSON(out io.Writer) error {
 		store.Completeness
 		Campaign   int64        `json:"campaign"`
 		Bench      trial.Target `json:"bench"`
+		Rigs       store.Rigs   `json:"rigs,omitempty"`
 		Model      *edr.Model   `json:"model,omitempty"`
 		ModelFacts []Fact       `json:"model_facts,omitempty"`
-	}{found, s.Study, s.Completeness, s.ID, s.Bench, s.Model, s.ModelFacts})
+	}{found, s.Study, s.Completeness, s.ID, s.Bench, s.Rigs, s.Model, s.ModelFacts})
 }

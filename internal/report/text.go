@@ -88,7 +88,9 @@ func findingText(f finding.Finding) string {
 }
 
 // support lists what a finding rests on.
-func support(f finding.Finding) []Fact {
+func support(f finding.Finding) []Fact { return append(evidenceFacts(f), rigFacts(f)...) }
+
+func evidenceFacts(f finding.Finding) []Fact {
 	if f.Shape == finding.ShapeCrashAlone {
 		return []Fact{{"evidence", "it failed twice while the ECU was characterised; the campaign's trials leave this check out"}}
 	}
@@ -144,6 +146,9 @@ func (o Overview) writeHeading(out io.Writer) {
 	}
 	fmt.Fprintf(out, "Campaign %d%s (%s): strategy %s, seed %d\n", o.ID, name, state, o.Strategy(), o.Seed())
 	fmt.Fprintf(out, "Bench: %s\n", o.BenchText())
+	for _, rig := range o.RigFacts() {
+		fmt.Fprintf(out, "%s: %s\n", rig.Name, rig.Value)
+	}
 	fmt.Fprintf(out, "Trials: %d in %d cycles; %d passed, %d failed\n", o.Tested, o.Cycle, o.Tested-o.Failures, o.Failures)
 	if o.Outlined > 0 {
 		fmt.Fprintf(out, "Outline: %s at the findings' edges; %d passed, %d failed\n",

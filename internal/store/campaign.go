@@ -173,6 +173,8 @@ type Campaign struct {
 	End     EndReason    `json:"end_reason,omitempty"`
 	Paused  bool         `json:"paused"`
 	Progress
+	// RigDefects has the crash-alone defects of every rig of a fleet.
+	RigDefects []edr.Defect `json:"-"`
 	// Database is the absolute path of the file that the campaign was read from.
 	Database string `json:"-"`
 }
@@ -186,13 +188,15 @@ func (c Campaign) Finished() bool { return c.End != "" }
 const selectCampaigns = `SELECT id, plan, bench, created, ended, end_reason, paused,
 	cycle, tested, failures, added, left_out, running_ns, (SELECT file FROM pragma_database_list WHERE name = 'main'),
 	(SELECT count(*) FROM outcomes WHERE campaign = id AND ` + outlineVerdict + `),
-	(SELECT count(*) FROM outcomes WHERE campaign = id AND cycle < 0 AND verdict = 'fail')
+	(SELECT count(*) FROM outcomes WHERE campaign = id AND cycle < 0 AND verdict = 'fail'),
+	(SELECT nullif(json_group_array(json(value)), '[]') FROM rigs, json_each(model, '$.crash_alone_defects') WHERE campaign = campaigns.id)
 	FROM campaigns WHERE NOT deleted `
 
 func campaignColumns(c *Campaign) []any {
 	return []any{
 		&c.ID, planColumn{&c.Plan}, asJSON(&c.Bench), timeColumn{&c.Created}, timeColumn{&c.Ended}, &c.End, &c.Paused,
 		&c.Cycle, &c.Tested, &c.Failures, &c.Added, &c.LeftOut, &c.Running, &c.Database, &c.Outlined, &c.OutlineFailures,
+		asJSON(&c.RigDefects),
 	}
 }
 

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"slices"
 	"time"
 
 	"edrbench/internal/edr"
@@ -41,6 +42,23 @@ func (all Rigs) At(c Campaign, played Trial) Campaign {
 		}
 	}
 	return c
+}
+
+// Defects lists the checks that the ECU, or any ECU of a fleet, fails with the crash alone.
+func (c Campaign) Defects() []edr.Defect {
+	defects := slices.Clone(c.Plan.Defects())
+	for _, defect := range c.RigDefects {
+		if !slices.ContainsFunc(defects, func(known edr.Defect) bool { return known.Check == defect.Check }) {
+			defects = append(defects, defect)
+		}
+	}
+	return defects
+}
+
+// OnRigOf is At for the stored rigs.
+func (s *Store) OnRigOf(c Campaign, played Trial) (Campaign, error) {
+	rigs, err := s.Rigs(c.ID)
+	return rigs.At(c, played), err
 }
 
 // RigTrials lists the trials that named rigs played at a point, in order. They have no detail, times or evidence.

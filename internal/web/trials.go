@@ -30,7 +30,7 @@ func (h *Handler) listTrials(r *http.Request, c store.Campaign) (trialList, erro
 		return trialList{}, err
 	}
 	trials, err := h.options.Store.Trials(store.Filter{
-		Campaign: c.ID, Kind: kind, Verdict: verdict, Before: int64(before), Limit: limit, NewestFirst: true,
+		Campaign: c.ID, Kind: kind, Verdict: verdict, Rig: r.URL.Query().Get("rig"), Before: int64(before), Limit: limit, NewestFirst: true,
 	})
 	return trialList{trials}, err
 }
@@ -64,6 +64,9 @@ func (h *Handler) showTrial(r *http.Request) (detail trialDetail, err error) {
 		return detail, err
 	}
 	c, err := st.Campaign(detail.Campaign)
+	if err == nil {
+		c, err = st.OnRigOf(c, detail.Trial)
+	}
 	if err != nil {
 		return detail, err
 	}

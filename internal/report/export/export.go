@@ -28,15 +28,16 @@ func Formats() []Format { return []Format{CSV, JSON} }
 // Table is a view of a campaign.
 type Table string
 
-// Each point with its verdict, each proposed test with its score, or each run of the rig.
+// Each point with its verdict, each proposed test with its score, each run of the rig, or each incident.
 const (
-	Archive Table = "archive"
-	Cycles  Table = "cycles"
-	Trials  Table = "trials"
+	Archive   Table = "archive"
+	Cycles    Table = "cycles"
+	Trials    Table = "trials"
+	Incidents Table = "incidents"
 )
 
 // Tables lists every table.
-func Tables() []Table { return []Table{Archive, Cycles, Trials} }
+func Tables() []Table { return []Table{Archive, Cycles, Trials, Incidents} }
 
 // Check says why a table or format does not exist.
 func Check(table Table, format Format) error {
@@ -48,12 +49,13 @@ func Write(w io.Writer, from *store.Store, c store.Campaign, table Table, format
 	if err := Check(table, format); err != nil {
 		return err
 	}
-	read := map[Table]func(*store.Store, store.Campaign) (sheet, error){Archive: archive, Cycles: cycles, Trials: trials}
-	content, err := read[table](from, c)
-	if err != nil {
+	read := map[Table]func(*store.Store, origin) (sheet, error){Archive: archive, Cycles: cycles, Trials: trials, Incidents: incidents}
+	source, sourceErr := originOf(from, c)
+	content, err := read[table](from, source)
+	if err := cmp.Or(sourceErr, err); err != nil {
 		return err
 	}
-	content = content.withParameters(c.Search.ValueNames())
+	content = content.withParameters(c.Search.ValueNames()).withRig()
 	if format == JSON {
 		return content.writeJSON(w)
 	}

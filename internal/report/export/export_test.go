@@ -35,11 +35,16 @@ func exampleStore(t *testing.T, name string) (*store.Store, store.Campaign) {
 	must(0, st.AddCycle(id, store.Cycle{Number: 1, Batch: search.Batch{Tests: []search.Proposal{
 		{Point: point, Score: &search.Score{V1: 0.25, V3: 1e-7, F: 0.5, Sigma: 50}}, {Point: trial.Point{Start: -9, End: 3}},
 	}}}))
+	must(0, st.SaveRig(id, store.Rig{Name: "left", Bench: trial.Target{Bus: trial.BusSim, ECU: "sim 2", Simulated: true}}))
+	must(st.SaveIncident(trial.Incident{
+		Campaign: id, Rig: "left", Kind: trial.IncidentRigFault, Reason: trial.ReasonSilent, Detail: "no answer", Began: when.UTC(), Probes: 4,
+		Remedies: []trial.RemedyUse{{Remedy: trial.RemedyReset, Times: 2}},
+	}))
 	must(0, st.Commit(id, 0, []*store.Entry{
 		{Trial: store.Trial{Campaign: id, Kind: store.KindControl, Time: when, Verdict: trial.Pass, Reason: trial.ReasonOK}},
 		{
 			Trial: store.Trial{
-				Campaign: id, Cycle: 1, Kind: store.KindSearch, Point: point, Time: when, Variation: 9,
+				Campaign: id, Cycle: 1, Kind: store.KindSearch, Point: point, Time: when, Variation: 9, Rig: "left",
 				Verdict: trial.Fail, Reason: trial.ReasonDeltaV, Detail: "-3 km/h, not -12",
 				Phases: trial.Phases{Play: 5500 * time.Millisecond}, SendError: trial.Spread{P99: 6 * time.Microsecond},
 			},
@@ -58,18 +63,21 @@ func written(st *store.Store, c store.Campaign, table Table, format Format) *byt
 func TestTablesAsCSV(t *testing.T) {
 	st, c := exampleStore(t, "night")
 	for table, want := range map[Table]string{
-		Archive: `t_start,t_end,verdict,cycle,source,reason,trial,bus,ecu,simulated,campaign,reruns,reproduced
--50,-40,fail,0,manual,reported,,sim,sim 1,true,night,0,0
--4025,-300,fail,1,hil,delta_v,2,sim,sim 1,true,night,2,1
+		Archive: `t_start,t_end,verdict,cycle,source,reason,trial,bus,ecu,simulated,campaign,reruns,reproduced,rig
+-50,-40,fail,0,manual,reported,,sim,sim 1,true,night,0,0,
+-4025,-300,fail,1,hil,delta_v,2,sim,sim 2,true,night,2,1,left
 `,
-		Cycles: `cycle,t_start,t_end,V1,V2,V3,f,sigma,seed,verdict,bus,ecu,simulated,campaign
-1,-4025,-300,0.25,0,0.0000001,0.5,50,42,fail,sim,sim 1,true,night
-1,-9,3,,,,,,42,,sim,sim 1,true,night
+		Cycles: `cycle,t_start,t_end,V1,V2,V3,f,sigma,seed,verdict,bus,ecu,simulated,campaign,rig
+1,-4025,-300,0.25,0,0.0000001,0.5,50,42,fail,sim,sim 2,true,night,left
+1,-9,3,,,,,,42,,sim,sim 1,true,night,
+`,
+		Incidents: `incident,began,ended,kind,reason,detail,probes,remedies,bus,ecu,simulated,campaign,rig
+1,2023-11-14T22:13:20.250Z,,rig_fault,ecu_silent,no answer,4,ecu_reset x 2,sim,sim 2,true,night,left
 `,
 		Trials: "trial,time,kind,cycle,t_start,t_end,verdict,reason,detail,rerun_of,variation,prepare_ms,play_ms,readback_ms," +
-			`send_error_median_ms,send_error_p99_ms,send_error_max_ms,has_trace,bus,ecu,simulated,campaign
-1,2023-11-14T22:13:20.250Z,control,0,,,pass,ok,,,0,0,0,0,0,0,0,false,sim,sim 1,true,night
-2,2023-11-14T22:13:20.250Z,search,1,-4025,-300,fail,delta_v,"'-3 km/h, not -12",,9,0,5500,0,0,0.006,0,false,sim,sim 1,true,night
+			`send_error_median_ms,send_error_p99_ms,send_error_max_ms,has_trace,bus,ecu,simulated,campaign,rig
+1,2023-11-14T22:13:20.250Z,control,0,,,pass,ok,,,0,0,0,0,0,0,0,false,sim,sim 1,true,night,
+2,2023-11-14T22:13:20.250Z,search,1,-4025,-300,fail,delta_v,"'-3 km/h, not -12",,9,0,5500,0,0,0.006,0,false,sim,sim 2,true,night,left
 `,
 	} {
 		if diff := cmp.Diff(want, written(st, c, table, CSV).String()); diff != "" {

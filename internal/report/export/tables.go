@@ -15,17 +15,19 @@ type sheet struct {
 	columns []string
 	rows    int
 	row     func(int) []cell
-	point   func(int) trial.Point
+	// point is nil if the rows have none.
+	point func(int) trial.Point
+	rig   func(int) string
 }
 
 // withParameters adds a column for each of a scenario's further parameters.
 func (s sheet) withParameters(names []string) sheet {
-	if len(names) == 0 {
+	if len(names) == 0 || s.point == nil {
 		return s
 	}
 	plain := s.row
 	for _, name := range names {
-		if slices.Contains(s.columns, name) {
+		if slices.Contains(s.columns, name) || name == "rig" {
 			name = "parameter." + name
 		}
 		s.columns = append(s.columns, name)
@@ -65,14 +67,16 @@ func id(value int64) cell {
 	return integer(value)
 }
 
-// The bench goes with every row, so that a simulated result cannot be pasted elsewhere as a real one.
-const benchColumns = "bus,ecu,simulated,campaign"
+func truth(value bool) cell { return cell{content: strconv.FormatBool(value)} }
 
-func benchCells(c store.Campaign) []cell {
-	return []cell{text(c.Bench.Bus), text(c.Bench.ECU), {content: strconv.FormatBool(c.Bench.Simulated)}, text(c.Name)}
+func moment(value time.Time) cell {
+	if value.IsZero() {
+		return cell{}
+	}
+	return text(value.Format("2006-01-02T15:04:05.000Z07:00"))
 }
 
-func archive(from *store.Store, c store.Campaign) (sheet, error) {
+func archive(from *store.Store, c origin) (sheet, error) {
 	outcomes, err := from.Archive(c.ID)
 	columns := "t_start,t_end,verdict,cycle,source,reason,trial," + benchColumns + ",reruns,reproduced"
 	return sheet{strings.Split(columns, ","), len(outcomes), func(i int) []cell {
@@ -81,12 +85,12 @@ func archive(from *store.Store, c store.Campaign) (sheet, error) {
 			integer(o.Point.Start), integer(o.Point.End), text(o.Verdict), integer(o.Cycle), text(o.Source),
 			text(o.Reason), id(o.Trial),
 		}
-		return append(append(row, benchCells(c)...), integer(o.Reruns), integer(o.Reproduced))
-	}, func(i int) trial.Point { return outcomes[i].Point }}, err
+		return append(append(row, c.benchCells(c.decided[o.Point])...), integer(o.Reruns), integer(o.Reproduced))
+	}, func(i int) trial.Point { return outcomes[i].Point }, func(i int) string { return c.decided[outcomes[i].Point].Rig }}, err
 }
 
-func cycles(from *store.Store, c store.Campaign) (sheet, error) {
-	log, err := from.Log(c)
+func cycles(from *store.Store, c origin) (sheet, error) {
+	log, err := from.Log(c.Campaign)
 	columns := "cycle,t_start,t_end,V1,V2,V3,f,sigma,seed,verdict," + benchColumns
 	return sheet{strings.Split(columns, ","), len(log), func(i int) []cell {
 		entry, score := log[i], make([]cell, 5)
@@ -94,11 +98,11 @@ func cycles(from *store.Store, c store.Campaign) (sheet, error) {
 			score = []cell{decimal(s.V1), decimal(s.V2), decimal(s.V3), decimal(s.F), decimal(s.Sigma)}
 		}
 		row := append([]cell{integer(entry.Cycle), integer(entry.Point.Start), integer(entry.Point.End)}, score...)
-		return append(append(row, unsigned(c.Seed()), text(entry.Verdict)), benchCells(c)...)
-	}, func(i int) trial.Point { return log[i].Point }}, err
+		return append(append(row, unsigned(c.Seed()), text(entry.Verdict)), c.benchCells(c.decided[entry.Point])...)
+	}, func(i int) trial.Point { return log[i].Point }, func(i int) string { return c.decided[log[i].Point].Rig }}, err
 }
 
-func trials(from *store.Store, c store.Campaign) (sheet, error) {
+func trials(from *store.Store, c origin) (sheet, error) {
 	runs, err := from.Trials(store.Filter{Campaign: c.ID})
 	columns := "trial,time,kind,cycle,t_start,t_end,verdict,reason,detail,rerun_of,variation," +
 		"prepare_ms,play_ms,readback_ms,send_error_median_ms,send_error_p99_ms,send_error_max_ms,has_trace," + benchColumns
@@ -109,11 +113,11 @@ func trials(from *store.Store, c store.Campaign) (sheet, error) {
 			start, end = integer(t.Point.Start), integer(t.Point.End)
 		}
 		return append([]cell{
-			id(t.ID), text(t.Time.Format("2006-01-02T15:04:05.000Z07:00")), text(t.Kind), integer(t.Cycle), start, end,
+			id(t.ID), moment(t.Time), text(t.Kind), integer(t.Cycle), start, end,
 			text(t.Verdict), text(t.Reason), text(t.Detail), id(t.RerunOf), unsigned(t.Variation),
 			milliseconds(t.Phases.Prepare), milliseconds(t.Phases.Play), milliseconds(t.Phases.Readback),
 			milliseconds(t.SendError.Median), milliseconds(t.SendError.P99), milliseconds(t.SendError.Max),
-			{content: strconv.FormatBool(t.HasTrace)},
-		}, benchCells(c)...)
-	}, func(i int) trial.Point { return runs[i].Point }}, err
+			truth(t.HasTrace),
+		}, c.benchCells(t)...)
+	}, func(i int) trial.Point { return runs[i].Point }, func(i int) string { return runs[i].Rig }}, err
 }

@@ -27,6 +27,7 @@ type Metrics struct {
 	source   atomic.Pointer[func() campaign.Status]
 
 	trials, failures, recoveries, incidents *prometheus.CounterVec
+	rigTrials, rigIncidents                 *prometheus.CounterVec
 	phases, sendError                       *prometheus.HistogramVec
 }
 
@@ -49,6 +50,8 @@ func New(version string) *Metrics {
 	m.failures = counter("failures_total", "Proposed tests that failed and were confirmed.", "reason")
 	m.recoveries = counter("recoveries_total", "Remedies applied to the ECU.", "remedy", "result")
 	m.incidents = counter("incidents_total", "Spells of trouble that began.", "kind")
+	m.rigTrials = counter("rig_trials_total", "Trials committed from each rig of a fleet.", "rig", "verdict")
+	m.rigIncidents = counter("rig_incidents_total", "Spells of trouble that began on each rig of a fleet.", "rig", "kind")
 	m.phases = factory.NewHistogramVec(prometheus.HistogramOpts{
 		Name: prefix + "trial_phase_duration_seconds", Help: "Rig time of each phase of a trial, on the bus's clock.",
 		Buckets: []float64{.01, .03, .1, .3, 1, 3, 5, 6, 7, 10, 30, 100},
@@ -63,7 +66,7 @@ func New(version string) *Metrics {
 
 // createSeries makes every series exist from the start, or its first increase would go unseen.
 func (m *Metrics) createSeries() {
-	for _, verdict := range []trial.Verdict{trial.Pass, trial.Fail, trial.Inconclusive, trial.Error} {
+	for _, verdict := range verdicts() {
 		for _, reason := range verdict.Reasons() {
 			for _, kind := range store.Kinds() {
 				m.trials.WithLabelValues(string(kind), string(verdict), string(reason))
@@ -103,6 +106,9 @@ func (m *Metrics) Observe(event campaign.Event) {
 		m.countTrial(*event.Trial, event.Revised)
 	case event.Incident != nil:
 		m.incidents.WithLabelValues(string(event.Incident.Kind)).Inc()
+		if rig := event.Incident.Rig; rig != "" {
+			m.rigIncidents.WithLabelValues(rig, string(event.Incident.Kind)).Inc()
+		}
 	case event.Remedy != nil && event.Remedy.Error != "":
 		m.recoveries.WithLabelValues(string(event.Remedy.Remedy), "error").Inc()
 	case event.Remedy != nil:
@@ -112,6 +118,9 @@ func (m *Metrics) Observe(event campaign.Event) {
 
 func (m *Metrics) countTrial(t store.Trial, revised bool) {
 	m.trials.WithLabelValues(string(t.Kind), string(t.Verdict), string(t.Reason)).Inc()
+	if t.Rig != "" {
+		m.rigTrials.WithLabelValues(t.Rig, string(t.Verdict)).Inc()
+	}
 	if t.Kind == store.KindSearch && t.Verdict == trial.Fail {
 		m.failures.WithLabelValues(string(t.Reason)).Inc()
 	}

@@ -43,8 +43,8 @@ func (m *Metrics) collectStatus(series chan<- prometheus.Metric) {
 	out.gauge("disk_free_bytes", "Room left on the data folder's file system.", float64(s.DiskFreeBytes))
 	out.gauge("evidence_bytes", "Checks, stimuli and traces that count toward the evidence cap.", float64(s.EvidenceBytes))
 	oneOf(out, "bus_info", "1 for the kind of bus.", "bus", s.Bench.Bus, trial.BusSocketCAN, trial.BusSim, trial.BusProcess, trial.BusManual)
-	oneOf(out, "bus_state", "1 for the error state of the CAN controller.", "state", s.Health.State,
-		trial.BusActive, trial.BusWarning, trial.BusPassive, trial.BusOff, trial.BusDown)
+	oneOf(out, "bus_state", "1 for the error state of the CAN controller.", "state", s.Health.State, busStates()...)
+	m.collectRigs(out, s.Rigs)
 	out <- prometheus.MustNewConstMetric(prometheus.NewDesc(prefix+"bus_error_frames_total", "Error frames seen on the bus.", nil, nil),
 		prometheus.CounterValue, float64(s.Health.ErrorFrames))
 }

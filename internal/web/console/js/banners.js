@@ -15,17 +15,19 @@ export function showBanners(state, pageTitle, error) {
   const simulated = simulation(state), offline = error instanceof Offline, problem = status?.problem;
   const chosen = route().run, earlier = chosen && chosen !== status?.campaign && chosen;
   const shortfall = run?.end_reason && run.shortfall;
+  const down = problem ? [] : (status?.rigs ?? []).filter(rig => ['outage', 'refused'].includes(rig.state)).map(rig => rig.name);
   const readOnly = daemon?.access === 'read_only';
   document.title = `${simulated ? '[SIMULATED] ' : ''}${pageTitle} · edrbench`;
   document.body.classList.toggle('offline', offline);
   document.getElementById('bench').textContent = status ? format.bench(run?.bench.bus ? run.bench : status.bench) : '';
-  redraw(document.getElementById('banners'), [simulated, error?.message, problem, shortfall, earlier, run?.name, readOnly], () => [
+  redraw(document.getElementById('banners'), [simulated, error?.message, problem, down, shortfall, earlier, run?.name, readOnly], () => [
     simulated && h('p.banner.simulated', null, h('b', null, 'SIMULATED ECU. '), simulated),
     error && h('p.banner.alarm', { role: 'alert' }, offline
       ? [h('b', null, 'Connection lost. '), 'What you see may be out of date. Trying again…']
       : format.sentence(error.message)),
     problem && h('p.banner.alarm', { role: 'alert' }, h('b', null, `${format.sentence(format.words(problem.kind))}: `),
       problem.detail, ' ', h('a', { href: link('rig', null) }, 'See the rig')),
+    down.length > 0 && h('p.banner.note', { id: 'rigs-down' }, h('b', null, 'Taking no jobs: '), down.join(', '), '. ', h('a', { href: link('rig', null) }, 'See the rigs')),
     shortfall && h('p.banner.alarm', { id: 'incomplete' }, h('b', null, 'Incomplete: '), `${shortfall}.`),
     earlier && h('p.banner.note', null, `You are looking at an earlier run. `,
       h('b', null, format.runTitle(earlier, run?.id === earlier && run.name)), ' ',

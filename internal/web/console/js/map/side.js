@@ -20,6 +20,7 @@ function describe(finding, trial, zoomTo, lead) {
       alone ? 'the trials leave this check out' : format.counted(finding.failures, 'failure'),
       finding.passes_inside && `passes inside: ${finding.passes_inside}`,
       runs && `failed again in ${failures} of ${runs} reruns`,
+      ...(finding.rigs ?? []).map(rig => `on ${rig.rig}, ${rig.failures} of ${rig.failures + rig.passes} failed`),
     ].filter(Boolean).join(' · ')),
     lead && h('p.small', null, h('a.localized', { href: link(`finding/${finding.id}`) }, 'Where to look'), ': ', h('code', null, lead.symbols.join(', ') || 'no candidate')),
     h('p.row.small', null,

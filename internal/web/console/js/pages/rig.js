@@ -5,6 +5,7 @@ import * as format from '../format.js';
 
 const RECENT = 200;
 const BUS_TONES = { active: 'good', warning: 'warn' };
+const RIG_TONES = { ready: 'good', starting: 'warn', absent: 'warn' };
 
 const rigTime = ({ phases }) => phases.prepare_ns + phases.play_ns + phases.readback_ns;
 
@@ -12,7 +13,7 @@ function health(daemon, status) {
   const { state, error_frames: errors, real_time: realTime } = status.health;
   return facts([
     ['Bench', format.bench(status.bench)],
-    ['Bus state', state ? badge(format.words(state), BUS_TONES[state] ?? 'bad') : 'not opened yet'],
+    !status.fleet && ['Bus state', state ? badge(format.words(state), BUS_TONES[state] ?? 'bad') : 'not opened yet'],
     ['Error frames', format.count(errors)],
     ['Real-time priority', ['sim', 'process'].includes(status.bench.bus) ? 'not needed in virtual time' : realTime ? 'yes' : badge('no: frames may leave late', 'warn')],
     ['Timing tolerance', `${daemon.timing_tolerance_ms} ms`],
@@ -23,11 +24,25 @@ function health(daemon, status) {
   ]);
 }
 
+function rigs(all = []) {
+  if (all.length === 0) return empty('No worker has joined. Start one with edrbench worker.');
+  return table([
+    ['Rig', rig => rig.name, 'unbroken'],
+    ['State', rig => badge(rig.state, RIG_TONES[rig.state] ?? 'bad')],
+    ['Tested', rig => format.count(rig.tested), 'n'],
+    ['Failed', rig => format.count(rig.failures), 'n'],
+    ['Last verdict', rig => format.moment(rig.last_result), 'unbroken'],
+    ['Bus', ({ health }) => health.state ? badge(format.words(health.state), BUS_TONES[health.state] ?? 'bad') : '–'],
+    ['Bench', rig => [format.bench(rig.bench), rig.detail && h('p', null, rig.detail)], 'wide'],
+  ], all);
+}
+
 function incidents(all) {
   if (all.length === 0) return empty('No incident in this run. Rig faults, and what was done to recover, are listed here.');
   return table([
     ['Began', incident => format.moment(incident.began), 'unbroken'],
     ['Lasted', ({ began, ended }) => ended ? format.duration(1e6 * (new Date(ended) - new Date(began))) : badge('not over', 'bad'), 'n'],
+    ...all.some(incident => incident.rig) ? [['Rig', incident => incident.rig ?? '–', 'unbroken']] : [],
     ['Kind', incident => format.words(incident.kind)],
     ['What happened', incident => incident.detail, 'wide'],
     ['Probes', incident => incident.probes ?? 0, 'n'],
@@ -50,13 +65,16 @@ export function rigPage() {
     x: 'trial', y: 'send-time error (ms)', wholeX: true, yRange: fromZero,
     series: [...['median', 'p99', 'worst'].map((label, i) => ({ label, ...lineStyle(i), points: pointsIfFew })), { label: 'tolerance', stroke: '#55616e', dash: [3, 3] }],
   });
+  const fleet = h('div', { id: 'rigs' }), fleetCard = h('div', { hidden: true }, card('Rigs', fleet));
   let charted;
 
   return {
-    element: h('div.stack', null,
+    element: h('div.stack', null, fleetCard,
       h('div.columns', null, card('The rig now', now), card('Trials of this run', counts)),
       card(`Timing of the last ${RECENT} trials`, note, timing.element), card('Incidents and recoveries', troubles)),
     async update({ daemon, status, run }) {
+      fleetCard.hidden = !status.fleet;
+      redraw(fleet, [status.rigs], () => rigs(status.rigs));
       redraw(now, [status.bench, status.health, status.last_result, format.bytes(status.disk_free_bytes)], () => health(daemon, status));
       redraw(counts, run?.tallies ?? [], () => tallies(run?.tallies ?? []));
       redraw(troubles, run?.incidents ?? [], () => incidents(run?.incidents ?? []));

@@ -32,7 +32,7 @@ function details({ id, name, search, budget, bench, provenance, mode, conformanc
     h('div.row', null, h('h1.clip', null, format.runTitle(id, name)),
       conformance ? h('span.push') : h('a.button.push', { href: `#/new?like=${id}` }, 'Run again…'),
       download('Report', 'report'), download('JUnit', 'report', { format: 'junit' }),
-      ['archive', 'cycles', 'trials'].map(which => download(`${which}.csv`, 'export', { table: which }))),
+      ['archive', 'cycles', 'trials', 'incidents'].map(which => download(`${which}.csv`, 'export', { table: which }))),
     facts([
       ['Bench', format.bench(bench)], ['Verdicts', mode === 'manual' ? 'entered by hand' : 'from the rig'],
       ['Budget', limits.join(' or ') || 'none'], ['Version', provenance.version],

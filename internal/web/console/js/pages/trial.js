@@ -86,6 +86,7 @@ export function trialPage({ id }) {
           facts([
             conformance && trial.point ? ['Conformance test', trial.point.parameters.test] : [trial.point?.parameters ? 'Parameters' : 'Trivial event', trial.point ? format.point(trial.point) : 'none: a control trial plays the crash alone'],
             ['When', `run ${trial.campaign}, cycle ${trial.cycle}, ${format.moment(trial.time)}`],
+            trial.rig && ['Rig', `${trial.rig}: ${format.bench(trial.bench)}`],
             trial.rerun_of && ['Rerun of', h('a', { href: link(`trial/${trial.rerun_of}`) }, `trial ${trial.rerun_of}`)],
             outcome?.trial === trial.id && outcome.reruns && ['Reruns', `failed again in ${outcome.reproduced ?? 0} of ${outcome.reruns}`],
           ]),

@@ -15,6 +15,7 @@ function listing(trials, run) {
     ['Time', trial => format.moment(trial.time), 'unbroken'],
     ['Cycle', trial => trial.cycle, 'n'],
     ['Kind', trial => trial.kind],
+    ...trials.some(trial => trial.rig) ? [['Rig', trial => trial.rig ?? '–', 'unbroken']] : [],
     ...parameters.map(name => [format.heading(name), trial => format.named(trial.point ?? {})[name] ?? '–', 'n']),
     ['Verdict', trial => format.verdict(trial.verdict)],
     ['Reason', trial => h('code', null, trial.reason), 'unbroken'],

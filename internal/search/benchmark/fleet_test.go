@@ -1,0 +1,133 @@
+package benchmark
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"go.uber.org/zap"
+
+	"edrbench/internal/app/apptest"
+	"edrbench/internal/campaign"
+	"edrbench/internal/fleet/fleettest"
+	"edrbench/internal/store"
+	"edrbench/internal/trial"
+	"edrbench/internal/worker"
+)
+
+var trialTime = flag.Duration("trial-time", 2*time.Second, "how long each trial of BenchmarkFleetRate takes")
+
+// stopwatch times the trials of all rigs, from the start of the first test to the end of the last trial.
+type stopwatch struct {
+	mu          sync.Mutex
+	first, last time.Time
+	trials      int
+}
+
+// slowRig is the simulated ECU with its default defects. Each trial takes the same time, as on hardware.
+type slowRig struct {
+	worker.Bench
+	*stopwatch
+	each time.Duration
+}
+
+func (r slowRig) Run(ctx context.Context, request trial.Request) (trial.Result, error) {
+	began := time.Now()
+	result, err := r.Bench.Run(ctx, request)
+	time.Sleep(r.each - time.Since(began))
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.first.IsZero() && !request.Control {
+		r.first = began
+	}
+	if !r.first.IsZero() && !began.Before(r.first) {
+		r.trials, r.last = r.trials+1, time.Now()
+	}
+	return result, err
+}
+
+// searchOnRigs runs a boundary campaign over NATS or, with one rig, without a fleet.
+func searchOnRigs(b *testing.B, rigs, tests int, seed uint64, each time.Duration) (*stopwatch, MapQuality) {
+	b.Helper()
+	benchFile := fmt.Sprintf("search: {strategy: boundary, seed: %d}\ncampaign: {trials: %d, outline_trials: 0}", seed, tests)
+	setup, watch := apptest.MustCompile(b, benchFile).Campaign(""), &stopwatch{}
+	newRig := func() worker.Bench { return slowRig{apptest.Open(b, benchFile).Opened, watch, each} }
+	st, err := store.Open(b.TempDir())
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer st.Close()
+	var controller *campaign.Controller
+	if rigs == 1 {
+		controller = campaign.NewController(st, worker.Worker{Bench: newRig(), Settings: setup.Hash()}, zap.NewNop())
+	} else {
+		fleet := fleettest.Start(b)
+		for i := range rigs {
+			leave := fleet.Join(fmt.Sprint("rig", i), newRig())
+			defer func() { _ = leave() }()
+		}
+		for len(fleet.Rigs()) < rigs {
+			time.Sleep(10 * time.Millisecond)
+		}
+		controller = campaign.NewFleetController(st, fleet, zap.NewNop())
+	}
+	status, err := controller.Run(b.Context(), setup)
+	if err != nil || status.Tested != tests {
+		b.Fatalf("got %+v and %v", status, err)
+	}
+	strategy, err := campaign.Restore(st, status.Campaign)
+	if err != nil {
+		b.Fatal(err)
+	}
+	return watch, newLandscape(setup.Search.Space).judgeMap(strategy)
+}
+
+// BenchmarkFleetRate counts every trial, and the tests among them. CPU is that of the campaign, the server and all rigs.
+func BenchmarkFleetRate(b *testing.B) {
+	for _, run := range []struct{ rigs, tests int }{{1, 120}, {8, 960}, {64, 3840}} {
+		b.Run(fmt.Sprintf("rigs=%d", run.rigs), func(b *testing.B) {
+			for b.Loop() {
+				before := cpuTime(b)
+				watch, _ := searchOnRigs(b, run.rigs, run.tests, 1, *trialTime)
+				took := watch.last.Sub(watch.first)
+				b.ReportMetric(float64(watch.trials)/took.Hours(), "trials/h")
+				b.ReportMetric(float64(run.tests)/took.Hours(), "tests/h")
+				b.ReportMetric(float64(watch.trials)*trialTime.Seconds()/took.Seconds(), "busy-rigs")
+				b.ReportMetric((cpuTime(b)-before).Seconds()*1000/float64(watch.trials), "cpu-ms/trial")
+			}
+		})
+	}
+}
+
+// BenchmarkFleetMap grades the map of one seed to an iteration: run it with -benchtime 20x.
+func BenchmarkFleetMap(b *testing.B) {
+	for _, tests := range []int{240, 960} {
+		for _, rigs := range []int{1, 8, 64} {
+			b.Run(fmt.Sprintf("tests=%d/rigs=%d", tests, rigs), func(b *testing.B) {
+				var seeds, f1, trials float64
+				for b.Loop() {
+					seeds++
+					// The trials must take long enough for every rig to have one under way.
+					watch, quality := searchOnRigs(b, rigs, tests, uint64(seeds), time.Duration(rigs-1)*30*time.Millisecond)
+					f1, trials = f1+quality.F1, trials+float64(watch.trials)
+					b.Logf("seed %v: F1 %.3f in %d trials", seeds, quality.F1, watch.trials)
+				}
+				b.ReportMetric(f1/seeds, "F1")
+				b.ReportMetric(trials/seeds, "trials")
+			})
+		}
+	}
+}
+
+func cpuTime(b *testing.B) time.Duration {
+	b.Helper()
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
