@@ -148,7 +148,7 @@ func TestOneFailureMakesNoRule(t *testing.T) {
 		// A thin band along either axis, or of one duration, fits as well as a small patch does.
 		Uncertainty:  map[string][2]float64{"t_start": {4110, 909}, "t_end": {4969, 50}},
 		Reproduction: finding.Reproduction{Runs: 3, Failures: 2},
-		Example:      p, Outline: [][2]int{{-900, -40}},
+		Example:      p, Outline: [][2]int{{-900, -40}}, Members: []trial.Point{p},
 	}}
 	if diff := cmp.Diff(want, found.Findings, cmpopts.EquateComparable(trial.Point{}), cmpopts.IgnoreFields(finding.Finding{}, "Conditions")); diff != "" {
 		t.Error(diff)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"slices"
 	"sync"
 	"syscall"
 	"testing"
@@ -28,7 +29,26 @@ type stopwatch struct {
 	trials      int
 }
 
-// slowRig is the simulated ECU with its default defects. Each trial takes the same time, as on hardware.
+// regionRig fails where the simulated ECU's default defects do, at no cost. Grading a map takes a hundred campaigns.
+type regionRig struct{ regions []shape }
+
+func (r regionRig) Run(_ context.Context, request trial.Request) (trial.Result, error) {
+	for i, region := range r.regions {
+		if !request.Control && region.holds(request.Point) {
+			return trial.Result{Verdict: trial.Fail, Reason: trial.Fail.Reasons()[i]}, nil
+		}
+	}
+	return trial.Result{Verdict: trial.Pass, Reason: trial.ReasonOK}, nil
+}
+
+func (regionRig) Apply(context.Context, trial.Remedy) error { return trial.ErrNoRemedy }
+func (regionRig) Health() trial.Health                      { return trial.Health{State: trial.BusActive} }
+
+func (regionRig) Identify(context.Context) (trial.Target, error) {
+	return trial.Target{Bus: trial.BusSim, ECU: "regions", Simulated: true}, nil
+}
+
+// slowRig makes each trial take the same time, as on hardware.
 type slowRig struct {
 	worker.Bench
 	*stopwatch
@@ -50,25 +70,40 @@ func (r slowRig) Run(ctx context.Context, request trial.Request) (trial.Result, 
 	return result, err
 }
 
+// iteration stops a fleet's server and workers before the next begins, and not at the benchmark's end.
+type iteration struct {
+	testing.TB
+	cleanups []func()
+}
+
+func (i *iteration) Cleanup(cleanup func()) { i.cleanups = append(i.cleanups, cleanup) }
+
+func (i *iteration) end() {
+	for _, cleanup := range slices.Backward(i.cleanups) {
+		cleanup()
+	}
+}
+
 // searchOnRigs runs a boundary campaign over NATS or, with one rig, without a fleet.
-func searchOnRigs(b *testing.B, rigs, tests int, seed uint64, each time.Duration) (*stopwatch, MapQuality) {
+func searchOnRigs(b *testing.B, rigs, tests int, seed uint64, each time.Duration, open func() worker.Bench) (*stopwatch, MapQuality) {
 	b.Helper()
 	benchFile := fmt.Sprintf("search: {strategy: boundary, seed: %d}\ncampaign: {trials: %d, outline_trials: 0}", seed, tests)
 	setup, watch := apptest.MustCompile(b, benchFile).Campaign(""), &stopwatch{}
-	newRig := func() worker.Bench { return slowRig{apptest.Open(b, benchFile).Opened, watch, each} }
+	newRig := func() worker.Bench { return slowRig{open(), watch, each} }
 	st, err := store.Open(b.TempDir())
 	if err != nil {
 		b.Fatal(err)
 	}
 	defer st.Close()
+	scope := &iteration{TB: b}
+	defer scope.end()
 	var controller *campaign.Controller
 	if rigs == 1 {
 		controller = campaign.NewController(st, worker.Worker{Bench: newRig(), Settings: setup.Hash()}, zap.NewNop())
 	} else {
-		fleet := fleettest.Start(b)
+		fleet := fleettest.Start(scope)
 		for i := range rigs {
-			leave := fleet.Join(fmt.Sprint("rig", i), newRig())
-			defer func() { _ = leave() }()
+			fleet.Join(fmt.Sprint("rig", i), newRig())
 		}
 		for len(fleet.Rigs()) < rigs {
 			time.Sleep(10 * time.Millisecond)
@@ -86,13 +121,14 @@ func searchOnRigs(b *testing.B, rigs, tests int, seed uint64, each time.Duration
 	return watch, newLandscape(setup.Search.Space).judgeMap(strategy)
 }
 
-// BenchmarkFleetRate counts every trial, and the tests among them. CPU is that of the campaign, the server and all rigs.
+// BenchmarkFleetRate runs the simulated ECU. It counts every trial, and the tests among them.
+// CPU is that of the campaign, the server and all rigs.
 func BenchmarkFleetRate(b *testing.B) {
 	for _, run := range []struct{ rigs, tests int }{{1, 120}, {8, 960}, {64, 3840}} {
 		b.Run(fmt.Sprintf("rigs=%d", run.rigs), func(b *testing.B) {
 			for b.Loop() {
 				before := cpuTime(b)
-				watch, _ := searchOnRigs(b, run.rigs, run.tests, 1, *trialTime)
+				watch, _ := searchOnRigs(b, run.rigs, run.tests, 1, *trialTime, func() worker.Bench { return apptest.Open(b, "").Opened })
 				took := watch.last.Sub(watch.first)
 				b.ReportMetric(float64(watch.trials)/took.Hours(), "trials/h")
 				b.ReportMetric(float64(run.tests)/took.Hours(), "tests/h")
@@ -103,7 +139,7 @@ func BenchmarkFleetRate(b *testing.B) {
 	}
 }
 
-// BenchmarkFleetMap grades the map of one seed to an iteration: run it with -benchtime 20x.
+// BenchmarkFleetMap grades the map of one seed to an iteration: run it with -benchtime 100x.
 func BenchmarkFleetMap(b *testing.B) {
 	for _, tests := range []int{240, 960} {
 		for _, rigs := range []int{1, 8, 64} {
@@ -112,7 +148,8 @@ func BenchmarkFleetMap(b *testing.B) {
 				for b.Loop() {
 					seeds++
 					// The trials must take long enough for every rig to have one under way.
-					watch, quality := searchOnRigs(b, rigs, tests, uint64(seeds), time.Duration(rigs-1)*30*time.Millisecond)
+					each := time.Duration(rigs-1) * 15 * time.Millisecond
+					watch, quality := searchOnRigs(b, rigs, tests, uint64(seeds), each, func() worker.Bench { return regionRig{defects()} })
 					f1, trials = f1+quality.F1, trials+float64(watch.trials)
 					b.Logf("seed %v: F1 %.3f in %d trials", seeds, quality.F1, watch.trials)
 				}
