@@ -81,7 +81,7 @@ func newExportCommand() *cobra.Command {
 
   archive  each point with its verdict
   cycles   each proposed test with its V1, V2, V3, f, sigma and seed
-  trials   each run of the rig, including reruns, control trials and rig faults`
+  trials   each run of the rig, including the outline, reruns, control trials and rig faults`
 	cmd.Example = "  edrbench export --format csv > archive.csv\n  edrbench export --table cycles --format json"
 	cmd.Flags().StringVar(&table, "table", string(export.Archive), "archive, cycles, trials or incidents")
 	cmd.Flags().StringVar(&format, "format", string(export.CSV), "csv or json")

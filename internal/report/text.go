@@ -98,6 +98,9 @@ func evidenceFacts(f finding.Finding) []Fact {
 	if len(f.Bounds) > 0 && f.Shape != finding.ShapeScattered && !f.Unreproduced {
 		facts = append(facts, Fact{"uncertainty", uncertainty(f)})
 	}
+	if f.Reproduction.Runs == 0 && f.Unreproduced {
+		return append(facts, Fact{"reproduced", "not rerun, but the tests right beside it passed"})
+	}
 	if f.Reproduction.Runs == 0 {
 		return append(facts, Fact{"reproduced", "not rerun"})
 	}
