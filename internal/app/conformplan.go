@@ -21,6 +21,7 @@ func (b *Setup) TakeCatalogue(setup *campaign.Setup, catalogue *conform.Catalogu
 		Regulation: b.Judge.Rules.Title, AllowLocking: options.AllowLocking,
 		Only: slices.Compact(slices.Sorted(slices.Values(options.Only))), Clauses: clauses,
 	}
+	setup.Locks = conform.Locks
 	listed, number := search.DefaultSettings(), trial.Parameter{Type: trial.Int, Max: 1}
 	for _, point := range catalogue.Points() {
 		listed.Suite.Tests = append(listed.Suite.Tests, search.SuiteTest{Point: point})

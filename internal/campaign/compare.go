@@ -83,6 +83,13 @@ func (s Setup) Hash() string {
 	return fmt.Sprintf("%x", sha256.Sum256(text))
 }
 
+// SettingFacts names the settings that decide the verdicts, without the files.
+func (s Setup) SettingFacts() map[string]string {
+	plan := s.plan()
+	plan.Provenance.Files = nil
+	return setupFacts(plan)
+}
+
 func setupFacts(plan store.Plan) facts {
 	found := facts{"timing resolution": strconv.Itoa(plan.ResolutionMs) + " ms"}
 	for _, setting := range plan.Provenance.Settings {

@@ -92,7 +92,7 @@ func (l *loop) restoreFleet(campaign store.Campaign) (*fleetLoop, error) {
 		notice: trial.Notice{Campaign: fmt.Sprintf("%d-%d", l.id, campaign.Created.UnixMilli()), Created: campaign.Created},
 	}
 	if c := campaign.Conformance; c != nil {
-		f.notice.Conformance, f.notice.Only = true, c.Only
+		f.notice.Conformance, f.notice.AllowLocking, f.notice.Only = true, c.AllowLocking, c.Only
 	}
 	played, err := l.store.RigTrials(l.id)
 	if err != nil {

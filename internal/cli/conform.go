@@ -22,7 +22,7 @@ import (
 
 func newConformCommand() *cobra.Command {
 	cmd := newCommand("conform", "Check the regulation clause by clause, or resume the unfinished check",
-		runConform, addBenchFlags, addDataFlag, addJSONFlag, addLockingFlag)
+		runConform, addBenchFlags, addDataFlag, addJSONFlag, addLockingFlag, addFleetFlags)
 	cmd.Long = cmd.Short + ".\n\n" +
 		"Exit status: 0 if no clause fails, 1 if one does, 2 for bad usage or configuration,\n" +
 		"3 for a rig fault or an inconclusive clause, 130 if it was interrupted."

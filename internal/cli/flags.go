@@ -51,6 +51,7 @@ func addBenchFlags(cmd *cobra.Command) {
 func addRunFlags(cmd *cobra.Command) {
 	addBenchFlags(cmd)
 	addDataFlag(cmd)
+	addFleetFlags(cmd)
 	flags := cmd.Flags()
 	flags.String("strategy", search.EA, "the search: "+strings.Join(search.AllNames(), ", "))
 	flags.Uint64("seed", 0, "the search's seed (default: drawn and recorded)")

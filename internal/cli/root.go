@@ -56,7 +56,7 @@ func newRootCommand() *cobra.Command {
 		}
 	}
 	addGroup("Set up a bench", newInitCommand(), newCheckCommand(), newDoctorCommand(), newCharacterizeCommand(), newReadCommand(), newDBCCommand(), newSimCommand())
-	addGroup("Run", newRunCommand(), newServeCommand(), newConformCommand(), newReplayCommand(), newJudgeCommand())
+	addGroup("Run", newRunCommand(), newServeCommand(), newConformCommand(), newWorkerCommand(), newReplayCommand(), newJudgeCommand())
 	addGroup("Steer a running daemon",
 		newDaemonCommand("status", "Show what the running daemon is doing", (*web.Client).Status),
 		newDaemonCommand("pause", "Hold the daemon's campaign after the trial in progress", (*web.Client).Pause),

@@ -134,12 +134,15 @@ func (s *session) searchSetup() (setup campaign.Setup, err error) {
 	return setup, err
 }
 
-// withDaemon opens the data folder and the rig, and runs body.
+// withDaemon opens the data folder and the rig or the fleet, and runs body.
 func (s *session) withDaemon(setup campaign.Setup, bench func(*app.Opened) worker.Bench, body func(*session, *daemon.Daemon) error) error {
-	if err := s.Config.CheckPrograms(); err != nil {
-		return err
+	var d *daemon.Daemon
+	var err error
+	if fleetSetting(s.cmd, "fleet") != "" {
+		d, err = s.openFleet(setup)
+	} else if err = s.Config.CheckPrograms(); err == nil {
+		d, err = daemon.Open(s.Config, setup, func() (*app.Opened, error) { return s.open(app.Use{}) }, bench, s.log, s.stderr)
 	}
-	d, err := daemon.Open(s.Config, setup, func() (*app.Opened, error) { return s.open(app.Use{}) }, bench, s.log, s.stderr)
 	if errors.Is(err, store.ErrDiskFull) && s.cmd.Name() != "serve" {
 		return rigFault("%w", err)
 	} else if err != nil {

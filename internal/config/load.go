@@ -118,14 +118,22 @@ func nest(key, value string) strictyaml.Tree {
 	return strictyaml.Tree{key: value}
 }
 
+// VariableOf names the environment variable that sets a key or a flag.
+func VariableOf(name string) string {
+	return envPrefix + strings.ToUpper(strings.NewReplacer(".", "_", "-", "_").Replace(name))
+}
+
 func bindOverrides[T any](v *viper.Viper, flags []*pflag.Flag) error {
-	variable := strings.NewReplacer(".", "_", "-", "_")
 	keys := map[string]string{EnvFile: "", EnvToken: ""}
+	// The fleet's settings are in no bench file, so the commands read them.
+	for _, name := range []string{"fleet", "fleet-token", "fleet-creds", "fleet-ca", "fleet-cert", "fleet-key", "fleet-lease"} {
+		keys[VariableOf(name)] = ""
+	}
 	for _, entry := range strictyaml.Flatten(*new(T)) {
-		keys[envPrefix+strings.ToUpper(variable.Replace(entry.Key))] = entry.Key
+		keys[VariableOf(entry.Key)] = entry.Key
 	}
 	for flag, key := range flagKeys() {
-		keys[envPrefix+strings.ToUpper(variable.Replace(flag))] = key
+		keys[VariableOf(flag)] = key
 	}
 	for _, assignment := range slices.Sorted(slices.Values(os.Environ())) {
 		name, _, _ := strings.Cut(assignment, "=")

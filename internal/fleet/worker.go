@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -158,7 +159,7 @@ func (w *Worker) workFor(ctx context.Context, notice trial.Notice) error {
 		}
 	}
 	// Each rig keeps to its own ECU, and never gives up.
-	notice.Terms.Bench, notice.Terms.Serving = trial.Target{}, true
+	notice.Terms.Rig, notice.Terms.Bench, notice.Terms.Serving = w.Name, trial.Target{}, true
 	err := w.Rig.Work(working, notice, d)
 	if ctx.Err() == nil && (err == nil || working.Err() != nil) {
 		w.Log.Info("the campaign has ended")
@@ -279,6 +280,7 @@ func (w *Worker) State() trial.RigState {
 	w.mu.Lock()
 	state := w.state
 	w.mu.Unlock()
+	state.Activity = cmp.Or(state.Activity, trial.RigStarting)
 	if state.Health = w.Rig.Health(); !w.Alive() {
 		state.Activity, state.Detail = trial.RigOutage, fmt.Sprintf("one step has taken longer than stall_after (%v)", w.StallAfter)
 	}

@@ -57,8 +57,9 @@ func TestErrorsHideTheArguments(t *testing.T) {
 
 func TestTheTokenIsNotInherited(t *testing.T) {
 	t.Setenv("EDRBENCH_TOKEN", "hunter2")
+	t.Setenv("EDRBENCH_FLEET_TOKEN", "hunter3")
 	t.Setenv("RELAY_PORT", "3")
-	output, err := Run(t.Context(), []string{"sh", "-c", `echo "$EDRBENCH_TOKEN,$RELAY_PORT"`}, time.Minute)
+	output, err := Run(t.Context(), []string{"sh", "-c", `echo "$EDRBENCH_TOKEN$EDRBENCH_FLEET_TOKEN,$RELAY_PORT"`}, time.Minute)
 	if string(output) != ",3\n" || err != nil {
 		t.Errorf("got %q, %v", output, err)
 	}

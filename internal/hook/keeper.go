@@ -68,7 +68,9 @@ type keeper struct {
 func startKeeper(command []string, stdin *os.File) (*keeper, error) {
 	process := exec.Command("/proc/self/exe", command...)
 	process.Args[0] = keeperName
-	process.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "EDRBENCH_TOKEN=") })
+	process.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return strings.HasPrefix(variable, "EDRBENCH_TOKEN=") || strings.HasPrefix(variable, "EDRBENCH_FLEET")
+	})
 	// A signal to edrbench's process group must not reach the keeper.
 	process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	report, reportEnd, reportErr := os.Pipe()

@@ -31,9 +31,9 @@ type Notice struct {
 	Paused bool
 	// Resumes changes to cut each rig's backoff short, and to make it play a control trial.
 	Resumes int
-	// Conformance is set for the regulation's tests, and Only lists the topics that were chosen.
-	Conformance bool
-	Only        []string
+	// Conformance is set for the regulation's tests. The other two are the flags that chose them.
+	Conformance, AllowLocking bool
+	Only                      []string
 }
 
 // RigActivity says whether a rig of a fleet takes jobs. Only a ready one does.

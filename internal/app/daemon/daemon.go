@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"os"
@@ -18,6 +19,7 @@ import (
 	"edrbench/internal/app/version"
 	"edrbench/internal/campaign"
 	"edrbench/internal/config"
+	"edrbench/internal/fleet"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
 	"edrbench/internal/web"
@@ -34,9 +36,12 @@ type Daemon struct {
 	Controller *campaign.Controller
 	config     *app.Config
 	setup      campaign.Setup
-	rig        *app.Opened
-	metrics    *metrics.Metrics
-	log        *zap.Logger
+	// rigs is the daemon's own rig, or the hub of its fleet.
+	rigs io.Closer
+	// simulated is set if its own rig is known to be simulated.
+	simulated bool
+	metrics   *metrics.Metrics
+	log       *zap.Logger
 	// stopListening is nil until Listen succeeds.
 	stopListening func()
 }
@@ -49,22 +54,23 @@ func Open(c *app.Config, setup campaign.Setup, openRig func() (*app.Opened, erro
 	if d.Store, err = store.Open(c.Data); err != nil {
 		return nil, err
 	}
-	if d.rig, err = openRig(); err != nil {
+	rig, err := openRig()
+	if err != nil {
 		return nil, errors.Join(err, d.Store.Close())
 	}
-	d.setup.Learner = d.rig
-	d.Controller = campaign.NewController(d.Store, worker.Worker{Bench: bench(d.rig), Settings: setup.Hash()}, log, d.metrics, progress, d.realTimeWarning())
+	d.rigs, d.simulated, d.setup.Learner = rig, rig.Rig.Bench.Simulated, rig
+	d.Controller = campaign.NewController(d.Store, worker.Worker{Bench: bench(rig), Settings: setup.Hash()}, log, d.metrics, progress, d.realTimeWarning(rig))
 	return d, nil
 }
 
 // realTimeWarning says once, when the rig has connected, what it costs to have no real-time priority.
-func (d *Daemon) realTimeWarning() campaign.Observer {
+func (d *Daemon) realTimeWarning(rig *app.Opened) campaign.Observer {
 	warn := sync.OnceFunc(func() {
 		d.log.Warn("no real-time priority: on a busy machine frames leave late, and such trials are inconclusive and "+
 			"run again, which costs rig time but no verdict", zap.String("remedy", "LimitRTPRIO in the unit, or rtprio in limits.conf"))
 	})
 	return campaign.ObserverFunc(func(event campaign.Event) {
-		if event.Trial != nil && event.Trial.Phases.Play > 0 && !d.rig.Health().RealTime {
+		if event.Trial != nil && event.Trial.Phases.Play > 0 && !rig.Health().RealTime {
 			warn()
 		}
 	})
@@ -90,7 +96,8 @@ func (d *Daemon) Serve(ctx context.Context) error {
 func blameRig(err error) error {
 	_, mismatch := errors.AsType[*campaign.MismatchError](err)
 	_, input := errors.AsType[*campaign.InputError](err)
-	if err == nil || mismatch || input {
+	_, refused := errors.AsType[*fleet.RefusedError](err)
+	if err == nil || mismatch || input || refused {
 		return err
 	}
 	return &app.RigError{Err: err}
@@ -101,7 +108,7 @@ func (d *Daemon) Close() error {
 	if d.stopListening != nil {
 		d.stopListening()
 	}
-	return errors.Join(d.rig.Close(), d.Store.Close())
+	return errors.Join(d.rigs.Close(), d.Store.Close())
 }
 
 // Listen serves HTTP in the background until Close.
@@ -113,7 +120,7 @@ func (d *Daemon) Listen(address string) error {
 	guard := web.Guard{Exposed: !listener.Addr().(*net.TCPAddr).IP.IsLoopback(), Names: hostNames(address), Token: Token()}
 	handler := web.NewHandler(web.Options{
 		Controller: d.Controller, Store: d.Store, Metrics: d.metrics.Handler(), Setup: d.setup,
-		CheckSpace: d.checkSpace, Simulated: d.rig.Rig.Bench.Simulated, Guard: guard,
+		CheckSpace: d.checkSpace, Simulated: d.simulated, Guard: guard,
 	})
 	server := &http.Server{
 		Handler: handler, ErrorLog: zap.NewStdLog(d.log), MaxHeaderBytes: 64 << 10,

@@ -24,17 +24,24 @@ type Loop interface {
 // Notify reports readiness and then feeds the watchdog while the loop is alive, until the context
 // ends. Outside systemd it does nothing.
 func Notify(ctx context.Context, loop Loop, log *zap.Logger) {
+	select {
+	case <-ctx.Done():
+		return
+	case <-loop.Opened():
+	}
+	supervise(ctx, loop.Alive, func() string {
+		status := loop.Status()
+		return fmt.Sprintf("%s: %d trials, %d failures", status.State, status.Tested, status.Failures)
+	}, log)
+}
+
+func supervise(ctx context.Context, alive func() bool, status func() string, log *zap.Logger) {
 	send := func(message string) bool {
 		sent, err := daemon.SdNotify(false, message)
 		if err != nil {
 			log.Warn("cannot notify systemd", zap.Error(err))
 		}
 		return sent || err != nil
-	}
-	select {
-	case <-ctx.Done():
-		return
-	case <-loop.Opened():
 	}
 	if !send(daemon.SdNotifyReady) {
 		return
@@ -47,9 +54,8 @@ func Notify(ctx context.Context, loop Loop, log *zap.Logger) {
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	for {
-		status := loop.Status()
-		message := fmt.Sprintf("STATUS=%s: %d trials, %d failures", status.State, status.Tested, status.Failures)
-		if loop.Alive() {
+		message := "STATUS=" + status()
+		if alive() {
 			message += "\n" + daemon.SdNotifyWatchdog
 		}
 		send(message)

@@ -1,0 +1,32 @@
+//go:build cankernel
+
+package cli
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"edrbench/internal/can/bustest"
+)
+
+func TestKernelVMFleetNamesTheRigWithTheDefect(t *testing.T) {
+	bustest.RequireVM(t)
+	// Each test fails on the ECU with the defect, so whichever rig plays one first, the other must disagree.
+	suite := strings.TrimSuffix(writeBench(t, map[string]string{"suite.csv": "t_start,t_end\n-400,-50\n-500,-55\n-600,-60\n-700,-45\n"}), "bench.yaml") + "suite.csv"
+	data := t.TempDir()
+	launchSim(t, "--interface vcan0 --fault none"+brief)
+	launchSim(t, "--interface vcan1"+brief)
+	daemon, url := startHub(t, "run", "--config", briefBench, "--data", data, "--suite", suite, "--fleet-lease", "1m")
+	for name, link := range map[string]string{"sound": "vcan0", "faulty": "vcan1"} {
+		startBackground(t, workerCommand(t, url, name, t.TempDir(), "--config", briefBench, "--interface", link))
+	}
+	<-daemon.ended
+	expectExit(t, daemon, exitOK, "only on rig faulty")
+	rows := exportedColumns(t, data, "trials", "rig", "kind", "verdict")
+	if !slices.Contains(rows, "faulty,search,fail") || !slices.Contains(rows, "sound,search,pass") || !slices.Contains(rows, "sound,rerun,pass") ||
+		slices.Contains(rows, "sound,search,fail") || len(exportedResults(t, data)) != 4 {
+		t.Errorf("the trials are %v", rows)
+	}
+	t.Log(daemon.log())
+}
