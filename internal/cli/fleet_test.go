@@ -11,8 +11,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
 )
 
 const fleetToken = "the-fleets-secret"
@@ -117,23 +115,14 @@ func TestAFleetRefusesAWrongTokenAndAnotherBench(t *testing.T) {
 
 func TestAFleetChecksConformanceAndLocksOnlyWhereThatIsAllowed(t *testing.T) {
 	t.Parallel()
-	alone, spread := t.TempDir(), t.TempDir()
-	conform := func(data string) []string {
-		return []string{"conform", "--data", data, "--seed", "1", "--only", "trigger", "--only", "locking", "--allow-locking"}
-	}
-	single := startBackground(t, edrbenchCommand(t, append(conform(alone), "--bus", "sim", "--fault", "none")...))
-	daemon, url := startHub(t, conform(spread)...)
-	startBackground(t, workerCommand(t, url, "spared", t.TempDir(), "--bus", "sim", "--fault", "none")).said("the rig takes jobs")
-	startBackground(t, workerCommand(t, url, "spent", t.TempDir(), "--bus", "sim", "--fault", "none", "--allow-locking"))
-	expectExit(t, single, exitOK)
-	expectExit(t, daemon, exitOK)
-	matrix := regexp.MustCompile(`(?m)^(trigger|locking) +\S+ +\S+`)
-	want := matrix.FindAllString(single.log(), -1)
-	if diff := cmp.Diff(want, matrix.FindAllString(daemon.log(), -1)); diff != "" || len(want) == 0 {
-		t.Errorf("the matrix is empty, or not a single rig's:\n%s", diff)
-	}
-	rows := slices.DeleteFunc(exportedColumns(t, spread, "trials", "kind", "rig"), func(row string) bool { return !strings.HasPrefix(row, "search,") })
-	if !slices.Contains(rows, "search,spared") || rows[len(rows)-1] != "search,spent" {
+	data, bench := t.TempDir(), writeBench(t, map[string]string{"bench.yaml": "bus: {kind: sim}\nsim: {faults: [none]}\necu: {characterize: never}"})
+	daemon, url := startHub(t, "conform", "--config", bench, "--data", data, "--only", "trigger", "--only", "locking", "--allow-locking")
+	startBackground(t, workerCommand(t, url, "spared", t.TempDir(), "--config", bench))
+	daemon.until("all but the locking test have run", func() bool { return testedIn(data) == 9 })
+	startBackground(t, workerCommand(t, url, "spent", t.TempDir(), "--config", bench, "--allow-locking"))
+	expectExit(t, daemon, exitOK, "7 pass, 0 fail, 0 inconclusive")
+	rows := slices.DeleteFunc(exportedColumns(t, data, "trials", "kind", "rig"), func(row string) bool { return !strings.HasPrefix(row, "search,") })
+	if want := append(slices.Repeat([]string{"search,spared"}, 9), "search,spent"); !slices.Equal(rows, want) {
 		t.Errorf("the tests were played on %v", rows)
 	}
 }

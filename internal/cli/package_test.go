@@ -63,13 +63,15 @@ func TestPackagesRunACampaign(t *testing.T) {
 		expectLinksWork(t, root+prefix+"/share/doc/edrbench")
 
 		// systemd-analyze looks for the program on this machine, and only warns of most mistakes.
-		unit := filepath.Join(t.TempDir(), "edrbench.service")
-		text := strings.Replace(fileText(t, root, prefix, "lib/systemd/system/edrbench.service"), "ExecStart=", "ExecStart="+root, 1)
-		if err := os.WriteFile(unit, []byte(text), 0o644); err != nil {
-			t.Fatal(err)
-		}
-		if said := mustSucceed(t, exec.Command("systemd-analyze", "verify", unit)); strings.Contains(said, "edrbench") || !strings.Contains(text, binary) {
-			t.Errorf("the unit in %s does not start %s, or has a mistake:\n%s", prefix, binary, said)
+		for _, name := range []string{"edrbench.service", "edrbench-worker@.service"} {
+			unit := filepath.Join(t.TempDir(), strings.Replace(name, "@", "@left", 1))
+			text := strings.Replace(fileText(t, root, prefix, "lib/systemd/system", name), "ExecStart=", "ExecStart="+root, 1)
+			if err := os.WriteFile(unit, []byte(text), 0o644); err != nil {
+				t.Fatal(err)
+			}
+			if said := mustSucceed(t, exec.Command("systemd-analyze", "verify", unit)); strings.Contains(said, "edrbench") || !strings.Contains(text, binary) {
+				t.Errorf("%s in %s does not start %s, or has a mistake:\n%s", name, prefix, binary, said)
+			}
 		}
 	}
 
