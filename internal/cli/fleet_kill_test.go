@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,10 +23,11 @@ import (
 )
 
 var (
-	fleetTrials = flag.Int("fleet-trials", 400, "the trials of TestFleetKillsChangeNoResult")
-	fleetKills  = flag.Int("fleet-kills", 12, "its kills")
-	fleetSeed   = flag.Uint64("fleet-seed", 1, "the seed of its kills and cuts")
-	natsProgram = flag.String("nats-server", "nats-server", "its outside server; the default is built from the Go module")
+	fleetTrials   = flag.Int("fleet-trials", 400, "the trials of TestFleetKillsChangeNoResult")
+	fleetKills    = flag.Int("fleet-kills", 12, "its kills")
+	fleetSeed     = flag.Uint64("fleet-seed", 1, "the seed of its kills and cuts")
+	fleetStrategy = flag.String("fleet-strategy", "boundary", "its search")
+	natsProgram   = flag.String("nats-server", "nats-server", "its outside server; the default is built from the Go module")
 )
 
 // natsServerMain is the NATS server as a program of its own.
@@ -97,7 +99,9 @@ func (f *fleetUnderFire) route(address string) {
 	}
 }
 
+// testedIn is for polling. It pauses, since opening a store is slow.
 func testedIn(data string) int {
+	time.Sleep(100 * time.Millisecond)
 	st, err := store.OpenReadOnly(data)
 	if err != nil {
 		return 0
@@ -111,17 +115,12 @@ func TestFleetKillsChangeNoResult(t *testing.T) {
 	t.Parallel()
 	// The last trials are left as room for a kill that comes late on a busy machine.
 	trials, kills, lastKillAt := *fleetTrials, *fleetKills, *fleetTrials-200
-	bench := writeBench(t, map[string]string{"bench.yaml": "search: {ea: {popsize: 8}}\ncampaign: {outline_trials: 0}"})
-	run := func(data string) []string {
-		return simulatedCampaign("run", data, "--config", bench, "--trials", strconv.Itoa(trials))
-	}
-	calm, killed := t.TempDir(), t.TempDir()
-	single := startBackground(t, edrbenchCommand(t, run(calm)...))
-	f := startFleetUnderFire(t, 3, run(killed))
+	killed := t.TempDir()
+	f := startFleetUnderFire(t, 3, simulatedCampaign("run", killed, "--trials", strconv.Itoa(trials), "--strategy", *fleetStrategy, "--config", noOutline(t)))
 
 	chance, counts := rand.New(rand.NewPCG(*fleetSeed, 1)), map[string]int{}
 	upTo := func(longest time.Duration) { time.Sleep(time.Duration(chance.Int64N(int64(longest)))) }
-	for kill := range kills {
+	for kill, draw := range chance.Perm(kills) {
 		// Some kills follow the last at once, and so meet a process that is starting or recovering.
 		if chance.IntN(5) > 0 {
 			f.daemon.until("the campaign goes on", func() bool { return testedIn(killed) >= (kill+1)*lastKillAt/kills })
@@ -133,7 +132,7 @@ func TestFleetKillsChangeNoResult(t *testing.T) {
 			counts["cut"]++
 		}
 		upTo(50 * time.Millisecond)
-		v := []*victim{f.server, f.daemon, f.workers[chance.IntN(len(f.workers))]}[chance.IntN(3)]
+		v := []*victim{f.server, f.daemon, f.workers[chance.IntN(len(f.workers))]}[draw%3]
 		if v.stop(syscall.SIGKILL); v.cmd.ProcessState.Exited() {
 			t.Fatalf("a %s ended before kill %d:\n%s", v.kind, kill, v.log())
 		}
@@ -146,29 +145,51 @@ func TestFleetKillsChangeNoResult(t *testing.T) {
 		}
 	}
 	expectExit(t, f.daemon.background, exitOK)
-	expectExit(t, single, exitOK)
-
-	results := func(data string) []string {
-		return slices.Sorted(slices.Values(exportedColumns(t, data, "archive", "t_start", "t_end", "verdict", "reason", "cycle")))
-	}
-	want := results(calm)
-	if len(want) != trials || !strings.Contains(strings.Join(want, "\n"), ",fail,") {
-		t.Fatalf("the single rig has %d results, or no failure among them", len(want))
-	}
-	if diff := cmp.Diff(want, results(killed)); diff != "" {
-		t.Errorf("the fleet's archive is not the single rig's:\n%s", diff)
-	}
-	decided := func(data string) []string {
-		rows := exportedColumns(t, data, "trials", "kind", "t_start", "t_end", "verdict", "reason")
-		return slices.Sorted(slices.Values(slices.DeleteFunc(rows, func(row string) bool {
-			return !strings.HasPrefix(row, "search,") || !strings.Contains(row, ",pass,") && !strings.Contains(row, ",fail,")
-		})))
-	}
-	if diff := cmp.Diff(decided(calm), decided(killed)); diff != "" {
-		t.Errorf("trials were lost or doubled:\n%s", diff)
-	}
 	for _, kind := range exportedColumns(t, killed, "trials", "kind") {
 		counts[kind+" trial"]++
 	}
 	t.Log(counts)
+	expectOneRigsResults(t, killed, trials)
+}
+
+func noOutline(t *testing.T) string {
+	return writeBench(t, map[string]string{"bench.yaml": "campaign: {outline_trials: 0}"})
+}
+
+// expectOneRigsResults checks that each tuple that was proposed has one result, and that a single rig finds the same.
+func expectOneRigsResults(t *testing.T, data string, trials int) {
+	sorted := func(data, table string, columns ...string) []string {
+		return slices.Sorted(slices.Values(exportedColumns(t, data, table, columns...)))
+	}
+	tuples := sorted(data, "archive", "t_start", "t_end")
+	if distinct := len(slices.Compact(slices.Clone(tuples))); len(tuples) != trials || distinct != trials {
+		t.Fatalf("%d results for %d tuples, want %d of each", len(tuples), distinct, trials)
+	}
+	// The budget ends the last cycle early, so only the first proposals count.
+	proposed := exportedColumns(t, data, "cycles", "t_start", "t_end")
+	if diff := cmp.Diff(slices.Sorted(slices.Values(proposed[:trials])), tuples); diff != "" {
+		t.Errorf("the tuples with a result are not those that were proposed:\n%s", diff)
+	}
+
+	alone, suite := t.TempDir(), filepath.Join(t.TempDir(), "suite.csv")
+	if err := os.WriteFile(suite, []byte("t_start,t_end\n"+strings.Join(tuples, "\n")), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	if output, err := edrbenchCommand(t, simulatedCampaign("run", alone, "--suite", suite)...).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	columns := []string{"t_start", "t_end", "verdict", "reason"}
+	want := sorted(alone, "archive", columns...)
+	if diff := cmp.Diff(want, sorted(data, "archive", columns...)); diff != "" || !strings.Contains(strings.Join(want, "\n"), ",fail,") {
+		t.Errorf("the single rig has no failure, or other verdicts:\n%s", diff)
+	}
+	var decided []string
+	for _, row := range sorted(data, "trials", append(columns, "kind")...) {
+		if row, search := strings.CutSuffix(row, ",search"); search && (strings.Contains(row, ",pass,") || strings.Contains(row, ",fail,")) {
+			decided = append(decided, row)
+		}
+	}
+	if diff := cmp.Diff(want, decided); diff != "" {
+		t.Errorf("trials were lost or doubled:\n%s", diff)
+	}
 }

@@ -107,9 +107,9 @@ func (d *dispatcher) borrow(ctx context.Context, wait time.Duration) error {
 			return err
 		}
 	}
-	message, err := fetch(d.own, 0)
+	message, err := d.link.fetch(d.own, 0)
 	if message == nil && err == nil {
-		message, err = fetch(d.shared, wait)
+		message, err = d.link.fetch(d.shared, wait)
 	}
 	if message == nil {
 		return err

@@ -102,13 +102,17 @@ func (l *link) lost(_ *nats.Conn, err error) {
 	l.session, l.endSession = context.WithCancel(context.Background())
 }
 
+func (l *link) currentSession() context.Context {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.session
+}
+
 // call runs requests, and breaks them off when the connection is lost, since no reply will come.
 func (l *link) call(ctx context.Context, timeout time.Duration, requests func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	l.mu.Lock()
-	stop := context.AfterFunc(l.session, cancel)
-	l.mu.Unlock()
+	stop := context.AfterFunc(l.currentSession(), cancel)
 	defer stop()
 	if !l.Conn().IsConnected() {
 		return nats.ErrDisconnected
@@ -133,10 +137,10 @@ func (l *link) warn(message string, err error) {
 }
 
 // fetch takes one message, or nil if none comes in time. A wait of zero takes only one that is there.
-func fetch(consumer jetstream.Consumer, wait time.Duration) (jetstream.Msg, error) {
+func (l *link) fetch(consumer jetstream.Consumer, wait time.Duration) (jetstream.Msg, error) {
 	var batch jetstream.MessageBatch
 	var err error
-	began := time.Now()
+	began, session := time.Now(), l.currentSession()
 	if wait == 0 {
 		batch, err = consumer.FetchNoWait(1)
 	} else {
@@ -145,8 +149,13 @@ func fetch(consumer jetstream.Consumer, wait time.Duration) (jetstream.Msg, erro
 	if err != nil {
 		return nil, err
 	}
-	if message := <-batch.Messages(); message != nil {
-		return message, nil
+	select {
+	case <-session.Done():
+		return nil, nats.ErrDisconnected
+	case message := <-batch.Messages():
+		if message != nil {
+			return message, nil
+		}
 	}
 	// The server ends each request in time. One that has lost the consumer may say nothing, and then the client gives up later.
 	if batch.Error() == nil && time.Since(began) >= wait+time.Second {

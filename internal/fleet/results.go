@@ -118,7 +118,7 @@ func (h *Hub) newResultConsumer(ctx context.Context) (consumer jetstream.Consume
 }
 
 func (h *Hub) receiveOne(ctx context.Context, consumer jetstream.Consumer) error {
-	message, err := fetch(consumer, resultWait)
+	message, err := h.fetch(consumer, resultWait)
 	if message == nil {
 		return err
 	}
