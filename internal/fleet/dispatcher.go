@@ -206,7 +206,7 @@ func (d *dispatcher) become(activity trial.RigActivity, detail string) {
 	switch before := d.State().Activity; {
 	case activity == before:
 	case activity == trial.RigReady:
-		d.Log.Info("a control trial has passed, so the rig takes jobs")
+		d.Log.Info("a control trial has passed, so the rig takes jobs", zap.Bool("real_time_priority", d.Rig.Health().RealTime))
 	default:
 		d.Log.Warn("the rig takes no jobs until a control trial passes", zap.String("detail", detail))
 	}

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -302,6 +303,20 @@ func TestACampaignGoesOnAfterTheServerHasLostEverything(t *testing.T) {
 	open[1].Rig = "a"
 	fleettest.Run(t, fleettest.NewWorker(fleettest.Options(t, proxy.URL()), "b", bench{}))
 	finish(t, hub, open)
+}
+
+func TestTheEmbeddedServerWorksAgainAfterAFailedWrite(t *testing.T) {
+	t.Parallel()
+	options := fleettest.Options(t, "127.0.0.1:0")
+	hub := openHub(t, options)
+	fleettest.Run(t, fleettest.NewWorker(fleettest.Options(t, hub.URL()), "a", bench{}))
+	finish(t, hub, jobs(1))
+	// Without its folder, the stream's next file cannot be written.
+	folders, _ := filepath.Glob(options.Dir + "/fleet/jetstream/*/streams/edrbench-results/msgs")
+	if len(folders) != 1 || os.Rename(folders[0], t.TempDir()+"/gone") != nil {
+		t.Fatalf("cannot move %v", folders)
+	}
+	finish(t, hub, jobs(4)[1:])
 }
 
 func TestARigThatNeedsAPersonLeaves(t *testing.T) {

@@ -12,7 +12,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"go.uber.org/zap"
@@ -41,7 +40,8 @@ type Hub struct {
 	lease   time.Duration
 	holder  holder
 	// server is nil unless it is embedded.
-	server *server.Server
+	server *embeddedServer
+	url    string
 	roster jetstream.KeyValue
 	place  place
 	stop   context.CancelFunc
@@ -70,6 +70,10 @@ func Open(ctx context.Context, options Options, lease time.Duration) (_ *Hub, er
 	if err := cmp.Or(h.reach(ctx), ctx.Err()); err != nil {
 		return nil, errors.Join(err, h.Close())
 	}
+	running, stop := context.WithCancel(context.Background())
+	if h.stop = stop; h.server != nil {
+		h.loops.Go(func() { h.server.keepWell(running, lease) })
+	}
 	hints := make(chan *nats.Msg, 1024)
 	if err = h.takePlace(ctx); err == nil {
 		_, err = h.Conn().ChanSubscribe(changeSubject, hints)
@@ -77,10 +81,9 @@ func Open(ctx context.Context, options Options, lease time.Duration) (_ *Hub, er
 	if err != nil {
 		return nil, errors.Join(err, h.Close())
 	}
-	ctx, h.stop = context.WithCancel(context.Background())
-	h.loops.Go(func() { h.publish(ctx) })
-	h.loops.Go(func() { h.receive(ctx) })
-	h.loops.Go(func() { h.watchRigs(ctx, hints) })
+	h.loops.Go(func() { h.publish(running) })
+	h.loops.Go(func() { h.receive(running) })
+	h.loops.Go(func() { h.watchRigs(running, hints) })
 	return h, nil
 }
 
@@ -91,15 +94,16 @@ func (h *Hub) reach(ctx context.Context) (err error) {
 		return err
 	}
 	if h.server, err = access.startServer(filepath.Join(h.options.Dir, "fleet"), log); err != nil {
-		return &RefusedError{err.Error()}
+		return err
 	}
+	h.url = "nats://" + h.server.running.Load().Addr().String()
 	log.Info("workers join at " + h.URL())
 	h.link, err = connect("", log, nats.InProcessServer(h.server), nats.Token(access.Token))
 	return err
 }
 
 // URL is where the embedded server listens.
-func (h *Hub) URL() string { return "nats://" + h.server.Addr().String() }
+func (h *Hub) URL() string { return h.url }
 
 func (h *Hub) takePlace(ctx context.Context) error {
 	for {
@@ -171,8 +175,7 @@ func (h *Hub) Close() error {
 		h.Conn().Close()
 	}
 	if h.server != nil {
-		h.server.Shutdown()
-		h.server.WaitForShutdown()
+		h.server.stop()
 	}
 	return nil
 }

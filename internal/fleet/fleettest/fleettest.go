@@ -46,11 +46,15 @@ func Start(t testing.TB) *Fleet {
 }
 
 // Server runs one that no hub owns until the end of the test, and returns its host:port.
-func Server(t testing.TB) string {
+func Server(t testing.TB, changes ...func(*server.Options)) string {
 	t.Helper()
-	s, err := server.NewServer(&server.Options{
+	options := &server.Options{
 		Host: "127.0.0.1", Port: server.RANDOM_PORT, Authorization: token, JetStream: true, StoreDir: t.TempDir(), NoSigs: true,
-	})
+	}
+	for _, change := range changes {
+		change(options)
+	}
+	s, err := server.NewServer(options)
 	if err != nil {
 		t.Fatal(err)
 	}
