@@ -30,7 +30,7 @@ func FuzzUnpack(f *testing.F) {
 	packed, _ = new(packer).pack(trial.Delivery{Runs: []*trial.Run{nil}})
 	f.Add(packed)
 	f.Fuzz(func(t *testing.T, packed []byte) {
-		delivery, err := unpack(packed)
+		delivery, err := unpackDelivery(packed)
 		for _, run := range delivery.Runs {
 			if err == nil && run == nil {
 				t.Error("a delivery without its trial was taken")

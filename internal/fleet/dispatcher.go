@@ -57,7 +57,7 @@ func (d *dispatcher) Next(ctx context.Context, pull trial.Pull) (*trial.Job, err
 	if d.playing != nil && slices.Contains(pull.Held, d.playing.Job.Point) {
 		d.playing = nil
 	}
-	holding, control := len(pull.Held) > 0, &trial.Job{Control: true, Settings: d.Facts.Hash()}
+	holding, control := len(pull.Held) > 0, &trial.Job{Control: true, Settings: d.settings}
 	// The next job witnesses a held failure for free, so it is worth a part of a trial's time.
 	wait := max(time.Since(d.playedAt)/4, shortestWait)
 	for began, asked := time.Now(), false; ; wait *= 2 {

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -178,6 +179,14 @@ func TestALargeResultArrivesWhole(t *testing.T) {
 	if !slices.Equal(got.Evidence.Record, sent.Evidence.Record) || got.Point != job.Point || !cmp.Equal(got.Evidence.Checks, sent.Evidence.Checks) {
 		t.Errorf("got %v with %d bytes and %+v", got.Point, len(got.Evidence.Record), got.Evidence.Checks)
 	}
+}
+
+func TestAVerdictArrivesEvenIfItsEvidenceCannot(t *testing.T) {
+	f := start(t)
+	sent := passed
+	sent.Evidence.Checks = []trial.Check{{Samples: []trial.Sample{{High: math.Inf(1)}}}}
+	f.Join("a", onPoints(func(context.Context) trial.Result { return sent }))
+	finish(t, f.Hub, jobs(1))
 }
 
 func TestASlowRigKeepsItsJobAndAStuckOneLosesIt(t *testing.T) {

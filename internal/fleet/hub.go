@@ -3,7 +3,6 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -37,8 +36,11 @@ type Options struct {
 type Hub struct {
 	*link
 	options Options
-	lease   time.Duration
-	holder  holder
+	// settings is the hash of the facts, and packedFacts is their entry in the roster.
+	settings    string
+	packedFacts []byte
+	lease       time.Duration
+	holder      holder
 	// server is nil unless it is embedded.
 	server *embeddedServer
 	url    string
@@ -65,6 +67,10 @@ func Open(ctx context.Context, options Options, lease time.Duration) (_ *Hub, er
 	h := &Hub{
 		options: options, lease: lease, holder: newHolder(options.Dir, options.Version), stop: func() {},
 		deliveries: make(chan trial.Receipt), wake: make(chan struct{}, 1), changed: make(chan struct{}, 1),
+	}
+	h.settings = options.Facts.Hash()
+	if h.packedFacts, err = new(packer).pack(options.Facts); err != nil {
+		return nil, err
 	}
 	h.place = place{key: daemonKey, owner: h.holder.Owner}
 	if err := cmp.Or(h.reach(ctx), ctx.Err()); err != nil {
@@ -154,15 +160,14 @@ func (h *Hub) announce(ctx context.Context) (*trial.Notice, error) {
 	h.mu.Lock()
 	notice := h.notice
 	h.mu.Unlock()
-	entry := announcement{holder: h.holder, Lease: h.lease, Settings: h.options.Facts.Hash(), Notice: notice}
+	entry := announcement{holder: h.holder, Lease: h.lease, Settings: h.settings, Notice: notice}
 	if err := h.place.renew(ctx, h.roster, entry); err != nil {
 		return nil, err
 	}
 	h.mu.Lock()
 	h.renewedAt = time.Now()
 	h.mu.Unlock()
-	facts, _ := json.Marshal(h.options.Facts) // a map of strings always encodes
-	_, err := h.roster.Put(ctx, factsKey, facts)
+	_, err := h.roster.Put(ctx, factsKey, h.packedFacts)
 	return notice, err
 }
 

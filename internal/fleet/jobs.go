@@ -126,7 +126,7 @@ func (p *publisher) replaceJobs(ctx context.Context, campaign string, jobs []tri
 }
 
 func (p *publisher) enqueue(ctx context.Context, subject string, queued queuedJob) error {
-	queued.Job.Settings = p.options.Facts.Hash()
+	queued.Job.Settings = p.settings
 	text, err := json.Marshal(queued)
 	if err != nil {
 		return err

@@ -40,6 +40,14 @@ func openOutbox(dir string) (*outbox, error) {
 func (o *outbox) send(ctx context.Context, l *link, delivery trial.Delivery) error {
 	packed, err := o.pack(delivery)
 	if err != nil {
+		// JSON has no infinity. As in the store, a verdict outlasts its evidence.
+		l.warn("some of a trial's evidence could not be kept", err)
+		for _, run := range delivery.Runs {
+			run.Evidence = trial.Evidence{Record: run.Evidence.Record}
+		}
+		packed, err = o.pack(delivery)
+	}
+	if err != nil {
 		return err
 	}
 	id := fmt.Sprintf("%s-%09d", delivery.Worker, delivery.Number)

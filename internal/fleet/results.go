@@ -31,11 +31,11 @@ const (
 	resultWait = 250 * time.Millisecond
 )
 
-// packer turns deliveries into compressed JSON. It keeps its compressor, which is large.
+// packer turns deliveries and facts into compressed JSON. It keeps its compressor, which is large.
 type packer struct{ compressor *gzip.Writer }
 
-func (p *packer) pack(delivery trial.Delivery) ([]byte, error) {
-	text, err := json.Marshal(delivery)
+func (p *packer) pack(value any) ([]byte, error) {
+	text, err := json.Marshal(value)
 	if err != nil {
 		return nil, err
 	}
@@ -49,16 +49,20 @@ func (p *packer) pack(delivery trial.Delivery) ([]byte, error) {
 	return packed.Bytes(), err
 }
 
-func unpack(packed []byte) (delivery trial.Delivery, _ error) {
+func unpack(packed []byte, into any) error {
 	reader, err := gzip.NewReader(bytes.NewReader(packed))
 	if err != nil {
-		return delivery, err
+		return err
 	}
 	text, err := io.ReadAll(io.LimitReader(reader, largestResult))
-	if err == nil {
-		err = json.Unmarshal(text, &delivery)
+	if err != nil {
+		return err
 	}
-	if err == nil && slices.Contains(delivery.Runs, nil) {
+	return json.Unmarshal(text, into)
+}
+
+func unpackDelivery(packed []byte) (delivery trial.Delivery, err error) {
+	if err = unpack(packed, &delivery); err == nil && slices.Contains(delivery.Runs, nil) {
 		err = errors.New("a trial is missing")
 	}
 	return delivery, err
@@ -135,7 +139,7 @@ func (h *Hub) receiveOne(ctx context.Context, consumer jetstream.Consumer) error
 			return err
 		}
 	}
-	if delivery, unreadable := unpack(packed); unreadable != nil {
+	if delivery, unreadable := unpackDelivery(packed); unreadable != nil {
 		h.log.Warn("a result cannot be read, so its job is played again", zap.Error(errors.Join(err, unreadable)))
 	} else if !h.handOver(ctx, delivery) {
 		return context.Canceled

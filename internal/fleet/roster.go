@@ -81,10 +81,10 @@ func (p *place) leave(l *link, roster jetstream.KeyValue) {
 	}
 }
 
-func readEntry(ctx context.Context, roster jetstream.KeyValue, key string, into any) error {
+func readEntry(ctx context.Context, roster jetstream.KeyValue, key string, decode func([]byte, any) error, into any) error {
 	entry, err := roster.Get(ctx, key)
 	if err != nil {
 		return err
 	}
-	return json.Unmarshal(entry.Value(), into)
+	return decode(entry.Value(), into)
 }

@@ -51,11 +51,13 @@ type Worker struct {
 	// StallAfter is how long one trial or remedy may take. After that, the rig's jobs go to others.
 	StallAfter time.Duration
 
-	link    *link
-	outbox  *outbox
-	roster  jetstream.KeyValue
-	place   place
-	changed chan struct{}
+	// settings is the hash of the facts.
+	settings string
+	link     *link
+	outbox   *outbox
+	roster   jetstream.KeyValue
+	place    place
+	changed  chan struct{}
 
 	mu    sync.Mutex
 	state trial.RigState
@@ -78,6 +80,7 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 		return err
 	}
 	defer w.outbox.lock.Close()
+	w.settings = w.Facts.Hash()
 	if w.link, err = dial(ctx, w.Access, w.Log); err == nil {
 		defer w.link.Conn().Close()
 		err = w.join(ctx)
@@ -173,9 +176,9 @@ func (w *Worker) notice(ctx context.Context) (*trial.Notice, error) {
 	var heard announcement
 	var facts Facts
 	err := w.link.call(ctx, callTimeout, func(ctx context.Context) error {
-		err := readEntry(ctx, w.roster, daemonKey, &heard)
-		if err == nil && heard.Settings != w.Facts.Hash() {
-			err = readEntry(ctx, w.roster, factsKey, &facts)
+		err := readEntry(ctx, w.roster, daemonKey, json.Unmarshal, &heard)
+		if err == nil && heard.Settings != w.settings {
+			err = readEntry(ctx, w.roster, factsKey, unpack, &facts)
 		}
 		return err
 	})
