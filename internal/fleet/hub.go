@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -81,13 +80,14 @@ func Open(ctx context.Context, options Options, lease time.Duration) (_ *Hub, er
 		h.loops.Go(func() { h.server.keepWell(running, lease) })
 	}
 	hints := make(chan *nats.Msg, 1024)
-	if err = h.takePlace(ctx); err == nil {
+	jobs := &publisher{Hub: h}
+	if err = jobs.begin(ctx); err == nil {
 		_, err = h.Conn().ChanSubscribe(changeSubject, hints)
 	}
 	if err != nil {
 		return nil, errors.Join(err, h.Close())
 	}
-	h.loops.Go(func() { h.publish(running) })
+	h.loops.Go(func() { jobs.run(running) })
 	h.loops.Go(func() { h.receive(running) })
 	h.loops.Go(func() { h.watchRigs(running, hints) })
 	return h, nil
@@ -110,24 +110,6 @@ func (h *Hub) reach(ctx context.Context) (err error) {
 
 // URL is where the embedded server listens.
 func (h *Hub) URL() string { return h.url }
-
-func (h *Hub) takePlace(ctx context.Context) error {
-	for {
-		err := h.call(ctx, callTimeout, h.setUp)
-		switch {
-		case err == nil:
-			return nil
-		case h.place.contested(h.lease):
-			return refuse("another daemon runs a fleet on this server; give each its own server or NATS account")
-		case errors.Is(err, jetstream.ErrJetStreamNotEnabled), errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount), errors.Is(err, nats.ErrNoResponders):
-			return refuse("the fleet's server has no JetStream for this account; start nats-server with --jetstream")
-		}
-		h.complain("waiting to set up the fleet", err)
-		if !sleep(ctx, retryPause) {
-			return fmt.Errorf("the fleet could not be set up (%s): %w", err.Error(), ctx.Err())
-		}
-	}
-}
 
 // setUp makes what is missing on the server. It changes nothing there while another daemon has the place.
 func (h *Hub) setUp(ctx context.Context) error {

@@ -4,8 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"edrbench/internal/trial"
@@ -23,14 +25,32 @@ type publisher struct {
 	queued map[string]bool
 }
 
-func (h *Hub) publish(ctx context.Context) {
-	p := &publisher{Hub: h}
-	beats := time.NewTicker(h.lease / beatsPerLease)
+// begin takes the daemon's place on the server.
+func (p *publisher) begin(ctx context.Context) error {
+	for {
+		err := p.call(ctx, callTimeout, func(ctx context.Context) error { return p.step(ctx, false) })
+		switch {
+		case err == nil:
+			return nil
+		case p.place.contested(p.lease):
+			return refuse("another daemon runs a fleet on this server; give each its own server or NATS account")
+		case errors.Is(err, jetstream.ErrJetStreamNotEnabled), errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount), errors.Is(err, nats.ErrNoResponders):
+			return refuse("the fleet's server has no JetStream for this account; start nats-server with --jetstream")
+		}
+		p.complain("waiting to set up the fleet", err)
+		if !sleep(ctx, retryPause) {
+			return fmt.Errorf("the fleet could not be set up (%s): %w", err.Error(), ctx.Err())
+		}
+	}
+}
+
+func (p *publisher) run(ctx context.Context) {
+	beats := time.NewTicker(p.lease / beatsPerLease)
 	defer beats.Stop()
 	for beat := false; ctx.Err() == nil; {
 		var again <-chan time.Time
-		if err := h.call(ctx, callTimeout, func(ctx context.Context) error { return p.step(ctx, beat) }); err != nil {
-			h.complain("jobs cannot be offered to the fleet", err)
+		if err := p.call(ctx, callTimeout, func(ctx context.Context) error { return p.step(ctx, beat) }); err != nil {
+			p.complain("jobs cannot be offered to the fleet", err)
 			p.jobs, p.announced = nil, nil
 			sleep(ctx, retryPause)
 			continue
@@ -40,7 +60,7 @@ func (h *Hub) publish(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 		case <-again:
-		case <-h.wake:
+		case <-p.wake:
 			beat = false
 		case <-beats.C:
 			beat = true
