@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"edrbench/internal/can/bustest"
+	"edrbench/internal/store"
 )
 
 func TestKernelVMFleetNamesTheRigWithTheDefect(t *testing.T) {
@@ -23,10 +24,10 @@ func TestKernelVMFleetNamesTheRigWithTheDefect(t *testing.T) {
 	}
 	<-daemon.ended
 	expectExit(t, daemon, exitOK, "only on rig faulty")
-	rows := exportedColumns(t, data, "trials", "rig", "kind", "verdict")
-	if !slices.Contains(rows, "faulty,search,fail") || !slices.Contains(rows, "sound,search,pass") || !slices.Contains(rows, "sound,rerun,pass") ||
-		slices.Contains(rows, "sound,search,fail") || len(exportedResults(t, data)) != 4 {
-		t.Errorf("the trials are %v", rows)
+	tests, reruns := playedOn(t, data, store.KindSearch), playedOn(t, data, store.KindRerun)
+	if !slices.Contains(tests, "faulty fail") || !slices.Contains(tests, "sound pass") || !slices.Contains(reruns, "sound pass") ||
+		slices.Contains(slices.Concat(tests, reruns), "sound fail") || len(exportedResults(t, data)) != 4 {
+		t.Errorf("the tests are %q, and the reruns %q", tests, reruns)
 	}
 	t.Log(daemon.log())
 }

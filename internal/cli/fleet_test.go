@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"edrbench/internal/store"
 )
 
 const fleetToken = "the-fleets-secret"
@@ -50,6 +52,24 @@ func writeBench(t *testing.T, files map[string]string) string {
 		}
 	}
 	return filepath.Join(dir, "bench.yaml")
+}
+
+// playedOn lists the trials of one kind as "rig verdict".
+func playedOn(t *testing.T, data string, kind store.Kind) (rows []string) {
+	t.Helper()
+	st, err := store.OpenReadOnly(data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer st.Close()
+	trials, err := st.Trials(store.Filter{Campaign: 1, Kind: kind})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, played := range trials {
+		rows = append(rows, played.Rig+" "+string(played.Verdict))
+	}
+	return rows
 }
 
 func TestAFleetRefusesAWrongTokenAndAnotherBench(t *testing.T) {
@@ -99,7 +119,7 @@ func TestAFleetRefusesAWrongTokenAndAnotherBench(t *testing.T) {
 		expectExit(t, p, exitOK)
 		logs += p.log()
 	}
-	if rigs := slices.Compact(exportedColumns(t, data, "trials", "rig")); !slices.Equal(rigs, []string{"alike"}) {
+	if rigs := slices.Compact(playedOn(t, data, store.KindControl)); !slices.Equal(rigs, []string{"alike pass"}) {
 		t.Errorf("the trials were played on %v", rigs)
 	}
 	err = filepath.WalkDir(data, func(path string, _ fs.DirEntry, err error) error {
@@ -121,8 +141,8 @@ func TestAFleetChecksConformanceAndLocksOnlyWhereThatIsAllowed(t *testing.T) {
 	daemon.until("all but the locking test have run", func() bool { return testedIn(data) == 9 })
 	startBackground(t, workerCommand(t, url, "spent", t.TempDir(), "--config", bench, "--allow-locking"))
 	expectExit(t, daemon, exitOK, "7 pass, 0 fail, 0 inconclusive")
-	rows := slices.DeleteFunc(exportedColumns(t, data, "trials", "kind", "rig"), func(row string) bool { return !strings.HasPrefix(row, "search,") })
-	if want := append(slices.Repeat([]string{"search,spared"}, 9), "search,spent"); !slices.Equal(rows, want) {
+	rows := playedOn(t, data, store.KindSearch)
+	if want := append(slices.Repeat([]string{"spared pass"}, 9), "spent pass"); !slices.Equal(rows, want) {
 		t.Errorf("the tests were played on %v", rows)
 	}
 }
