@@ -88,7 +88,7 @@ func TestAFleetRefusesAWrongTokenAndAnotherBench(t *testing.T) {
 	// Interfaces, hooks, line ends and the names of files may differ.
 	alike := join("alike", "--config", writeBench(t, map[string]string{
 		"own.dbc": strings.ReplaceAll(string(dbc), "\n", "\r\n"),
-		"bench.yaml": "dbc: own.dbc\nbus: {diagnostics_interface: can5}\necu: {power_cycle: {command: [\"true\", relay-secret]}}\n" +
+		"bench.yaml": "dbc: own.dbc\ninjection: {acceleration: {lateral_signal: AccelY}}\nbus: {diagnostics_interface: can5}\necu: {power_cycle: {command: [\"true\", relay-secret]}}\n" +
 			"steps: {before_trial: [{command: [\"true\", relay-secret]}, {wait: 10ms}]}\ndiagnostics: {security: {key_command: [\"true\"]}}\n",
 	}))
 	alike.said("the rig takes jobs")
