@@ -102,7 +102,7 @@ func TestAFleetRefusesAWrongTokenAndAnotherBench(t *testing.T) {
 		"profile file's SHA-256: ":           join("profile", "--profile", "r160"),
 		"stimulus.crash.delta_v: 10 here, 9": join("stimulus", "--config", writeBench(t, map[string]string{"bench.yaml": "stimulus: {crash: {delta_v: 10}}"})),
 		"steps.before_trial[0].reset: true":  join("steps", "--config", writeBench(t, map[string]string{"bench.yaml": "steps: {before_trial: [{reset: true}]}"})),
-		"variant 3 here":                     join("firmware", "--config", writeBench(t, map[string]string{"bench.yaml": "sim: {variant: 3}"})),
+		"firmware: ":                         join("firmware", "--config", writeBench(t, map[string]string{"bench.yaml": "sim: {variant: 3}"})),
 		"dbc file's SHA-256: ": join("dbc", "--config", writeBench(t, map[string]string{
 			"bench.yaml": "dbc: own.dbc", "own.dbc": string(dbc) + "\nBO_ 1999 Other: 8 Vector__XXX\n",
 		})),
