@@ -43,7 +43,7 @@ func (l *loop) proposeRound(ctx context.Context) error {
 	var (
 		plan store.Plan
 		left int
-		all  = store.Cycle{Outcomes: verdicts}
+		all  = store.Cycle{Outcomes: verdicts}.Told()
 	)
 	l.update(func() {
 		plan, left = l.live.Plan, l.live.outlineLeft()
@@ -52,7 +52,7 @@ func (l *loop) proposeRound(ctx context.Context) error {
 			all.Batch.Tests = append(all.Batch.Tests, round.Batch.Tests...)
 		}
 	})
-	batch := boundary.Outline(plan.Search.Domain(), all.Told(), plan.Seed(), plan.ResolutionMs, left)
+	batch := boundary.Outline(plan.Search.Domain(), all, plan.Seed(), plan.ResolutionMs, left)
 	if len(batch.Tests) == 0 {
 		return l.finish(ctx)
 	}

@@ -141,3 +141,24 @@ func TestTheSearchGoesOnIfItsBudgetIsRaisedInTheOutline(t *testing.T) {
 	equal(t, "outlined", b.run().Outlined, 8)
 	equal(t, "archive", store.Plain(b.archive()), store.Plain(undisturbed(t, 40)))
 }
+
+func TestTheOutlineProposesNoTestThatItLeftOut(t *testing.T) {
+	b := outlinedBench(t, 62, 6)
+	b.run(ObserverFunc(func(e Event) {
+		if e.Status.Outlining {
+			b.rig.with(func() {
+				b.rig.script = func(_ context.Context, request trial.Request) (trial.Result, bool) {
+					return resultOf(trial.Inconclusive, trial.ReasonLateFrames), !request.Control
+				}
+			})
+		}
+	}))
+	rounds, seen := must(b.store.Rounds(1)), map[trial.Point]bool{}
+	for _, round := range rounds {
+		for _, test := range round.Batch.Tests {
+			equal(t, "proposed before", seen[test.Point], false)
+			seen[test.Point] = true
+		}
+	}
+	equal(t, "rounds", len(rounds), 2)
+}

@@ -84,10 +84,14 @@ func (i *iteration) end() {
 	}
 }
 
-// searchOnRigs runs a boundary campaign over NATS or, with one rig, without a fleet.
-func searchOnRigs(b *testing.B, rigs, tests int, seed uint64, each time.Duration, open func() worker.Bench) (*stopwatch, MapQuality) {
+func boundarySearch(seed int) string { return fmt.Sprintf("{strategy: boundary, seed: %d}", seed) }
+
+func openRegions() worker.Bench { return regionRig{defects()} }
+
+// searchOnRigs runs a campaign over NATS or, with one rig, without a fleet.
+func searchOnRigs(b *testing.B, rigs, tests int, search string, each time.Duration, open func() worker.Bench) (*stopwatch, MapQuality) {
 	b.Helper()
-	benchFile := fmt.Sprintf("search: {strategy: boundary, seed: %d}\ncampaign: {trials: %d, outline_trials: 0}", seed, tests)
+	benchFile := fmt.Sprintf("search: %s\ncampaign: {trials: %d, outline_trials: 0}", search, tests)
 	setup, watch := apptest.MustCompile(b, benchFile).Campaign(""), &stopwatch{}
 	newRig := func() worker.Bench { return slowRig{open(), watch, each} }
 	st, err := store.Open(b.TempDir())
@@ -128,7 +132,7 @@ func BenchmarkFleetRate(b *testing.B) {
 		b.Run(fmt.Sprintf("rigs=%d", run.rigs), func(b *testing.B) {
 			for b.Loop() {
 				before := cpuTime(b)
-				watch, _ := searchOnRigs(b, run.rigs, run.tests, 1, *trialTime, func() worker.Bench { return apptest.Open(b, "").Opened })
+				watch, _ := searchOnRigs(b, run.rigs, run.tests, boundarySearch(1), *trialTime, func() worker.Bench { return apptest.Open(b, "").Opened })
 				took := watch.last.Sub(watch.first)
 				b.ReportMetric(float64(watch.trials)/took.Hours(), "trials/h")
 				b.ReportMetric(float64(run.tests)/took.Hours(), "tests/h")
@@ -149,7 +153,7 @@ func BenchmarkFleetMap(b *testing.B) {
 					seeds++
 					// The trials must take long enough for every rig to have one under way.
 					each := time.Duration(rigs-1) * 15 * time.Millisecond
-					watch, quality := searchOnRigs(b, rigs, tests, uint64(seeds), each, func() worker.Bench { return regionRig{defects()} })
+					watch, quality := searchOnRigs(b, rigs, tests, boundarySearch(int(seeds)), each, openRegions)
 					f1, trials = f1+quality.F1, trials+float64(watch.trials)
 					b.Logf("seed %v: F1 %.3f in %d trials", seeds, quality.F1, watch.trials)
 				}
@@ -157,6 +161,22 @@ func BenchmarkFleetMap(b *testing.B) {
 				b.ReportMetric(trials/seeds, "trials")
 			})
 		}
+	}
+}
+
+// BenchmarkFleetEA shows how many of eight rigs each popsize keeps at work, and how many at proposed tests.
+func BenchmarkFleetEA(b *testing.B) {
+	const rigs, tests, each = 8, 384, 500 * time.Millisecond
+	for _, size := range []int{4, 8, 16, 32, 64} {
+		b.Run(fmt.Sprintf("popsize=%d", size), func(b *testing.B) {
+			search := fmt.Sprintf("{strategy: ea, seed: 1, ea: {popsize: %d, lambda_new: %d, explore_slots: %d}}", size, 5*size, size/4)
+			for b.Loop() {
+				watch, _ := searchOnRigs(b, rigs, tests, search, each, openRegions)
+				share := each.Seconds() / watch.last.Sub(watch.first).Seconds()
+				b.ReportMetric(float64(watch.trials)*share, "busy-rigs")
+				b.ReportMetric(tests*share, "testing-rigs")
+			}
+		})
 	}
 }
 

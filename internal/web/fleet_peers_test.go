@@ -1,0 +1,57 @@
+//go:build peers
+
+package web
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"go.uber.org/zap"
+
+	"edrbench/internal/app/apptest"
+	"edrbench/internal/campaign"
+	"edrbench/internal/fleet/fleettest"
+	"edrbench/internal/store"
+)
+
+func TestConsoleShowsEachRig(t *testing.T) {
+	setup := apptest.MustCompile(t, "search: {strategy: random, seed: 1}\ncampaign: {trials: 40, outline_trials: 0}").Campaign("test")
+	setup.Paused = true
+	st, err := store.Open(t.TempDir())
+	check(t, err)
+	fleet := fleettest.Start(t)
+	fleet.Join("sound", apptest.Open(t, "sim: {faults: [none]}").Opened)
+	fleet.Join("faulty", apptest.Open(t, "sim: {faults: ['window:-5000..0:-2000..0']}").Opened)
+	controller := campaign.NewFleetController(st, fleet, zap.NewNop())
+	handler := NewHandler(Options{Controller: controller, Store: st, Setup: setup, Metrics: http.NotFoundHandler()})
+	d := &testDaemon{t, httptest.NewServer(handler), controller, st}
+	ctx, cancel := context.WithCancel(context.Background())
+	served := make(chan error, 1)
+	go func() { served <- controller.Serve(ctx, setup) }()
+	t.Cleanup(func() {
+		d.Close()
+		handler.Close()
+		cancel()
+		check(t, errors.Join(<-served, st.Close()))
+	})
+	d.await(campaign.StatePaused)
+	check(t, controller.Resume())
+	d.await(campaign.StateFinished)
+
+	b := openBrowser(t)
+	run(b, chromedp.Navigate(d.URL))
+	b.see(".finding", "Only on rig faulty")
+	b.see(".finding", "on sound, 0 of")
+	b.shoot("fleet-map", 1280, 800)
+	b.click(".finding a.example")
+	b.see("#trial", "faulty: In-process bus")
+	b.visit("trials", "sound")
+	b.visit("rig", "Rigs")
+	b.see("#rigs", "faulty")
+	b.see("#rigs", "faults: none")
+	b.shoot("fleet-rigs", 1280, 800)
+}
