@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"edrbench/internal/fleet"
 	"edrbench/internal/fleet/fleettest"
@@ -312,6 +313,22 @@ func TestACampaignGoesOnAfterTheServerHasLostEverything(t *testing.T) {
 	open[1].Rig = "a"
 	fleettest.Run(t, fleettest.NewWorker(fleettest.Options(t, proxy.URL()), "b", bench{}))
 	finish(t, hub, open)
+}
+
+func TestAJobThatTheServerOverlooksIsLentAgain(t *testing.T) {
+	f := start(t)
+	f.Offer(jobs(1))
+	// This consumer forgets a job after one delivery.
+	forgetful := jetstream.ConsumerConfig{Durable: "any", FilterSubject: "edrbench.jobs.any.*", AckWait: time.Millisecond, MaxDeliver: 1}
+	consumer := must(f.CreateConsumer(t.Context(), "edrbench-jobs", forgetful))
+	must(consumer.Next())
+	until(t, "the job is forgotten", func() bool {
+		_, _ = consumer.Next(jetstream.FetchMaxWait(10 * time.Millisecond))
+		info, err := consumer.Info(t.Context())
+		return err != nil || info.NumAckPending == 0
+	})
+	f.Join("a", bench{})
+	finish(t, f.Hub, jobs(1))
 }
 
 func TestTheEmbeddedServerWorksAgainAfterAFailedWrite(t *testing.T) {

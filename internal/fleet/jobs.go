@@ -1,14 +1,17 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"go.uber.org/zap"
 
 	"edrbench/internal/trial"
 )
@@ -23,6 +26,8 @@ type publisher struct {
 	announced *trial.Notice
 	// queued has the subjects of the jobs that were published. It is nil while the queue's content is unknown.
 	queued map[string]bool
+	// listed has the subjects that the queue held at the last audit.
+	listed map[string]uint64
 }
 
 // begin takes the daemon's place on the server.
@@ -104,7 +109,7 @@ func (h *Hub) wanted() (_ *trial.Notice, _ []trial.Job, known bool) {
 // audit reads which jobs the queue holds, after a restart or because the server may have lost some. A job also
 // leaves the queue when its result is on the way, so the list counts only if no result waits.
 func (p *publisher) audit(ctx context.Context) error {
-	jobs, err := p.subjects(ctx, jobStream, jobSubjects)
+	jobs, err := p.listJobs(ctx)
 	if err != nil {
 		return err
 	}
@@ -119,6 +124,35 @@ func (p *publisher) audit(ctx context.Context) error {
 		p.queued[subject] = true
 	}
 	return nil
+}
+
+// listJobs also removes each consumer that overlooks jobs, and the workers then make it again. A server that was
+// killed can come back with a consumer that is ahead of its stream.
+func (p *publisher) listJobs(ctx context.Context) (_ map[string]uint64, err error) {
+	unknown := map[string]int{}
+	consumers := p.jobs.ListConsumers(ctx)
+	for consumer := range consumers.Info() {
+		unknown[consumer.Name] = -consumer.NumAckPending - int(consumer.NumPending)
+	}
+	jobs, err := p.subjects(ctx, jobStream, jobSubjects)
+	if err = cmp.Or(err, consumers.Err()); err != nil {
+		return nil, err
+	}
+	for subject := range jobs {
+		// Only a job from before and after the consumers were asked must be among those that they counted.
+		queue := strings.Split(subject, ".")[2]
+		if _, exists := unknown[queue]; exists && p.listed[subject] > 0 {
+			unknown[queue]++
+		}
+	}
+	p.listed = jobs
+	for queue, count := range unknown {
+		if count > 0 {
+			p.log.Warn("the server overlooks jobs, so their queue is started again", zap.String("queue", queue))
+			err = cmp.Or(err, p.jobs.DeleteConsumer(ctx, queue))
+		}
+	}
+	return jobs, err
 }
 
 func (p *publisher) replaceJobs(ctx context.Context, campaign string, jobs []trial.Job) error {

@@ -91,12 +91,13 @@ func (l *link) sendResult(ctx context.Context, id string, packed []byte) error {
 // receive hands the results to the campaign, one at a time.
 func (h *Hub) receive(ctx context.Context) {
 	var consumer jetstream.Consumer
-	for ctx.Err() == nil {
+	for session := h.currentSession(); ctx.Err() == nil; {
 		var err error
 		switch {
 		case h.campaign() == "":
 			sleep(ctx, retryPause/10)
-		case consumer == nil:
+		case consumer == nil || session.Err() != nil:
+			session = h.currentSession()
 			consumer, err = h.newResultConsumer(ctx)
 		default:
 			err = h.receiveOne(ctx, consumer)
