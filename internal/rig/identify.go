@@ -34,7 +34,7 @@ func (r *Rig) Identify(ctx context.Context) (trial.Target, error) {
 		if err != nil {
 			return bench, r.note(fmt.Errorf("reading the ECU's identification %04X: %w", did, err))
 		}
-		if part := identification(data); part != "" && !slices.Contains(parts, part) {
+		if part := edr.Identification(data); part != "" && !slices.Contains(parts, part) {
 			parts = append(parts, part)
 			if !namesOneUnit(did) {
 				firmware = append(firmware, part)
@@ -74,16 +74,6 @@ func (r *Rig) readIdentification(ctx context.Context, did uint16) ([]byte, error
 		return nil, r.client.Ping(ctx)
 	}
 	return data, err
-}
-
-// identification is a DID's data as text, or in hex if it is none.
-func identification(data []byte) string {
-	const longest = 256
-	data = data[:min(len(data), longest)]
-	if text := edr.Printable(data); text == string(data[:len(text)]) {
-		return text
-	}
-	return fmt.Sprintf("%X", data)
 }
 
 // TryAddressing lists the ids on which something answers one of the standard addressings.
