@@ -66,16 +66,19 @@ func (d Detector) Sustains(event trial.Axes[[]float64], duration int) bool {
 		}
 	}
 	activity := d.Follow(-spread, padded, 0)
-	t := -spread
-	for !activity.SurelyAwake(t) {
-		if t++; t > min(duration, wakingTime)+spread {
-			return false
+	// The filter's first swing may wake the ECU only briefly. A stronger event must not count as worse for that.
+	for t := -spread; t <= min(duration, wakingTime)+spread; t++ {
+		if !activity.SurelyAwake(t) {
+			continue
+		}
+		for t < duration-spread && activity.SurelyAwake(t) {
+			t++
+		}
+		if t >= duration-spread {
+			return true
 		}
 	}
-	for t < duration-spread && activity.SurelyAwake(t) {
-		t++
-	}
-	return t >= duration-spread
+	return false
 }
 
 // LeastLevel is the least level in g at which an event sustains the ECU. It reports false if no playable one does.
