@@ -39,7 +39,7 @@ func TestARecordLikeAnOldOneIsNotMissing(t *testing.T) {
 }
 
 func TestRerunsRarelyLookLikeAnOldRecord(t *testing.T) {
-	const benchFile = "search: {strategy: boundary, seed: 3}\nsim: {faults: ['window:-5000..0:-2500..0']}\ncampaign: {trials: 120}"
+	const benchFile = "search: {strategy: boundary, seed: 3}\nsim: {faults: ['window:-5000..0:-2500..0']}\ncampaign: {trials: 120, outline_trials: 0}"
 	setup := apptest.MustCompile(t, benchFile).Campaign("")
 	st, err := store.Open(t.TempDir())
 	if err != nil {

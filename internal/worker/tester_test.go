@@ -202,8 +202,8 @@ func TestAHungECUIsSilentUntilItIsReset(t *testing.T) {
 	if first, next := r.Expect(hanging, trial.ReasonSilent), r.Expect(passing, trial.ReasonSilent); !first.Stimulated || next.Stimulated {
 		t.Error("only the trial that hung the ECU has been stimulated")
 	}
-	if err := r.Apply(t.Context(), trial.RemedyPowerCycle); !errors.Is(err, trial.ErrNoRemedy) {
-		t.Error(err)
+	if err := r.Apply(t.Context(), trial.RemedyErase); !errors.Is(err, trial.ErrNoRemedy) {
+		t.Errorf("an erasure without steps.erase gave %v", err)
 	}
 	if err := r.Apply(t.Context(), trial.RemedyReset); err != nil {
 		t.Fatal(err)
