@@ -2,6 +2,7 @@ package finding
 
 import (
 	"math"
+	"slices"
 
 	"edrbench/internal/region/boxes"
 	"edrbench/internal/trial"
@@ -49,6 +50,9 @@ func (v *verdicts) fitBoxes() (drafts []*draft) {
 // side, and one bounds all the axes that the other does. Boxes on different axes have different causes.
 func rulesTouch(a, b *boxes.Rule) bool {
 	const near = 0.05
+	if standsAlone(a, b) || standsAlone(b, a) {
+		return false
+	}
 	shared := 0
 	for _, c := range a.Box {
 		if i := b.Box.Index(c.Axis); i >= 0 {
@@ -58,7 +62,21 @@ func rulesTouch(a, b *boxes.Rule) bool {
 			shared++
 		}
 	}
-	return a.Reason == b.Reason && shared >= 2 && shared >= min(len(a.Box), len(b.Box))
+	return a.Reason == b.Reason && (shared >= 2 && shared >= min(len(a.Box), len(b.Box)) || shared >= 1 && isPatch(a) && isPatch(b))
+}
+
+// isPatch reports whether a rule needs a sum among many conditions and still holds many passes. Such a rule only
+// follows a piece of a region that is no box.
+func isPatch(r *boxes.Rule) bool {
+	const manyConditions, failuresPerPass = 3, 12
+	hasSum := slices.ContainsFunc(r.Box, func(c boxes.Condition) bool { return c.Sign != 0 && max(c.First, c.Second) > 1 })
+	return hasSum && len(r.Box) >= manyConditions && failuresPerPass*(r.Passes+r.Blurred) > len(r.Members)
+}
+
+// standsAlone reports whether an exact rule would be spoilt by joining a much smaller one that needs further axes.
+func standsAlone(r, other *boxes.Rule) bool {
+	const many = 50
+	return r.Passes+r.Blurred == 0 && len(r.Box) < len(other.Box) && len(r.Members) > max(many, 3*len(other.Members))
 }
 
 func (v *verdicts) boxDraft(form Shape, members []int, box boxes.Box, others *boxes.Alternatives) *draft {

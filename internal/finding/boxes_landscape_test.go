@@ -47,6 +47,8 @@ type landscape struct {
 	defects []defect
 	// missed is the share of the failing points that pass by chance.
 	missed float64
+	// strays is the share of all points that fail by chance.
+	strays float64
 }
 
 func (l landscape) defectAt(v trial.Vector) int {
@@ -57,8 +59,12 @@ func (l landscape) judge(p trial.Point) trial.Outcome {
 	v := l.domain.Vector(p)
 	hash := fnv.New64a()
 	hash.Write([]byte(p.String()))
-	if i := l.defectAt(v); i >= 0 && rand.New(rand.NewPCG(hash.Sum64(), 1)).Float64() >= l.missed {
+	luck := rand.New(rand.NewPCG(hash.Sum64(), 1))
+	if i := l.defectAt(v); i >= 0 && luck.Float64() >= l.missed {
 		return trial.Outcome{Point: p, Verdict: trial.Fail, Reason: l.defects[i].reason}
+	}
+	if luck.Float64() < l.strays {
+		return trial.Outcome{Point: p, Verdict: trial.Fail, Reason: trial.ReasonNoRecord}
 	}
 	return trial.Outcome{Point: p, Verdict: trial.Pass, Reason: trial.ReasonOK}
 }

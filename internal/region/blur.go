@@ -235,6 +235,7 @@ func (u *update) expectedNoise(except ...*Region) (belief noiseTable) {
 			prior[b][k] = math.Log(blur.belief * level.belief)
 		}
 	}
+	prior.normalise()
 	belief = prior
 	for _, other := range u.regions {
 		if !slices.Contains(except, other) && other.noise != nil {

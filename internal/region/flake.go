@@ -19,7 +19,7 @@ type flakiness [6]flakeLevel
 // priorFlakiness doubts flakiness until a twin has shown it, because it would let a wrong shape explain the verdicts.
 func priorFlakiness(t twins) flakiness {
 	const rarely = 0.2
-	f := flakiness{{0.002, 0.8}, {0.03, 0.03}, {0.1, 0.04}, {0.25, 0.04}, {0.5, 0.07}, {0.7, 0.01}}
+	f := flakiness{{0.002, 0.8}, {0.03, 0.03}, {0.1, 0.04}, {0.25, 0.04}, {0.5, 0.07}, {0.7, 0.002}}
 	total := f[0].belief
 	for i := 1; i < len(f); i++ {
 		// A few failures rule out the high rates anyway, and a twin may well pass at those.

@@ -15,7 +15,8 @@ type Strategy interface {
 	Ask(n int, pending []trial.Point) Batch
 	// Tell closes a cycle.
 	Tell(cycle Cycle)
-	// Predict estimates, for each point, the probability that it fails.
+	// Predict estimates, for each point, the probability that it lies in a failure region. A flaky region counts
+	// in full, although some of its tests pass.
 	Predict(points []trial.Point) []float64
 }
 

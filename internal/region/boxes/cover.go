@@ -1,6 +1,7 @@
 package boxes
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -8,6 +9,8 @@ import (
 const (
 	mostRules     = 12
 	leastFailures = 3
+	// A box with manyFailures and no pass is hardly a lucky part of a flaky region.
+	manyFailures = 20
 )
 
 // steadiness holds the weights for defects that fail always, mostly and now and then.
@@ -16,7 +19,12 @@ var steadiness = [...]weights{{3.5, 4.5}, {2.5, 1.3}, {2, 0.5}}
 type pricedBox struct {
 	Box
 	price float64
+	// pure is set if it holds no pass. An exact box is pure, holds many failures, and stems from an earlier fit. Only
+	// pure boxes may replace it.
+	pure, exact bool
 }
+
+func impure(b pricedBox) bool { return !b.pure }
 
 // cover is the search for the boxes that describe the failures of one reason most briefly.
 type cover struct {
@@ -25,29 +33,68 @@ type cover struct {
 	budget int
 }
 
-// run tries the weights for flaky defects only if one box that always fails does not explain the verdicts.
-func (c *cover) run() []pricedBox {
+// run starts from the boxes of an earlier fit, so that further tests cannot make it miss what it had found. It tries
+// the weights for flaky defects only if one box that always fails does not explain the verdicts.
+func (c *cover) run(earlier []Box) []pricedBox {
 	var best []pricedBox
 	limit := c.budget
-	for i, w := range steadiness {
-		c.budget = c.work + (limit-c.work)/min(2, len(steadiness)-i)
-		boxes := c.revise(c.collect(w), w)
-		if c.length(boxes) < c.length(best) {
+	try := func(start []pricedBox, w weights, share int) {
+		c.budget = c.work + (limit-c.work)/share
+		if boxes := c.revise(c.collect(start, w), w); c.length(boxes) < c.length(best) {
 			best = boxes
 		}
+	}
+	try(c.renew(earlier), steadiness[0], 2)
+	for _, w := range steadiness[1:] {
 		if len(best) <= 1 && c.relabel(best) < leastFailures || c.work > limit {
 			break
+		}
+		// One loose box may only replace the boxes so far if it also beats them with a loose box added.
+		if len(best) > 0 {
+			try(best, w, 4)
+		}
+		if exact := slices.DeleteFunc(slices.Clone(best), func(b pricedBox) bool { return !b.exact }); len(exact) < max(len(best), 1) {
+			try(exact, w, 2)
 		}
 	}
 	return best
 }
 
-// collect adds one box after another, each for failures that the earlier ones left.
-func (c *cover) collect(w weights) []pricedBox {
+// renew keeps each earlier box as it is, adjusts it to the verdicts, or drops it.
+func (c *cover) renew(earlier []Box) []pricedBox {
 	var boxes []pricedBox
+	for _, box := range earlier {
+		if c.relabel(boxes) < leastFailures {
+			break
+		}
+		c.load(box)
+		kept := c.priced(true)
+		c.improve(steadiness[0], everyAxis)
+		adjusted := c.priced(kept.exact)
+		if kept.exact && !adjusted.pure {
+			adjusted = kept
+		}
+		boxes = c.shortest(boxes, append(slices.Clip(boxes), adjusted), append(slices.Clip(boxes), kept))
+	}
+	return boxes
+}
+
+// priced returns the draft's box. It is proven if it takes the place of one that an earlier fit chose.
+func (c *cover) priced(proven bool) pricedBox {
+	in := c.inside()
+	return pricedBox{Box: c.box(), price: c.price(), pure: in.unwanted == 0, exact: proven && in.wanted >= manyFailures && in.unwanted == 0}
+}
+
+// shortest returns the first of the choices that describe the verdicts most briefly.
+func (c *cover) shortest(choices ...[]pricedBox) []pricedBox {
+	return slices.MinFunc(choices, func(a, b []pricedBox) int { return cmp.Compare(c.length(a), c.length(b)) })
+}
+
+// collect adds one box after another, each for failures that the earlier ones left.
+func (c *cover) collect(boxes []pricedBox, w weights) []pricedBox {
 	for len(boxes) < mostRules && c.relabel(boxes) >= leastFailures && (len(boxes) == 0 || c.work < c.budget) {
 		c.grow(w, c.budget)
-		more := append(slices.Clip(boxes), pricedBox{c.box(), c.price()})
+		more := append(slices.Clip(boxes), c.priced(false))
 		if c.inside().wanted < leastFailures || c.length(more) >= c.length(boxes) {
 			break
 		}
@@ -59,17 +106,17 @@ func (c *cover) collect(w weights) []pricedBox {
 // revise fits each box again in the light of the later ones, or drops it.
 func (c *cover) revise(boxes []pricedBox, w weights) []pricedBox {
 	for i := len(boxes) - 2; i >= 0 && c.work < c.budget; i-- {
-		others := slices.Delete(slices.Clone(boxes), i, i+1)
-		choices := [][]pricedBox{others}
-		if c.relabel(others) >= leastFailures {
-			c.grow(w, c.budget)
-			choices = append(choices, slices.Insert(slices.Clone(others), i, pricedBox{c.box(), c.price()}))
+		others, choices := slices.Delete(slices.Clone(boxes), i, i+1), [][]pricedBox{boxes}
+		if !boxes[i].exact || !slices.ContainsFunc(others, impure) {
+			choices = append(choices, others)
 		}
-		for _, choice := range choices {
-			if c.length(choice) < c.length(boxes) {
-				boxes = choice
+		if (!boxes[i].exact || w == steadiness[0]) && c.relabel(others) >= leastFailures {
+			c.grow(w, c.budget)
+			if grown := c.priced(boxes[i].exact); grown.exact || !boxes[i].exact {
+				choices = append(choices, slices.Insert(slices.Clone(others), i, grown))
 			}
 		}
+		boxes = c.shortest(choices...)
 	}
 	return boxes
 }

@@ -15,17 +15,23 @@ type Evidence struct {
 	capacity, budget int
 	tests            []Test
 	added            uint64
+	// Each fit starts from rules, which are renewed when added reaches checkpoint and whenever tests are dropped.
+	rules      []*Rule
+	checkpoint uint64
 }
 
 // NewEvidence keeps up to capacity tests, and spends about budget steps of a few nanoseconds on a fit.
 func NewEvidence(axes Axes, capacity, budget int) *Evidence {
-	return &Evidence{axes: axes, capacity: capacity, budget: budget}
+	const firstCheckpoint = 128
+	return &Evidence{axes: axes, capacity: capacity, budget: budget, checkpoint: firstCheckpoint}
 }
 
 // Add takes a test of a new point.
 func (e *Evidence) Add(test Test) {
 	if len(e.tests) >= e.capacity {
 		e.thin()
+	} else if e.added == e.checkpoint {
+		e.rules, e.checkpoint = e.Fit().Rules, e.checkpoint*3/2
 	}
 	e.tests, e.added = append(e.tests, test), e.added+1
 }
@@ -36,7 +42,7 @@ func (e *Evidence) Forget(at trial.Vector) {
 }
 
 // Fit returns the rules for the tests that are kept. The model is valid until they change.
-func (e *Evidence) Fit() *Model { return fit(e.axes, e.tests, e.budget) }
+func (e *Evidence) Fit() *Model { return fit(e.axes, e.tests, e.rules, e.budget) }
 
 // Describe fits any number of tests. The rules come from a choice of them, and their edges from all.
 func Describe(axes Axes, tests []Test) (found []*Rule, loose []int) {
@@ -45,7 +51,7 @@ func Describe(axes Axes, tests []Test) (found []*Rule, loose []int) {
 	for _, test := range tests {
 		e.Add(test)
 	}
-	m := fit(axes, e.tests, budget)
+	m := fit(axes, e.tests, e.rules, budget)
 	if len(e.tests) < len(tests) {
 		m.measure(tests)
 	}
@@ -56,6 +62,7 @@ func Describe(axes Axes, tests []Test) (found []*Rule, loose []int) {
 // a sample of the rest.
 func (e *Evidence) thin() {
 	m, keep := e.Fit(), make([]bool, len(e.tests))
+	e.rules = m.Rules
 	room := e.capacity / 2
 	take := func(tests []int) {
 		for _, i := range tests {
@@ -130,37 +137,6 @@ func (m *Model) witnesses(r *Rule) [][]int {
 		lists = append(lists, []int{slices.MinFunc(r.Members, order)}, []int{slices.MaxFunc(r.Members, order)})
 	}
 	return lists
-}
-
-// Leads returns a rule without conditions for each of the latest loose failures that are worth following up.
-func (m *Model) Leads(most int) []*Rule {
-	const looked = 64
-	var leads []*Rule
-	for _, i := range slices.Backward(m.Loose[max(0, len(m.Loose)-looked):]) {
-		if len(leads) < most && !m.followedUp(i) {
-			leads = append(leads, &Rule{Reason: m.tests[i].Reason, Members: []int{i}})
-		}
-	}
-	return leads
-}
-
-// followedUp reports whether enough later tests were close to a failure. Without this limit, one false alarm would
-// take as many trials as the thinnest region.
-func (m *Model) followedUp(failure int) bool {
-	const enough, alike = 16, 0.01
-	dimensions, at, probes := m.axes[:m.plain-1], &m.tests[failure].At, 0
-	for i := failure + 1; i < len(m.tests) && probes < enough; i++ {
-		same := 0
-		for a := range dimensions {
-			if math.Abs(m.tests[i].At[a]-at[a]) <= alike*dimensions[a].Span() {
-				same++
-			}
-		}
-		if 2*same > len(dimensions) {
-			probes++
-		}
-	}
-	return probes == enough || m.tests[failure].followedUp
 }
 
 // Tests returns the tests that members and loose failures refer to.

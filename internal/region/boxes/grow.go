@@ -97,6 +97,9 @@ func bestCategories(axis *Axis, groups []group, w weights) Condition {
 	return c
 }
 
+// everyAxis allows a change to any axis.
+const everyAxis = ^uint64(0)
+
 // improve makes the best change to one of the allowed axes, for as long as one gains anything.
 func (d *draft) improve(w weights, allowed uint64) {
 	const mostSteps, leastGain = 24, 1e-6
@@ -152,7 +155,6 @@ func (d *draft) anneal(w weights, allowed uint64) {
 
 // grow finds a box around some of the wanted tests, of which there must be one.
 func (d *draft) grow(w weights, budget int) {
-	const every = ^uint64(0)
 	plain := uint64(1)<<d.plain - 1
 	d.load(nil)
 	all := d.inside()
@@ -165,7 +167,7 @@ func (d *draft) grow(w weights, budget int) {
 	}
 	if d.inside() != (group{wanted: all.wanted}) || len(best) > 1 {
 		d.load(nil)
-		d.anneal(w, every)
+		d.anneal(w, everyAxis)
 		keep()
 	}
 	// One axis can stand in for another, as t_start does for t_end, so the box is also grown without each axis.
@@ -174,7 +176,7 @@ func (d *draft) grow(w weights, budget int) {
 			d.load(best)
 			d.set(a, unbounded(&d.axes[a]))
 			d.anneal(w, plain&^(1<<a))
-			d.improve(w, every)
+			d.improve(w, everyAxis)
 			keep()
 		}
 	}

@@ -1,6 +1,7 @@
 package boxes
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -13,6 +14,7 @@ type Model struct {
 	// Loose lists the failures that belong to no rule.
 	Loose []int
 	*table
+	earlier []*Rule
 }
 
 // Rule is a region of failures. Its box reaches as far as the outermost of them.
@@ -38,9 +40,9 @@ type Edge struct {
 // Rate is the share of the rule's tests that fail.
 func (r *Rule) Rate() float64 { return float64(len(r.Members)) / float64(len(r.Members)+r.Passes) }
 
-// fit works within about budget steps, of a few nanoseconds each.
-func fit(axes Axes, tests []Test, budget int) *Model {
-	m := &Model{table: &table{axes: axes, tests: tests}}
+// fit works within about budget steps, of a few nanoseconds each. The earlier rules are those of fewer tests.
+func fit(axes Axes, tests []Test, earlier []*Rule, budget int) *Model {
+	m := &Model{table: &table{axes: axes, tests: tests}, earlier: earlier}
 	var reasons []trial.Reason
 	for _, test := range tests {
 		if test.Failed && !slices.Contains(reasons, test.Reason) {
@@ -85,7 +87,13 @@ func (m *Model) cover(d *draft, reason trial.Reason, rivals []trial.Reason, budg
 			c.roles[i] = wanted
 		}
 	}
-	boxes := c.run()
+	var earlier []Box
+	for _, r := range m.earlier {
+		if r.Reason == reason {
+			earlier = append(earlier, slices.Clone(r.Box))
+		}
+	}
+	boxes := c.run(earlier)
 	for i, box := range boxes {
 		support := c.length(slices.Delete(slices.Clone(boxes), i, i+1)) - c.length(boxes)
 		m.Rules = append(m.Rules, &Rule{Reason: reason, Box: box.Box, Support: support})
@@ -115,16 +123,68 @@ func (m *Model) rivals() map[trial.Reason][]trial.Reason {
 	return rivals
 }
 
-// owner is the rule that holds a failure, or else one that has it on its fringe, or nil.
+// owner is the first rule that holds a failure, or nil.
 func (m *Model) owner(test *Test) *Rule {
-	for _, fringes := range [...]float64{0, 1} {
-		for _, r := range m.Rules {
-			if (r.Reason == test.Reason || test.Reason == trial.ReasonReported) && r.Box.within(&test.At, fringes) {
-				return r
-			}
+	for _, r := range m.Rules {
+		if r.explains(test) && r.Box.Holds(&test.At) {
+			return r
 		}
 	}
 	return nil
+}
+
+func (r *Rule) explains(test *Test) bool {
+	return test.Failed && (test.Reason == r.Reason || test.Reason == trial.ReasonReported)
+}
+
+// stretch moves each side out over the failures in its fringe that no rule holds.
+func (m *Model) stretch(r *Rule, tests []Test) {
+	fringes := make([][]*Test, 2*len(r.Box))
+	for i := range tests {
+		test := &tests[i]
+		if k := r.Box.onlyMiss(&test.At); k >= 0 && r.Box.within(&test.At, 1) && (!test.Failed || r.explains(test) && m.owner(test) == nil) {
+			side := 2*k + r.Box[k].side(&test.At)
+			fringes[side] = append(fringes[side], test)
+		}
+	}
+	for side, fringe := range fringes {
+		r.Box[side/2].stretchOver(fringe)
+	}
+}
+
+// stretchOver moves a side out over the failures of a blurred edge, which follow each other closely. A failure behind
+// a row of passes has another cause, and must not spoil a sharp bound.
+func (c *Condition) stretchOver(fringe []*Test) {
+	const established, sharpRow, blurredRow = 3, 3, 12
+	slices.SortStableFunc(fringe, func(a, b *Test) int { return cmp.Compare(c.Depth(&b.At), c.Depth(&a.At)) })
+	failures, row := 0, 0
+	for _, test := range fringe {
+		if test.Failed {
+			c.Lo, c.Hi = min(c.Lo, c.Of(&test.At)), max(c.Hi, c.Of(&test.At))
+			failures, row = failures+1, 0
+			continue
+		}
+		row++
+		if row > blurredRow || row > sharpRow && failures < established {
+			return
+		}
+	}
+}
+
+// adoptFringe gives a rule the loose failures in its fringe, unless many failures and few passes have fixed its sides.
+func (m *Model) adoptFringe(r *Rule, tests []Test) {
+	const failuresPerPass = 10
+	r.survey(tests)
+	if len(r.Members) >= max(manyFailures, failuresPerPass*(r.Passes+r.Blurred)) {
+		return
+	}
+	m.Loose = slices.DeleteFunc(m.Loose, func(i int) bool {
+		near := r.explains(&tests[i]) && r.Box.within(&tests[i].At, 1)
+		if near {
+			r.Members = append(r.Members, i)
+		}
+		return near
+	})
 }
 
 // measure shares the failures out among the rules, and finds their edges.
@@ -132,6 +192,7 @@ func (m *Model) measure(tests []Test) {
 	m.Loose = nil
 	for _, r := range m.Rules {
 		r.Members = nil
+		m.stretch(r, tests)
 	}
 	for i := range tests {
 		if !tests[i].Failed {
@@ -142,6 +203,9 @@ func (m *Model) measure(tests []Test) {
 		} else {
 			m.Loose = append(m.Loose, i)
 		}
+	}
+	for _, r := range m.Rules {
+		m.adoptFringe(r, tests)
 	}
 	m.Rules = slices.DeleteFunc(m.Rules, func(r *Rule) bool { return len(r.Members) == 0 })
 	for _, r := range m.Rules {

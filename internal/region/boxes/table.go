@@ -12,7 +12,8 @@ type Test struct {
 	At     trial.Vector
 	Failed bool
 	Reason trial.Reason
-	// followedUp marks a failure without a rule whose surroundings were tested and showed no region.
+	Reruns trial.Reproduction
+	// followedUp marks a failure without a rule that did not come back, or whose surroundings showed no region.
 	followedUp bool
 }
 

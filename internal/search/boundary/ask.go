@@ -14,7 +14,7 @@ import (
 const (
 	// A test's worth is the share of a region's area that it takes out of doubt. Finding a region is
 	// worth far more than one area, since an edge can be refined later at a known cost.
-	discoveryWorth = 11
+	discoveryWorth = 5
 	// From edgeTestsAfter trials on, each batch has a test for an edge, as long as any edge is uncertain.
 	edgeTestsAfter = 300
 	// From exploreAfter trials on, half of each batch explores, even if an edge stays uncertain.

@@ -41,6 +41,9 @@ func newBoxSearch(b base) *boxSearch {
 
 // Tell closes a cycle.
 func (s *boxSearch) Tell(cycle search.Cycle) {
+	for failure, counts := range cycle.Reruns {
+		s.NoteReruns(failure, counts)
+	}
 	for _, change := range s.history.Record(cycle) {
 		at := s.domain.Vector(change.Point)
 		for a := range s.seen {
@@ -71,10 +74,26 @@ type boxPlan struct {
 	*search.Draft
 	generator *rand.Rand
 	model     *boxes.Model
+	// unconfirmed are the lone failures that still need a test beside them.
+	unconfirmed []trial.Vector
 }
 
-// refine plans the best test of a known region, and reports whether it was worth enough.
+// confirm plans a test beside a lone failure, and reports whether one was due.
+func (p *boxPlan) confirm() bool {
+	for _, at := range p.unconfirmed {
+		if next, found := p.beside(p.domain.At(at)); found && p.Add(next) {
+			return true
+		}
+	}
+	return false
+}
+
+// refine plans a test that may confirm a lone failure, or else the best test of a known region. It reports whether
+// that was worth enough.
 func (p *boxPlan) refine(surveys []*boxSurvey) bool {
+	if p.confirm() {
+		return true
+	}
 	var best boxProbe
 	var chosen *boxSurvey
 	for _, v := range surveys {
@@ -90,12 +109,13 @@ func (p *boxPlan) refine(surveys []*boxSurvey) bool {
 	return p.Add(best.point)
 }
 
-// surveys draws a few of the regions, and one failure that is in none.
+// surveys draws a few of the regions, and one confirmed failure that is in none.
 func (p *boxPlan) surveys() []*boxSurvey {
 	regions := slices.Clone(p.model.Rules)
 	p.generator.Shuffle(len(regions), func(i, j int) { regions[i], regions[j] = regions[j], regions[i] })
 	regions = regions[:min(len(regions), regionsPerAsk)]
-	if leads := p.model.Leads(predict.Leads); len(leads) > 0 {
+	var leads []*boxes.Rule
+	if leads, p.unconfirmed = p.model.Leads(predict.Leads); len(leads) > 0 {
 		regions = append(regions, leads[p.generator.IntN(len(leads))])
 	}
 	var surveys []*boxSurvey

@@ -85,15 +85,24 @@ const commonStrays = 0.1
 // duration, so that even the thinnest band is hit again. The longer ones get past a blurred edge.
 var besides = [...]shape.Vec{{Y: 1}, {X: 2}, {X: -4, Y: -4}, {Y: -6}, {X: -8}, {X: 8, Y: 8}}
 
-// nextBeside returns the next test that may confirm a lone failure, and whether the region must wait for that
-// or for a planned one.
-func (s *planar) nextBeside(r *region.Region) (next trial.Point, waits bool) {
+// beside returns the next untried test beside a failure, if one is left.
+func (b *base) beside(failure trial.Point) (trial.Point, bool) {
 	for _, step := range besides {
-		if next = r.Failures[0].Add(step).Point(); r.Lone() && s.space.Contains(next) && s.history.State(next) == trial.Untried {
+		next := failure
+		next.Start, next.End = next.Start+int(step.X), next.End+int(step.Y)
+		if b.domain.Contains(next) && b.history.State(next) == trial.Untried {
 			return next, true
 		}
 	}
-	return next, false
+	return failure, false
+}
+
+// nextBeside returns the next test that may confirm a lone failure, and whether its region must wait for that.
+func (s *planar) nextBeside(r *region.Region) (next trial.Point, waits bool) {
+	if !r.Lone() {
+		return next, false
+	}
+	return s.beside(r.Failures[0].Point())
 }
 
 // addConfirmation plans a test beside a lone failure, and reports whether one was due.

@@ -25,13 +25,22 @@ type Boxes struct {
 	seed     uint64
 	evidence *boxes.Evidence
 	// read counts the archive's changes that the evidence has taken in.
-	read int
+	read   int
+	reruns map[trial.Point]trial.Reproduction
 }
 
 // NewBoxes returns the predictor for a valid domain.
 func NewBoxes(domain trial.Domain, archive *trial.Archive, seed uint64) *Boxes {
 	axes := boxes.NewAxes(domain)
-	return &Boxes{Axes: axes, domain: domain, archive: archive, seed: seed, evidence: boxes.NewEvidence(axes, evidenceKept, fitBudget)}
+	return &Boxes{
+		Axes: axes, domain: domain, archive: archive, seed: seed,
+		evidence: boxes.NewEvidence(axes, evidenceKept, fitBudget), reruns: map[trial.Point]trial.Reproduction{},
+	}
+}
+
+// NoteReruns records how often a failure came back. It must be called before an update takes the failure in.
+func (b *Boxes) NoteReruns(failure trial.Point, counts trial.Reproduction) {
+	b.reruns[failure] = counts
 }
 
 // Update takes in the archive's new verdicts.
@@ -42,7 +51,7 @@ func (b *Boxes) Update() {
 			b.evidence.Forget(at)
 		}
 		if change.After >= trial.Passed {
-			b.evidence.Add(boxes.Test{At: at, Failed: change.After == trial.Failed, Reason: change.Reason})
+			b.evidence.Add(boxes.Test{At: at, Failed: change.After == trial.Failed, Reason: change.Reason, Reruns: b.reruns[change.Point]})
 		}
 		b.read++
 	}
@@ -55,10 +64,11 @@ func (b *Boxes) Fit() *boxes.Model {
 }
 
 // Predict gives a tested point its verdict, and a point outside the domain 0. Any other gets the share
-// of a region's likely boxes that hold it, times the region's rate of failure.
+// of a region's likely boxes that hold it.
 func (b *Boxes) Predict(points []trial.Point) []float64 {
 	generator, model := sample.Generator(b.seed, 0), b.Fit()
-	regions := slices.Concat(model.Rules, model.Leads(Leads))
+	leads, _ := model.Leads(Leads)
+	regions := slices.Concat(model.Rules, leads)
 	committees := make([]boxes.Committee, len(regions))
 	for i, r := range regions {
 		committees[i] = model.Committee(r, generator)
@@ -70,8 +80,8 @@ func (b *Boxes) Predict(points []trial.Point) []float64 {
 			chances[i] = 1
 		case state != trial.Passed && b.domain.Contains(p):
 			at := b.domain.Vector(p)
-			for k, committee := range committees {
-				chances[i] = max(chances[i], committee.Share(&at)*regions[k].Rate())
+			for _, committee := range committees {
+				chances[i] = max(chances[i], committee.Share(&at))
 			}
 		}
 	}
