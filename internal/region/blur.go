@@ -9,14 +9,14 @@ import (
 )
 
 // A race moves an edge from test to test. Its blur is the width of an even jitter that moves it as much.
-// These are the blurs that are told apart, in milliseconds, and the prior belief in each.
+// These are the blurs that are told apart, in milliseconds, and the relative prior belief in each.
 var blurs = [...]struct{ width, belief float64 }{
-	{0, 0.85}, {4, 0.02}, {8, 0.035}, {13, 0.04}, {20, 0.04}, {30, 0.012}, {45, 0.0025}, {80, 0.0005},
+	{0, 0.6}, {4, 0.02}, {8, 0.035}, {13, 0.04}, {20, 0.04}, {30, 0.012}, {45, 0.0025}, {80, 0.0005},
 }
 
 const (
 	// The chance of a failure rises over rampWidth times the blur, in rampSteps steps.
-	rampWidth, rampSteps = 1.3, 10
+	rampWidth, rampSteps = 1.7, 12
 	// edgeZone is how far from an edge a verdict says something about its blur, in milliseconds.
 	edgeZone = 150
 )
@@ -42,8 +42,12 @@ type ramp [rampSteps + 1][2]float64
 // newRamp holds the logarithm of each verdict's chance.
 func newRamp(flake, stray float64) (r ramp) {
 	for i := range r {
-		x := float64(i) / rampSteps
-		fails := stray + (1-stray)*(1-flake)*x*x*(3-2*x)
+		// A normal distribution with the jitter's variance stands for it, and for a sum of two jitters too.
+		inside := (1 + math.Erf((float64(i)/rampSteps-0.5)*rampWidth*math.Sqrt(6))) / 2
+		if i == 0 || i == rampSteps {
+			inside = math.Round(inside)
+		}
+		fails := stray + (1-stray)*(1-flake)*inside
 		r[i] = [2]float64{math.Log1p(-fails), math.Log(fails)}
 	}
 	return r
@@ -79,11 +83,17 @@ type side struct {
 	marks []mark
 	// floor is how far the side can move out (so it is negative) and still hold the other sides' failures.
 	floor float64
+	// width is the distance to the opposite side.
+	width float64
 }
 
 // sidesOf gives each verdict to the nearest side of a shape. One that is beyond two sides says nothing of either.
 func sidesOf(s shape.Shape, verdicts []verdict) []side {
 	sides, outside := slices.Repeat([]side{{floor: math.Inf(-1)}}, 2*len(s)), make([]float64, 2*len(s))
+	for k := range sides {
+		slab := &s[k/2]
+		sides[k].width = (slab.Hi - slab.Lo) / perMs(&slab.Level)
+	}
 	for _, v := range verdicts {
 		nearest, beyond := 0, 0
 		for i := range s {
@@ -153,7 +163,9 @@ func (u *update) nearEdge(r *Region) (near []verdict, deep ramp) {
 
 // shifts divides the range in which a side may lie into cells, over each of which the likelihood changes little.
 func (s *side) shifts(blur, reach float64) []float64 {
-	least := max(-reach, s.floor-blur/2)
+	// A band that is far thinner than its blur fails less often than either side's ramp says, so it counts as flaky instead.
+	const thinnest = 0.6
+	least := max(-reach, s.floor-blur/2, (thinnest*blur-s.width)/2)
 	knots := []float64{least, reach}
 	for _, m := range s.marks {
 		for _, knot := range [...]float64{m.outside - 0.5*blur, m.outside, m.outside + 0.5*blur} {
@@ -264,12 +276,21 @@ func (t *noiseTable) flakiness() flakiness {
 	return f
 }
 
+// blurred is the belief that the edge is not sharp.
+func (t *noiseTable) blurred() float64 {
+	sharp := 0.0
+	for _, log := range t[0] {
+		sharp += math.Exp(log)
+	}
+	return max(0, 1-sharp)
+}
+
 // blur is the likely blur, or 0 if the edge is more likely sharp.
 func (t *noiseTable) blur() float64 {
-	var blurred, logSum float64
+	blurred, logSum := t.blurred(), 0.0
 	for b := 1; b < len(t); b++ {
 		for _, log := range t[b] {
-			blurred, logSum = blurred+math.Exp(log), logSum+math.Exp(log)*math.Log(blurs[b].width)
+			logSum += math.Exp(log) * math.Log(blurs[b].width)
 		}
 	}
 	if blurred < 0.5 {

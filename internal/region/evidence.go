@@ -44,8 +44,10 @@ type evidence struct {
 func (u *update) gather(r *Region, guide shape.Shape, witnesses []shape.Vec, blur float64) *evidence {
 	// The first tests are spread over the whole space, and rule out large shapes.
 	const background, sampledInside, sampledFailures = 600, 48, 64
+	// Verdicts are mixed from the outermost failure to about fringeWidth blurs inside it.
+	const fringeWidth = 1.3
 	e := &evidence{span: u.plane.span, failures: len(r.Failures), hull: shape.Hull(r.Failures)}
-	e.failedRuns, e.fringe, e.depth = e.failures, rampWidth*blur, steadyDepth
+	e.failedRuns, e.fringe, e.depth = e.failures, fringeWidth*blur, steadyDepth
 	if blur > 0 || u.flake > noticeable {
 		e.depth = noisyDepth
 	}

@@ -49,6 +49,16 @@ func (f *flakiness) logLikelihood(failures, passes float64) float64 {
 	return total
 }
 
+// allowHalf moves a share of the belief to the level at which half of the tests pass.
+func (f *flakiness) allowHalf(share float64) {
+	for i := range f {
+		f[i].belief *= 1 - share
+		if f[i].rate == 0.5 {
+			f[i].belief += share
+		}
+	}
+}
+
 func (f *flakiness) mean() float64 {
 	mean := 0.0
 	for _, level := range f {

@@ -169,20 +169,26 @@ func (u *update) showsBlur(r *Region, v shape.Vec) bool {
 func (u *update) focus(regions ...*Region) {
 	expected := u.expectedNoise(regions...)
 	u.flakiness, u.blur = expected.flakiness(), expected.blur()
+	u.strayChance = u.learnStrayChance(regions...)
+	if u.blur == 0 && !slices.ContainsFunc(regions, func(r *Region) bool { return len(r.Failures) > 3 }) {
+		// Until blur is ruled out, a few failures may all lie in a blurred edge, where half of the tests pass.
+		const inEdge = 0.7
+		u.flakiness.allowHalf(inEdge * expected.blurred())
+	}
 }
 
 // learnNoise updates the beliefs about flakiness and strays. The fits that assumed other ones become stale.
 func (u *update) learnNoise() {
 	u.focus()
-	u.strayChance = u.learnStrayChance()
 	for i, level := range u.flakiness {
 		u.ramps[i] = newRamp(level.rate, u.strayChance)
 	}
 	const flaky, fewStrays = 0.3, 8
-	if u.flake < flaky && u.flakiness.mean() >= flaky && u.strays < fewStrays {
+	flake := new(new(u.expectedNoise()).flakiness()).mean()
+	if u.flake < flaky && flake >= flaky && u.strays < fewStrays {
 		u.reopenStrays()
 	}
-	u.flake = u.flakiness.mean()
+	u.flake = flake
 	for _, r := range u.regions {
 		r.stale = r.stale || math.Abs(r.flake-u.flake) > noticeable || r.Fitted < 4 && u.strayChance > 2*r.stray
 	}

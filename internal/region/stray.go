@@ -18,10 +18,10 @@ func (m *Map) StrayRate() float64 {
 
 // learnStrayChance estimates the probability that a test outside every region fails. Until a stray failure is
 // seen, it is low enough for every failure to be followed up.
-func (u *update) learnStrayChance() float64 {
+func (u *update) learnStrayChance(except ...*Region) float64 {
 	strays := float64(u.strays)
 	for _, r := range u.regions {
-		if r.Form == Speck {
+		if r.Form == Speck && !slices.Contains(except, r) {
 			strays += 1 - float64(len(r.Shapes))/Draws
 		}
 	}

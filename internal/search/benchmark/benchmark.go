@@ -12,6 +12,7 @@ import (
 
 	"edrbench/internal/region/coverage"
 	"edrbench/internal/search"
+	"edrbench/internal/search/sample"
 	"edrbench/internal/search/strategies"
 	"edrbench/internal/trial"
 )
@@ -79,6 +80,21 @@ type result struct {
 	quality      MapQuality
 }
 
+// note counts a test by the regions that made it fail. A spurious failure finds nothing.
+func (r *result) note(index int, struck []int) {
+	for _, i := range struck {
+		if r.firstHits[i] < 0 {
+			r.firstHits[i] = index
+		}
+	}
+	if len(struck) > 0 {
+		if r.failures == 0 {
+			r.firstFailure = index
+		}
+		r.failures++
+	}
+}
+
 func (b bench) measure(ctx context.Context, name string, seed uint64) (result, error) {
 	var r result
 	_, tested, err := b.play(ctx, name, seed, func(trial.Point) bool { return false })
@@ -88,15 +104,17 @@ func (b bench) measure(ctx context.Context, name string, seed uint64) (result, e
 	r.gaps = b.gapsByCycle(tested)
 	r.ksStart, r.ksEnd = unevenness(b.Search.Space, tested)
 
-	strategy, tested, err := b.play(ctx, name, seed, b.landscape.fails)
+	luck, played := sample.Generator(seed, -1), 0
+	r.firstHits, r.firstFailure = slices.Repeat([]int{-1}, len(b.landscape.shapes)), -1
+	strategy, tested, err := b.play(ctx, name, seed, func(p trial.Point) bool {
+		struck, failed := b.Noise.run(p, b.landscape.shapes, luck)
+		r.note(played, struck)
+		played++
+		return failed
+	})
 	if err != nil {
 		return r, err
 	}
-	for _, s := range b.landscape.shapes {
-		r.firstHits = append(r.firstHits, slices.IndexFunc(tested, s.holds))
-	}
-	r.firstFailure = slices.IndexFunc(tested, b.landscape.fails)
-	r.failures = count(tested, b.landscape.fails)
 	r.ranOut = len(tested) < b.Cycles*b.testsPerCycle()
 	r.quality = b.landscape.judgeMap(strategy)
 	return r, nil

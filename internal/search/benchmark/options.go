@@ -29,6 +29,8 @@ type Options struct {
 	Seeds      int             `json:"seeds"`
 	// Cycles is the length of a run. For every strategy, a cycle counts as the ea's popsize tests.
 	Cycles int `json:"cycles"`
+	// Noise applies to the runs on the failure regions.
+	Noise Noise `json:"noise,omitzero"`
 	// Workers is the number of runs in progress at once; 0 means one for each core.
 	Workers int `json:"-"`
 }
@@ -51,7 +53,8 @@ func (o Options) Validate() error {
 			return fmt.Errorf("strategy %q is named twice", name)
 		}
 	}
-	if err := cmp.Or(o.settings(search.EA).Validate(), input.InRange("seeds", o.Seeds, 1, MaxSeeds), input.InRange("cycles", o.Cycles, 1, MaxCycles)); err != nil {
+	if err := cmp.Or(o.settings(search.EA).Validate(), o.Noise.validate(),
+		input.InRange("seeds", o.Seeds, 1, MaxSeeds), input.InRange("cycles", o.Cycles, 1, MaxCycles)); err != nil {
 		return err
 	}
 	cycles := int64(o.Seeds) * int64(o.Cycles)

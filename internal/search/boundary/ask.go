@@ -14,7 +14,7 @@ import (
 const (
 	// A test's worth is the share of a region's area that it takes out of doubt. Finding a region is
 	// worth far more than one area, since an edge can be refined later at a known cost.
-	discoveryWorth = 5
+	discoveryWorth = 6
 	// From edgeTestsAfter trials on, each batch has a test for an edge, as long as any edge is uncertain.
 	edgeTestsAfter = 300
 	// From exploreAfter trials on, half of each batch explores, even if an edge stays uncertain.
@@ -83,11 +83,6 @@ func fitsOf(m *region.Map) []*region.Fit {
 // open reports whether a point may be proposed.
 func (p *plan) open(point trial.Point) bool { return p.space.Contains(point) && p.Open(point) }
 
-// findWorth is the worth of a test inside an unseen region. If the known regions are flaky, it may pass.
-func (p *plan) findWorth() float64 {
-	return discoveryWorth * p.current().Chance()
-}
-
 // discovery is the worth of a test for finding a region. Inside a known one, only a hole or a
 // patch with another reason can be found.
 func (p *plan) discovery(point trial.Point) float64 {
@@ -98,10 +93,10 @@ func (p *plan) discovery(point trial.Point) float64 {
 	patch := p.explorer.patchChance(point, p.Points)
 	for _, fit := range p.fits {
 		if v := shape.At(point); fit.Likely(v) && fit.Votes(v).Share() > 0.5 {
-			return p.findWorth() * holeShare * patch
+			return discoveryWorth * holeShare * patch
 		}
 	}
-	return p.findWorth() * (patch + p.explorer.bandChance(point, p.Points))
+	return discoveryWorth * (patch + p.explorer.bandChance(point, p.Points))
 }
 
 // addEdgeTest plans the best edge test of one region, drawn from those whose edge is in doubt.
@@ -157,7 +152,7 @@ func (p *plan) bestEdgeTest(surveys []*survey) scored {
 
 // edgeDiscovery is what a test at a region's edge is worth for finding other regions. It counts only if it passes.
 func (p *plan) edgeDiscovery(point trial.Point) float64 {
-	return (1 - chanceIn(p.fits, shape.At(point))) * p.findWorth() * p.explorer.chance(point, p.Points)
+	return (1 - chanceIn(p.fits, shape.At(point))) * discoveryWorth * p.explorer.chance(point, p.Points)
 }
 
 // anyOpen walks the space from a random point to the next open one. If none is open, it returns where it began.

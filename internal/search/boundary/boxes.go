@@ -81,7 +81,7 @@ type boxPlan struct {
 // confirm plans a test beside a lone failure, and reports whether one was due.
 func (p *boxPlan) confirm() bool {
 	for _, at := range p.unconfirmed {
-		if next, found := p.beside(p.domain.At(at)); found && p.Add(next) {
+		if next, found := p.beside(p.domain.At(at), len(besides)); found && p.Add(next) {
 			return true
 		}
 	}

@@ -78,16 +78,17 @@ func (p *plan) bestCheck(r *region.Region, c *checks) scored {
 	return best
 }
 
-// Above this share of stray failures, a test beside each would take too many trials.
-const commonStrays = 0.1
+// Below rareStrays, as a share of all tests, a stray failure is doubted for longer. Above commonStrays, even one test
+// beside each would take too many trials.
+const rareStrays, commonStrays = 0.015, 0.1
 
 // besides lists the steps from a lone failure to the tests that may confirm it. Each keeps t_start, t_end or the
 // duration, so that even the thinnest band is hit again. The longer ones get past a blurred edge.
 var besides = [...]shape.Vec{{Y: 1}, {X: 2}, {X: -4, Y: -4}, {Y: -6}, {X: -8}, {X: 8, Y: 8}}
 
-// beside returns the next untried test beside a failure, if one is left.
-func (b *base) beside(failure trial.Point) (trial.Point, bool) {
-	for _, step := range besides {
+// beside returns the next of the first few tests beside a failure, if one is untried.
+func (b *base) beside(failure trial.Point, few int) (trial.Point, bool) {
+	for _, step := range besides[:few] {
 		next := failure
 		next.Start, next.End = next.Start+int(step.X), next.End+int(step.Y)
 		if b.domain.Contains(next) && b.history.State(next) == trial.Untried {
@@ -102,7 +103,7 @@ func (s *planar) nextBeside(r *region.Region) (next trial.Point, waits bool) {
 	if !r.Lone() {
 		return next, false
 	}
-	return s.beside(r.Failures[0].Point())
+	return s.beside(r.Failures[0].Point(), len(besides))
 }
 
 // addConfirmation plans a test beside a lone failure, and reports whether one was due.
@@ -112,12 +113,21 @@ func (p *plan) addConfirmation(m *region.Map) bool {
 			return true
 		}
 	}
-	// Where strays are common, a failure is taken for one at first sight. It still gets one test.
-	if m.StrayRate() < commonStrays {
-		for failure, stray := range m.Loose {
-			if next := shape.At(failure).Add(besides[0]).Point(); stray && p.open(next) && !p.plane.WasRerun(failure) {
-				return p.Add(next)
-			}
+	// A stray gets a few tests whatever the fit says, since a thin or flaky region looks the same at first.
+	rate := m.StrayRate()
+	if rate >= commonStrays {
+		return false
+	}
+	tests := 1
+	if rate < rareStrays {
+		tests = len(besides) - 2
+	}
+	for failure, stray := range m.Loose {
+		if !stray || p.plane.WasRerun(failure) && tests == 1 {
+			continue
+		}
+		if next, found := p.beside(failure, tests); found && p.Add(next) {
+			return true
 		}
 	}
 	return false

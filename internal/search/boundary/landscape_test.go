@@ -126,6 +126,7 @@ func kinds() []kind {
 			width := period * t.between(0.04, 0.2)
 			return func(v shape.Vec) bool { return math.Mod(normal.Dot(v)+phase, period) <= width }
 		}},
+		kind{"thin", 1, 3, 0.003, func(t terrain) zone { return t.axisBand(t.logBetween(15, 60)) }},
 		kind{"many", 5, 8, 0.005, plainZone},
 		kind{"tiny", 1, 3, 0.001, func(t terrain) zone { return t.patch(t.logBetween(60, 120), 3, false, square) }},
 	)

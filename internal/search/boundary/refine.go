@@ -70,7 +70,7 @@ func (s *planar) newSurvey(r *region.Fit, hiding []*region.Fit) *survey {
 		votes := r.Votes(shape.At(p))
 		if s.space.Contains(p) && votes != 0 && ^votes != 0 && !likelyIn(hiding, shape.At(p)) {
 			// Where the shapes differ by less than the blur, a verdict says little about which is right.
-			clarity := apart * apart / (apart*apart + 0.05*r.Blur*r.Blur)
+			clarity := apart * apart / (apart*apart + r.Blur*r.Blur/20)
 			v.probes = append(v.probes, probe{p, votes, clarity * perimeter * apart / (area + floor)})
 		}
 	}
@@ -157,8 +157,13 @@ func (v *survey) gain(test region.Votes, groups []region.Votes) float64 {
 // groups divides the shapes by what they say of the planned tests.
 func (v *survey) groups(planned []trial.Point) []region.Votes {
 	groups := []region.Votes{^region.Votes(0)}
-	for _, p := range planned {
-		votes := v.fit.Votes(shape.At(p))
+	// In a flaky region a test may pass although a shape holds it, so it tells only an even share of those apart.
+	failing := ^region.Votes(0)
+	for i := 0.0; v.fit.Chance < steady && i < region.Draws; i += 1 / (1 - v.fit.Chance) {
+		failing &^= 1 << int(i)
+	}
+	for turn, p := range planned {
+		votes := v.fit.Votes(shape.At(p)) & region.Votes(bits.RotateLeft64(uint64(failing), turn))
 		for i, group := range groups {
 			if group&votes != 0 && group&^votes != 0 {
 				groups = append(groups, group&^votes)

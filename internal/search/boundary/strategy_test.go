@@ -51,21 +51,22 @@ func inBox(p trial.Point) bool {
 
 func TestOutlinesEachKindOfRegion(t *testing.T) {
 	for _, test := range []struct {
-		kind         string
-		flaky, least float64
+		kind  string
+		noise noise
+		least float64
 	}{
-		{"plain", 0, 0.93}, {"plain", 0.1, 0.8}, {"slanted_band", 0, 0.9}, {"triangle", 0, 0.85},
-		{"l_shape", 0, 0.8}, {"ring", 0, 0.8}, {"stripes", 0, 0.9},
+		{"plain", noise{}, 0.93}, {"plain", noise{flaky: 0.1}, 0.8}, {"plain", noise{flaky: 0.5}, 0.65}, {"plain", noise{jitter: 10}, 0.85},
+		{"slanted_band", noise{}, 0.9}, {"triangle", noise{}, 0.85}, {"l_shape", noise{}, 0.8}, {"ring", noise{}, 0.8}, {"stripes", noise{}, 0.9},
 	} {
 		const runs = 8
 		var found, precision, recall float64
 		for seed := range uint64(runs) {
-			_, g := kindNamed(test.kind).landscape(seed+1).search(seed, 240, 1, noise{flaky: test.flaky})
+			_, g := kindNamed(test.kind).landscape(seed+1).search(seed, 240, 1, test.noise)
 			found, precision, recall = found+g.found/runs, precision+g.precision/runs, recall+g.recall/runs
 		}
 		// Missing a small region is luck; outlining one that was found is not.
 		if found < 0.6 || precision < test.least*found || recall < test.least*found {
-			t.Errorf("%s, flaky %g: found %.2f, precision %.2f, recall %.2f", test.kind, test.flaky, found, precision, recall)
+			t.Errorf("%s, %+v: found %.2f, precision %.2f, recall %.2f", test.kind, test.noise, found, precision, recall)
 		}
 	}
 }
