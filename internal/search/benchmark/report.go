@@ -15,6 +15,7 @@ type Report struct {
 	Seeds         int               `json:"seeds"`
 	Cycles        int               `json:"cycles"`
 	TestsPerCycle int               `json:"tests_per_cycle"`
+	Noise         Noise             `json:"noise,omitzero"`
 	// Regions lists the failure regions that reach into the space.
 	Regions    []Region         `json:"regions"`
 	Strategies []StrategyReport `json:"strategies"`
@@ -59,7 +60,7 @@ type Terminations struct {
 func (b bench) report(results []result) Report {
 	report := Report{
 		Space: b.Search.Space, EA: b.Search.EA, FirstSeed: b.firstSeed(),
-		Seeds: b.Seeds, Cycles: b.Cycles, TestsPerCycle: b.testsPerCycle(), Regions: []Region{},
+		Seeds: b.Seeds, Cycles: b.Cycles, Noise: b.Noise, TestsPerCycle: b.testsPerCycle(), Regions: []Region{},
 	}
 	for _, s := range b.landscape.shapes {
 		report.Regions = append(report.Regions, s.Region)

@@ -78,6 +78,9 @@ func (r Report) heading() string {
 	if len(r.Regions) == 0 {
 		text.WriteString("  none reaches into this search space\n")
 	}
+	if n := r.Noise; n != (Noise{}) {
+		fmt.Fprintf(&text, "Noise: flaky %g, spurious %g, blur %d ms.\n", n.Flaky, n.Spurious, n.BlurMs)
+	}
 	return text.String()
 }
 
