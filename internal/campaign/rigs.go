@@ -8,12 +8,15 @@ import (
 	"edrbench/internal/trial"
 )
 
-// RigAbsent is the state of a rig that has worked for the campaign, and whose worker is not connected now.
-const RigAbsent trial.RigActivity = "absent"
+// An idle rig waits for a campaign. An absent one has worked for this campaign, and its worker is not connected now.
+const (
+	RigIdle   trial.RigActivity = "idle"
+	RigAbsent trial.RigActivity = "absent"
+)
 
 // RigStates lists every state of a rig.
 func RigStates() []trial.RigActivity {
-	return []trial.RigActivity{trial.RigStarting, trial.RigReady, trial.RigOutage, trial.RigRefused, RigAbsent}
+	return []trial.RigActivity{RigIdle, trial.RigStarting, trial.RigReady, trial.RigOutage, trial.RigRefused, RigAbsent}
 }
 
 // RigStatus is one rig of a fleet, with its part in the current campaign.
@@ -68,6 +71,9 @@ func (s *Status) addFleet(present []trial.RigState) {
 	byHealth := []trial.BusState{trial.BusActive, trial.BusWarning, trial.BusPassive, trial.BusOff, trial.BusDown}
 	s.Fleet, s.Health.RealTime = true, true
 	for _, state := range present {
+		if state.Activity == trial.RigStarting && (s.State == StateIdle || s.State == StateFinished || s.Mode == store.ModeManual) {
+			state.Activity = RigIdle
+		}
 		s.Rigs = withRig(s.Rigs, state.Name, func(rig *RigStatus) {
 			rig.State, rig.Detail, rig.Bench, rig.Health = state.Activity, state.Detail, cmp.Or(state.Bench, rig.Bench), state.Health
 			rig.AllowsLocking, rig.Version = state.AllowsLocking, state.Version

@@ -125,14 +125,21 @@ func searchOnRigs(b *testing.B, rigs, tests int, search string, each time.Durati
 	return watch, newLandscape(setup.Search.Space).judgeMap(strategy)
 }
 
-// BenchmarkFleetRate runs the simulated ECU. It counts every trial, and the tests among them.
+// BenchmarkFleetRate counts every trial, and the tests among them.
 // CPU is that of the campaign, the server and all rigs.
 func BenchmarkFleetRate(b *testing.B) {
-	for _, run := range []struct{ rigs, tests int }{{1, 120}, {8, 960}, {64, 3840}} {
-		b.Run(fmt.Sprintf("rigs=%d", run.rigs), func(b *testing.B) {
+	for _, run := range []struct {
+		rigs, tests int
+		ecu         string
+	}{{1, 120, "sim"}, {8, 960, "sim"}, {64, 3840, "sim"}, {64, 3840, "regions"}} {
+		b.Run(fmt.Sprintf("rigs=%d/%s", run.rigs, run.ecu), func(b *testing.B) {
+			open := openRegions
+			if run.ecu == "sim" {
+				open = func() worker.Bench { return apptest.Open(b, "").Opened }
+			}
 			for b.Loop() {
 				before := cpuTime(b)
-				watch, _ := searchOnRigs(b, run.rigs, run.tests, boundarySearch(1), *trialTime, func() worker.Bench { return apptest.Open(b, "").Opened })
+				watch, _ := searchOnRigs(b, run.rigs, run.tests, boundarySearch(1), *trialTime, open)
 				took := watch.last.Sub(watch.first)
 				b.ReportMetric(float64(watch.trials)/took.Hours(), "trials/h")
 				b.ReportMetric(float64(run.tests)/took.Hours(), "tests/h")

@@ -5,7 +5,7 @@ import * as format from '../format.js';
 
 const RECENT = 200;
 const BUS_TONES = { active: 'good', warning: 'warn' };
-const RIG_TONES = { ready: 'good', starting: 'warn', absent: 'warn' };
+const RIG_TONES = { ready: 'good', idle: 'good', starting: 'warn', absent: 'warn' };
 
 const rigTime = ({ phases }) => phases.prepare_ns + phases.play_ns + phases.readback_ns;
 
