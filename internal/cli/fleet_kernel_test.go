@@ -18,7 +18,7 @@ func TestKernelVMFleetNamesTheRigWithTheDefect(t *testing.T) {
 	suite := filepath.Join(t.TempDir(), "suite.csv")
 	noError(t, os.WriteFile(suite, []byte("t_start,t_end\n-400,-50\n-500,-55\n-600,-60\n-700,-45\n"), 0o644))
 	data := t.TempDir()
-	t.Setenv("EDRBENCH_CAMPAIGN_RERUNS", "1")
+	t.Setenv("EDRBENCH_CAMPAIGN_RERUNS", "2")
 	launchSim(t, "--interface vcan0 --fault none"+brief)
 	launchSim(t, "--interface vcan1"+brief)
 	daemon, url := startHub(t, "run", "--config", briefBench, "--data", data, "--suite", suite, "--fleet-lease", "1m")
@@ -32,5 +32,4 @@ func TestKernelVMFleetNamesTheRigWithTheDefect(t *testing.T) {
 		slices.Contains(slices.Concat(tests, reruns), "sound fail") || len(exportedResults(t, data)) != 4 {
 		t.Errorf("the tests are %q, and the reruns %q", tests, reruns)
 	}
-	t.Log(daemon.log())
 }
