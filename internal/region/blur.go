@@ -21,9 +21,6 @@ const (
 	edgeZone = 150
 )
 
-// noiseTable has a logarithm for each blur and each flake level.
-type noiseTable [len(blurs)][len(flakiness{})]float64
-
 // verdict is one run of a test.
 type verdict struct {
 	at     shape.Vec
@@ -214,121 +211,37 @@ func (u *update) weighNoise(s shape.Shape, near []verdict, deep *ramp) *noiseTab
 	return &table
 }
 
-func (t *noiseTable) add(other *noiseTable) {
-	for b := range t {
-		for k := range t[b] {
-			t[b][k] += other[b][k]
-		}
-	}
-}
-
-// normalise makes the table's probabilities sum to one.
-func (t *noiseTable) normalise() {
-	total := math.Inf(-1)
-	for b := range t {
-		for _, log := range t[b] {
-			total = logAdd(total, log)
-		}
-	}
-	for b := range t {
-		for k := range t[b] {
-			t[b][k] -= total
-		}
-	}
-}
-
-// expectedNoise is the belief about a region's noise that all but some regions give. Some of the prior stays, because one
-// defect may be a race and another not.
-func (u *update) expectedNoise(except ...*Region) (belief noiseTable) {
-	const kept = 0.1
-	var prior noiseTable
-	for b, blur := range blurs {
-		for k, level := range priorFlakiness(u.twins) {
-			prior[b][k] = math.Log(blur.belief * level.belief)
-		}
-	}
-	prior.normalise()
-	belief = prior
-	for _, other := range u.regions {
-		if !slices.Contains(except, other) && other.noise != nil {
-			belief.add(other.noise)
-		}
-	}
-	belief.normalise()
-	for b := range belief {
-		for k := range belief[b] {
-			belief[b][k] = logAdd(math.Log(kept)+prior[b][k], math.Log(1-kept)+belief[b][k])
-		}
-	}
-	u.work += 8000
-	return belief
-}
-
-// flakiness is the belief in each flake level, whatever the blur.
-func (t *noiseTable) flakiness() flakiness {
-	f := priorFlakiness(twins{})
-	for k := range f {
-		f[k].belief = 0
-		for b := range t {
-			f[k].belief += math.Exp(t[b][k])
-		}
-	}
-	return f
-}
-
-// blurred is the belief that the edge is not sharp.
-func (t *noiseTable) blurred() float64 {
-	sharp := 0.0
-	for _, log := range t[0] {
-		sharp += math.Exp(log)
-	}
-	return max(0, 1-sharp)
-}
-
-// blur is the likely blur, or 0 if the edge is more likely sharp.
-func (t *noiseTable) blur() float64 {
-	blurred, logSum := t.blurred(), 0.0
-	for b := 1; b < len(t); b++ {
-		for _, log := range t[b] {
-			logSum += math.Exp(log) * math.Log(blurs[b].width)
-		}
-	}
-	if blurred < 0.5 {
-		return 0
-	}
-	return math.Round(math.Exp(logSum / blurred))
-}
-
-// quantile returns the blur and the flake level below which a share of the belief lies.
-func (t *noiseTable) quantile(share float64) (blur float64, level int) {
-	for b := range t {
-		for k, log := range t[b] {
-			share -= math.Exp(log)
-			if share < 0 {
-				return blurs[b].width, k
-			}
-		}
-	}
-	return 0, 0
-}
-
 // measureBlur completes r's new fit with its blur and its halfway shapes.
 func (u *update) measureBlur(r *Region) {
 	r.Halfway = r.Fit
 	if r.Fitted < 2 || r.Form == Speck {
+		r.noise, r.measured = nil, 0
 		return
 	}
-	near, deep := u.nearEdge(r)
-	r.noise = u.weighNoise(r.Best, near, &deep)
+	// In a large region, measuring takes long and a few more verdicts change nothing.
+	const large, sparse = 300, 8
+	var near []verdict
+	if r.Fitted < large || r.Blur > 0 || r.Fitted > 2*r.measured {
+		var deep ramp
+		near, deep = u.nearEdge(r)
+		r.noise, r.measured = u.weighNoise(r.Best, near, &deep), r.Fitted
+	}
 	belief := u.expectedNoise(r)
 	belief.add(r.noise)
 	belief.normalise()
 	assumed := r.Blur
 	r.Blur, r.Chance = belief.blur(), 1-new(belief.flakiness()).mean()
+	if r.Fitted >= large && assumed == 0 {
+		return
+	}
 
 	halfway, moved := *r.Fit, false
 	halfway.Shapes, halfway.Outlines, halfway.Halfway = slices.Clone(r.Shapes), slices.Clone(r.Outlines), &halfway
 	for i, s := range r.Shapes {
+		if r.Fitted >= large && i%sparse > 0 {
+			halfway.Shapes[i], halfway.Outlines[i] = halfway.Shapes[i-1], halfway.Outlines[i-1]
+			continue
+		}
 		// The shapes are sorted by family, so the stride spreads each blur over all families.
 		const stride = 27
 		blur, level := belief.quantile((float64(i*stride%Draws) + 0.5) / Draws)

@@ -43,7 +43,7 @@ type evidence struct {
 // witnesses are passes to include.
 func (u *update) gather(r *Region, guide shape.Shape, witnesses []shape.Vec, blur float64) *evidence {
 	// The first tests are spread over the whole space, and rule out large shapes.
-	const background, sampledInside, sampledFailures = 600, 48, 64
+	const background, sampledInside, sampledFailures, manyInside = 600, 48, 64, 1000
 	// Verdicts are mixed from the outermost failure to about fringeWidth blurs inside it.
 	const fringeWidth = 1.3
 	e := &evidence{span: u.plane.span, failures: len(r.Failures), hull: shape.Hull(r.Failures)}
@@ -109,7 +109,7 @@ func (u *update) gather(r *Region, guide shape.Shape, witnesses []shape.Vec, blu
 	sample := shape.Thin(inside, sampledInside)
 	e.concave = view{
 		failures: slices.Concat(shape.Thin(r.Failures, sampledFailures), holes.outermost(r.Failures, sampledFailures, 1)),
-		blockers: slices.Concat(sample, holes.outermost(inside, sampledInside, -1), outside, others),
+		blockers: slices.Concat(sample, holes.outermost(shape.Thin(inside, manyInside), sampledInside, -1), outside, others),
 		sampled:  len(sample),
 		weight:   float64(len(inside)) / float64(max(len(sample), 1)),
 	}

@@ -48,6 +48,8 @@ type Fit struct {
 	failedRuns int
 	// noise is the likelihood of each blur and flake level, or nil if the region says nothing of them.
 	noise *noiseTable
+	// measured is the number of failures that noise rests on.
+	measured int
 	// flake and stray are the chances of noise that the fit assumed.
 	flake, stray float64
 	logEvidence  float64
@@ -129,7 +131,7 @@ func (u *update) estimate(r *Region, earlier *Fit, floor float64) *Fit {
 	var guide shape.Shape
 	if earlier != nil {
 		guide, fit.witnesses, fit.Form, fit.Axes = earlier.Best, earlier.witnesses, earlier.Form, earlier.Axes
-		fit.Blur = earlier.Blur
+		fit.Blur, fit.noise, fit.measured = earlier.Blur, earlier.noise, earlier.measured
 		copy(fit.leads, earlier.leads)
 	}
 	if earlier == nil || earlier.Fitted == 1 {

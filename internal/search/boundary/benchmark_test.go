@@ -71,6 +71,7 @@ func measureCampaign(b *testing.B, trials int, fails func(trial.Point) bool) {
 	s := newPlanar(trial.DefaultSpace(), 1, 1)
 	var cycles []search.Cycle
 	var proposals []float64
+	var next search.Batch
 	const chosen = 500
 	for rng := rand.New(rand.NewPCG(1, 3)); len(cycles) < trials/search.BatchSize; {
 		if done := len(cycles) * search.BatchSize; done >= chosen && done < trials-chosen {
@@ -83,9 +84,18 @@ func measureCampaign(b *testing.B, trials int, fails func(trial.Point) bool) {
 			cycles = append(cycles, cycle)
 			continue
 		}
+		// The rig waits from the end of one cycle until the next is proposed.
+		if len(next.Tests) == 0 || len(cycles)*search.BatchSize == trials-chosen {
+			next = s.Ask(0, nil)
+		}
+		cycle := search.Cycle{Number: len(cycles) + 1, Batch: next}
+		for _, test := range next.Tests {
+			cycle.Outcomes = append(cycle.Outcomes, outcome(test.Point, fails(test.Point)))
+		}
 		began := cpuTime()
-		cycles = append(cycles, play(s, search.BatchSize, fails)...)
-		proposals = append(proposals, (cpuTime()-began).Seconds()*1000)
+		s.Tell(cycle)
+		next = s.Ask(0, nil)
+		cycles, proposals = append(cycles, cycle), append(proposals, (cpuTime()-began).Seconds()*1000)
 	}
 	proposals = proposals[len(proposals)/2:]
 	slices.Sort(proposals)
