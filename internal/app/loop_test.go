@@ -52,7 +52,8 @@ func TestAConformingECUNeverFails(t *testing.T) {
 			text := test.bench + "sim: {faults: [none]}"
 			rig, space := apptest.Open(t, text), apptest.MustCompile(t, text).Config.Search.Space
 			// Off the grid of whole seconds, the ECU's sampler meets the crash in every phase, as on a real bus.
-			rig.Rig.Grid = time.Millisecond
+			// With a salt, each trial also starts as soon as it can.
+			rig.Rig.Grid, rig.Rig.Salt = time.Millisecond, 1
 			random, reasons := rand.New(rand.NewPCG(1, 2)), map[trial.Reason]int{}
 			for range test.trials {
 				point := awkwardPoint(random, space)

@@ -55,10 +55,10 @@ func (o *Opened) Run(ctx context.Context, request trial.Request) (trial.Result, 
 		if err != nil || result.Reason != trial.ReasonLookAlike || !o.Rig.Bench.VirtualTime() {
 			break
 		}
-		spent := result.Phases.Total()
-		request.Variation += otherDrive
+		spent, drive := result.Phases.Total(), result.Drive
+		request.Variation, request.Follows = request.Variation+otherDrive, 0
 		result, err = o.Tester.Run(ctx, request)
-		result.Phases.Prepare += spent
+		result.Phases.Prepare, result.Drive = result.Phases.Prepare+spent, drive
 	}
 	return result, err
 }
@@ -135,7 +135,7 @@ func (b *Setup) newTester(use Use, transport rig.Transport, bench trial.Target) 
 	options := rig.Options{
 		Transport: transport, Stimulus: b.Stimulus, Layout: b.Judge.Layout, LogDIDs: logDIDs, Watched: b.Scenario.Watched,
 		ECU: c.ECU, Diagnostics: c.Diagnostics, Steps: c.Steps, Readout: c.Readout,
-		Bench: bench, SimulatedMarker: sim.Marker, Grid: time.Millisecond, Salt: rand.Uint64(),
+		Bench: bench, SimulatedMarker: sim.Marker, Grid: time.Millisecond, Salt: rand.Uint32N(1 << 31),
 		ReadOnly: use.ReadOnly, Log: use.Log,
 		KeyIDs: canlog.KeyIDs{
 			UDS:                []can.ID{c.Diagnostics.RequestCANID(), c.Diagnostics.FunctionalCANID()},

@@ -84,6 +84,9 @@ func (c *Controller) restore(ctx context.Context, live *liveCampaign, campaign s
 			l.noteAttempt(stored)
 		}
 	}
+	if l.terms.Follows, err = l.driveToFollow(); err != nil {
+		return nil, err
+	}
 	if err := c.store.SetDurable(!campaign.Bench.VirtualTime()); err != nil {
 		return nil, err
 	}
@@ -91,6 +94,23 @@ func (c *Controller) restore(ctx context.Context, live *liveCampaign, campaign s
 	l.incidentOpen = true
 	l.countedUntil = time.Now()
 	return l, nil
+}
+
+// driveToFollow finds the drive of the last point that was played.
+func (l *loop) driveToFollow() (uint64, error) {
+	const page = 16
+	for filter := (store.Filter{Campaign: l.id, NewestFirst: true, Limit: page}); ; {
+		trials, err := l.store.Trials(filter)
+		if err != nil || len(trials) == 0 {
+			return 0, err
+		}
+		for _, stored := range trials {
+			if stored.Kind != store.KindControl {
+				return trial.ToFollow(stored.Variation, stored.Verdict), nil
+			}
+			filter.Before = stored.ID
+		}
+	}
 }
 
 func (l *loop) noteReruns(outcomes []store.Outcome) {

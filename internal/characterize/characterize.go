@@ -44,6 +44,8 @@ type study struct {
 	// storeKnown is set once a full store has been seen to overwrite or to drop.
 	storeKnown bool
 	purpose    string
+	// lastDrive is the variation of the latest crash alone.
+	lastDrive uint64
 }
 
 // Run returns the model, which the Tester has adopted. Its error is a *trial.Fault, or that of the context.
@@ -63,6 +65,7 @@ func Run(ctx context.Context, options Options) (*edr.Model, error) {
 		{"the bench file's values", func(context.Context) error { return s.Given.apply(&s.model.Detector) }},
 		{"a trivial event that wakes the ECU", s.proveTrivial},
 		{"the crash alone", s.findDefects},
+		{"a crash soon after another", s.findReadiness},
 	} {
 		s.purpose = stage.purpose
 		if err := stage.run(ctx); err != nil {

@@ -54,6 +54,7 @@ func TestALawfulECUIsLearntAndNeverFails(t *testing.T) {
 			r, model := learn(t, benchFile)
 			t.Logf("%d probes", model.Probes)
 			right := model.Kind == truth.Algorithm && model.Slots == 3 && model.Overwrites && model.Defects == nil
+			right = right && model.ReadyAgain != model.RecordsTrivial
 			if right && model.Kind == edr.WakeUp {
 				right = model.Level.Overlaps(edr.Exactly(truth.WakeLevel/truth.Gain)) && model.Hold.Overlaps(edr.Exactly(float64(edr.Millis(truth.ResetTime))))
 			}

@@ -111,18 +111,7 @@ func (s *study) tryTrivial(ctx context.Context) (why string, _ error) {
 func (s *study) findDefects(ctx context.Context) error {
 	var suspects []string
 	for passes := 0; passes < 2; {
-		if err := s.count(); err != nil {
-			return err
-		}
-		request := trial.Request{Control: true, Variation: uint64(s.model.Probes)}
-		script, err := s.Tester.Scenario.Script(request)
-		if err != nil {
-			return refusal("%v", err)
-		}
-		if s.strength > leastStrength {
-			script.Pulses[0].DeltaV = s.strength
-		}
-		result, err := s.Tester.RunScript(ctx, request, script, nil)
+		result, err := s.playCrashAlone(ctx, 0)
 		switch {
 		case err != nil:
 			return err

@@ -49,19 +49,19 @@ type state struct {
 // Follow runs the detector over accelerations in g, one for each ms from first on. Either axis may be nil.
 // Each pulse may have ended up to uncertainty ms earlier or later.
 func (d Detector) Follow(first int, g trial.Axes[[]float64], uncertainty int) *Activity {
-	return &Activity{
-		Detector: d, first: first + 1,
-		keen: d.run(d.measure(g, uncertainty, math.Max), d.Level.Low, d.Gather.Low, d.Hold.High),
-		dull: d.run(d.measure(g, -uncertainty, math.Min), d.Level.High, d.Gather.High, d.Hold.Low),
-	}
+	a, measures := &Activity{Detector: d, first: first + 1}, make([]measure, max(len(g[trial.X]), len(g[trial.Y])))
+	d.measure(measures, g, uncertainty, math.Max)
+	a.keen = d.run(measures, d.Level.Low, d.Gather.Low, d.Hold.High)
+	d.measure(measures, g, -uncertainty, math.Min)
+	a.dull = d.run(measures, d.Level.High, d.Gather.High, d.Hold.Low)
+	return a
 }
 
 // measure is what the algorithm compares with its level: to start on either axis, and to stay awake.
 type measure struct{ x, y, stay float64 }
 
-// measure takes the extreme over the range of filters.
-func (d Detector) measure(g trial.Axes[[]float64], moveBy int, extreme func(a, b float64) float64) []measure {
-	measures := make([]measure, max(len(g[trial.X]), len(g[trial.Y])))
+// measure fills in the extreme over the range of filters, for each ms.
+func (d Detector) measure(measures []measure, g trial.Axes[[]float64], moveBy int, extreme func(a, b float64) float64) {
 	moved := moveEnds(g, moveBy)
 	for pass, lag := range slices.Compact([]float64{d.Lag.Low, d.Lag.High}) {
 		alongX, alongY := Integrate(0, lowPass(moved[trial.X], lag)), Integrate(0, lowPass(moved[trial.Y], lag))
@@ -81,7 +81,6 @@ func (d Detector) measure(g trial.Axes[[]float64], moveBy int, extreme func(a, b
 			measures[i] = m
 		}
 	}
-	return measures
 }
 
 func (d Detector) run(measures []measure, level, gather, hold float64) []state {

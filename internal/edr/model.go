@@ -45,6 +45,8 @@ type Model struct {
 	// Overwrites is false if a full store drops a new event. RecordsTrivial is set if every wake-up gets a record.
 	Overwrites     bool `json:"overwrites"`
 	RecordsTrivial bool `json:"records_trivial_events"`
+	// ReadyAgain is set if the ECU records a crash rightly just after the multi-event time of the one before.
+	ReadyAgain bool `json:"ready_again"`
 	// Trivial is the waveform that was shown to keep the ECU awake.
 	Trivial Trivial `json:"trivial_event"`
 	// Defects are the checks that the crash alone fails. They are findings, and later trials leave them out.

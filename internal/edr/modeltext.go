@@ -60,6 +60,7 @@ func (m *Model) Facts() []Fact {
 		{"end of an event", "after " + m.Hold.Text("ms") + " below that level"},
 		{"input filter", filter}, {"delay of the filter", m.Lag.Text("ms")}, {"offset removal", offset},
 		{"write time", m.WriteTime.Text("ms") + " after the pulse"}, {"slots", store}, {"trivial event", trivial},
+		{"lead-in", map[bool]string{true: "may overlap the trial before", false: "whole in every trial"}[m.ReadyAgain]},
 		{"probes", fmt.Sprintf("%d, of which the model does not explain %d", m.Probes, m.Unexplained)},
 	}
 	for _, defect := range m.Defects {

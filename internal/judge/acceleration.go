@@ -27,12 +27,13 @@ func (c *crashCase) checkAcceleration(axis trial.Axis) []trial.Check {
 		return 0
 	}
 	check := trial.Check{Name: field.Name, Unit: "g", Reason: trial.ReasonAcceleration}
+	// A flat delta-V series does not tell which of the possible time zeros the ECU took.
+	from, to := c.event.zero, c.event.zero
+	if c.size(axis) < leastLateral {
+		from, to = c.event.zeros.Start, c.event.zeros.End
+	}
 	for i, t := range s.Times {
-		// A flat delta-V series does not tell which of the possible time zeros the ECU took.
-		from, to, near := c.event.zero, c.event.zero, c.slack()+3*c.blur(t)
-		if c.size(axis) < leastLateral {
-			from, to = c.event.zeros.Start, c.event.zeros.End
-		}
+		near := c.slack() + 3*c.blur(t)
 		sent := edr.Exactly(at(c.event.zero + t))
 		for k := from + t - near; k <= to+t+near; k++ {
 			sent = sent.Join(edr.Exactly(at(k)))

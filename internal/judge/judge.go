@@ -28,7 +28,7 @@ type Judge struct {
 // Decide judges every crash in the Recording against its own record.
 func (j *Judge) Decide(recording *trial.Recording) trial.Result {
 	result := trial.Result{
-		Stimulated: recording.Stimulated, Phases: recording.Phases, SendError: recording.SendError,
+		Stimulated: recording.Stimulated, Drive: recording.Drive, Phases: recording.Phases, SendError: recording.SendError,
 		Evidence: trial.Evidence{Recording: recording, Stimulus: recording.Acceleration[trial.X].TimedValues()},
 	}
 	if len(recording.Snapshots) > 0 {

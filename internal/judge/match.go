@@ -88,6 +88,7 @@ func (s *scene) match(crashes []crash) []*crashCase {
 			if c.record == nil && 0 < before && before < after && s.mayHideTwin(crashes[i], &snapshots[before-1], &snapshots[after-1], len(fresh)) {
 				c.findings[0].doubt = &trial.Fault{Reason: trial.ReasonLookAlike, Detail: "the record cannot be told from one that the ECU held already"}
 			}
+			c.doubtInherited()
 			c.doubtFailure(snapshots[before:after], group[size-1].event, size-i)
 		}
 		cases, crashes = append(cases, group...), crashes[size:]

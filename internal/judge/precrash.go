@@ -2,6 +2,7 @@ package judge
 
 import (
 	"math"
+	"slices"
 
 	"edrbench/internal/edr"
 	"edrbench/internal/trial"
@@ -19,6 +20,30 @@ func (c *crashCase) checkPreCrash() []trial.Check {
 	return checks
 }
 
+// earliestSample is the first moment at which the ECU may have taken the sample of a time.
+func (c *crashCase) earliestSample(t int) int {
+	return c.event.zeros.Start + t - edr.Millis(c.Rules.PreCrash.Early) - c.slack()
+}
+
+// doubtInherited keeps a failure from standing only on samples from the time of the trial before. An ECU
+// may stop its pre-crash buffer while it writes a record or is read, which says nothing about this trial's point.
+func (c *crashCase) doubtInherited() {
+	own := func(sample trial.Sample) bool {
+		return !sample.Passed && c.earliestSample(int(sample.Time)) >= c.recording.Played.Start
+	}
+	for i, f := range c.findings {
+		failed := f.failedCheck()
+		if !c.recording.RanOn || failed == nil || failed.Reason != trial.ReasonPreCrash {
+			continue
+		}
+		if !slices.ContainsFunc(f.checks, func(check trial.Check) bool { return slices.ContainsFunc(check.Samples, own) }) {
+			c.findings[i].doubt = &trial.Fault{
+				Reason: trial.ReasonShortLeadIn, Detail: "only samples from the time of the trial before are wrong: " + failed.Detail,
+			}
+		}
+	}
+}
+
 // checkElement passes a sample that matches any value sent within its window of time.
 func (c *crashCase) checkElement(element edr.Element, signal *trial.Signal) trial.Check {
 	field, rules := element.Field, c.Rules.PreCrash
@@ -26,8 +51,8 @@ func (c *crashCase) checkElement(element edr.Element, signal *trial.Signal) tria
 	for i := range field.Count {
 		nominal := c.event.zero + field.Time(i)
 		// A flat series does not tell which of the possible time zeros the ECU took.
-		earliest, latest := c.event.zeros.Start+field.Time(i), c.event.zeros.End-1+field.Time(i)
-		first := signal.IndexAt(float64(earliest - edr.Millis(rules.Early) - signal.Cycle - c.slack()))
+		earliest, latest := c.earliestSample(field.Time(i)), c.event.zeros.End-1+field.Time(i)
+		first := signal.IndexAt(float64(earliest - signal.Cycle))
 		// A record cannot hold a value that was sent after it had been read.
 		last := signal.IndexAt(float64(min(latest+edr.Millis(rules.Late)+c.slack(), c.readAt)))
 		sample := trial.Sample{

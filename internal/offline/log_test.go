@@ -47,10 +47,14 @@ func play(t testing.TB, bench string, points ...trial.Point) (trials []played) {
 func logOf(t testing.TB, trials []played) string {
 	t.Helper()
 	var log strings.Builder
+	written := time.Duration(-1)
 	for _, p := range trials {
-		if err := canlog.WriteLog(&log, "can0", time.Unix(1700000000, 0), p.events); err != nil {
+		// A trial's lead-in may be the end of the trial before, which a log has only once.
+		events := slices.DeleteFunc(slices.Clone(p.events), func(e can.Event) bool { return e.Played && e.At <= written })
+		if err := canlog.WriteLog(&log, "can0", time.Unix(1700000000, 0), events); err != nil {
 			t.Fatal(err)
 		}
+		written = events[len(events)-1].At
 	}
 	return log.String()
 }

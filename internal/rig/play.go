@@ -15,24 +15,15 @@ import (
 // play sends a script. With readFirst it takes a snapshot before the script's first change.
 func (p *performance) play(ctx context.Context, script trial.Script, readFirst bool) error {
 	tap, phases := p.tap, &p.recording.Phases
-	plan, err := p.layOut(script, p.Grid)
-	if err != nil {
-		return err
-	}
-	if p.recorder == nil {
-		tap.events = tap.events[:0]
-	}
-	armed := false
-	if readFirst {
-		// The reading shares the lead-in if it has lately taken less than half that time.
-		if p.watcher == nil && p.readingTime > 0 && 2*p.readingTime < plan.Onset-plan.Begin {
-			armed, err = p.readDuringLeadIn(ctx, plan)
-		} else {
-			err = p.readBeforeScript(ctx)
-		}
-		if err == nil && !armed {
-			plan, err = p.layOut(script, p.Grid)
-		}
+	var (
+		plan  *stimulus.Plan
+		armed bool
+		err   error
+	)
+	if readFirst && stimulus.Plain(script) && p.follows() {
+		plan, err = p.layOutFollowing(ctx, script)
+	} else {
+		plan, armed, err = p.layOutAfresh(ctx, script, readFirst)
 	}
 	if err == nil && p.watcher != nil {
 		plan, err = p.layOutWatched(ctx, script)
@@ -46,6 +37,26 @@ func (p *performance) play(ctx context.Context, script trial.Script, readFirst b
 	}
 	p.lap(tap, &phases.Play)
 	return err
+}
+
+// layOutAfresh gives a script a lead-in of its own. A plan that is armed has begun already.
+func (p *performance) layOutAfresh(ctx context.Context, script trial.Script, readFirst bool) (plan *stimulus.Plan, armed bool, err error) {
+	if p.recorder == nil {
+		p.tap.events, p.tap.trail = p.tap.events[:0], nil
+	}
+	if plan, err = p.layOut(script, p.Grid); err != nil || !readFirst {
+		return plan, false, err
+	}
+	// The reading shares the lead-in if it has lately taken less than half that time.
+	if p.watcher == nil && p.readingTime > 0 && 2*p.readingTime < plan.Onset-plan.Begin {
+		armed, err = p.readDuringLeadIn(ctx, plan)
+	} else {
+		err = p.readBeforeScript(ctx)
+	}
+	if err == nil && !armed {
+		plan, err = p.layOut(script, p.Grid)
+	}
+	return plan, armed, err
 }
 
 // playPlan plays a plan to its end, and checks what was on the wire.
@@ -62,6 +73,8 @@ func (p *performance) playPlan(ctx context.Context, plan *stimulus.Plan, armed b
 		return err
 	case outside:
 		return p.playOutside(ctx, plan)
+	case p.recording.RanOn && p.tap.Now() > plan.Onset:
+		return &trial.Fault{Reason: trial.ReasonLateFrames, Detail: "this machine was held up until the stimulus had to start"}
 	}
 	if err := p.waitOut(ctx, plan); err != nil {
 		return err
@@ -108,7 +121,11 @@ func (p *performance) readDuringLeadIn(ctx context.Context, plan *stimulus.Plan)
 func (p *performance) layOut(script trial.Script, grid time.Duration) (*stimulus.Plan, error) {
 	// Each further script of a Procedure gets a drive of its own, far from those of the next Procedures.
 	const stride = 51
-	plan, err := p.Stimulus.Plan(script, p.procedure.Variation+p.Salt+p.plays*stride, p.tap.Now(), grid)
+	return p.layOutDrive(script, p.procedure.Variation+uint64(p.Salt)+p.plays*stride, grid)
+}
+
+func (p *performance) layOutDrive(script trial.Script, variation uint64, grid time.Duration) (*stimulus.Plan, error) {
+	plan, err := p.Stimulus.Plan(script, variation, p.tap.Now(), grid)
 	if err != nil {
 		return nil, &trial.Fault{Reason: trial.ReasonStimulusLevel, Detail: "the stimulus cannot be sent: " + err.Error()}
 	}

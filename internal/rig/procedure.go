@@ -26,6 +26,7 @@ func (r *Rig) RunWatched(ctx context.Context, procedure trial.Procedure, until U
 	p := &performance{Rig: r, procedure: procedure, until: until, watcher: watcher, recording: &trial.Recording{ECU: r.identity}}
 	r.traced = nil
 	err := p.perform(ctx)
+	p.leaveTrail(err)
 	if err != nil {
 		if err := r.restorePower(ctx); err != nil {
 			r.Log.Error("the ECU may have been left without power", zap.Error(err))
@@ -56,8 +57,8 @@ type performance struct {
 	willPlay bool
 	// overran says that the outside rig's program outlasted the last script, and that nothing was read since.
 	overran bool
-	// lapped is the time up to which the phases have been counted.
-	lapped time.Duration
+	// The phases have been counted from began up to lapped.
+	began, lapped time.Duration
 }
 
 // errCalledOff ends a Procedure at the caller's wish.
@@ -75,7 +76,8 @@ func (p *performance) perform(ctx context.Context) error {
 	} else if err := p.ready(ctx); err != nil {
 		return err
 	}
-	p.lapped = p.tap.Now()
+	p.began = p.tap.Now()
+	p.lapped = p.began
 	var err error
 	if p.willPlay {
 		err = p.prepare(ctx)

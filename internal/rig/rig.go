@@ -51,10 +51,10 @@ type Options struct {
 	// Bench is completed by Identify. An ECU whose identification holds SimulatedMarker is a simulated one.
 	Bench           trial.Target
 	SimulatedMarker string
-	// Every crash starts at a multiple of Grid on the bus's clock.
+	// A drive starts with a crash at a multiple of Grid on the bus's clock.
 	Grid time.Duration
-	// Salt is added to each variation, so that records from an earlier process do not look like ours.
-	Salt uint64
+	// Salt is added to each variation, so that records from an earlier process do not look like ours. It is below 1<<31.
+	Salt uint32
 	// ReadOnly sends nothing but diagnostics. Such a rig cannot run trials.
 	ReadOnly bool
 	// KeyIDs says where keys may be sent, which no trace may hold.

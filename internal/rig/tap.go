@@ -40,6 +40,8 @@ type tap struct {
 	recording bool
 	events    []can.Event
 	scratch   can.Event
+	// trail is nil unless the next trial may use the frames as its lead-in. They are then kept between trials too.
+	trail *trail
 }
 
 func (t *tap) Now() time.Duration          { return t.Stimulus.Now() }
@@ -91,7 +93,7 @@ func (t *tap) keep(bus can.Bus, event *can.Event) error {
 			return &ForeignSenderError{ID: id}
 		}
 	}
-	if !t.recording {
+	if !t.recording && (t.trail == nil || len(t.events) >= maxEvents/2) {
 		return nil
 	}
 	if len(t.events) >= maxEvents {

@@ -35,6 +35,8 @@ type Assignment struct {
 	// Variations are derived from FirstVariation, the id of the job and the count of earlier control trials.
 	FirstVariation     uint64
 	FirstJob, Controls int
+	// Follows is that of the first job's Request, so that a resume goes on with the same drive.
+	Follows uint64
 	// These have the meaning of the campaign's settings of the same names.
 	Reruns, ControlEvery, Retries int
 	GiveUpAfter, MaxBackoff       time.Duration

@@ -7,6 +7,8 @@ type Procedure struct {
 	Actions []Action `json:"actions"`
 	// Variation selects the drive before each crash. Procedures close together must use different values.
 	Variation uint64 `json:"variation"`
+	// Follows is that of a Request.
+	Follows uint64 `json:"follows,omitempty"`
 }
 
 // ActionKind says what an Action does.

@@ -15,6 +15,10 @@ type Recording struct {
 	Point *Point `json:"point,omitempty"`
 	// Played runs from the first lead-in until the data of the last record have been sent.
 	Played Span `json:"played"`
+	// RanOn is set if the lead-in had begun before Played, during the trial before. Signals covers that time too.
+	RanOn bool `json:"ran_on,omitempty"`
+	// Drive, unless 0, is the variation that was played in place of the Procedure's.
+	Drive uint64 `json:"drive,omitempty"`
 	// Uncertainty is how far the ECU may have seen a change of acceleration from its time here.
 	Uncertainty int `json:"uncertainty_ms"`
 	// Acceleration is in g. An axis that the bench does not drive has no values.

@@ -12,6 +12,17 @@ type Request struct {
 	Control bool
 	// Variation selects the pre-crash drive. Trials close together must use different values.
 	Variation uint64
+	// Follows, unless 0, is the variation of an earlier trial. The rig may then let that drive run on in place of
+	// this one, which saves most of the lead-in.
+	Follows uint64
+}
+
+// ToFollow is the Follows of the request after a trial. After an undecided one it asks for the long lead-in.
+func ToFollow(variation uint64, verdict Verdict) uint64 {
+	if !verdict.Decisive() {
+		return 0
+	}
+	return variation
 }
 
 // Result is what the rig found in one trial.
@@ -29,6 +40,8 @@ type Result struct {
 	SendError Spread    `json:"send_error"`
 	Evidence  Evidence  `json:"evidence"`
 	Feedback  *Feedback `json:"feedback,omitempty"`
+	// Drive, unless 0, is the variation that was played in place of the request's.
+	Drive uint64 `json:"-"`
 	// Trace writes the trial's frames as a candump log. It is nil for a pass, unless the rig was
 	// asked to keep every trace.
 	Trace func(io.Writer) error `json:"-"`

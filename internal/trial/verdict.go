@@ -66,6 +66,8 @@ const (
 	ReasonNoWitness Reason = "no_witness"
 	// ReasonLogGap marks a failure that frames missing from a log may explain.
 	ReasonLogGap Reason = "log_gap"
+	// ReasonShortLeadIn marks pre-crash data that are wrong only where the ECU may have been busy with the trial before.
+	ReasonShortLeadIn Reason = "short_lead_in"
 )
 
 // Reasons for Error.
@@ -104,7 +106,7 @@ func (v Verdict) Reasons() []Reason {
 			ReasonAcceleration, ReasonCounters, ReasonMultiEvent, ReasonOverwrite, ReasonPowerLoss, ReasonLocking, ReasonFormat,
 		}
 	case Inconclusive:
-		return []Reason{ReasonLateFrames, ReasonStimulusLevel, ReasonNotRead, ReasonLookAlike, ReasonNoWitness, ReasonLogGap}
+		return []Reason{ReasonLateFrames, ReasonStimulusLevel, ReasonNotRead, ReasonLookAlike, ReasonShortLeadIn, ReasonNoWitness, ReasonLogGap}
 	case Error:
 		return []Reason{
 			ReasonBusOff, ReasonErrorPassive, ReasonNoAck, ReasonQueueFull, ReasonLinkDown, ReasonOverflow,

@@ -67,7 +67,7 @@ func (*Tester) Failed(err error) trial.Result {
 func (t *Tester) RunScript(ctx context.Context, request trial.Request, script trial.Script, watcher rig.Watcher) (trial.Result, error) {
 	procedure := trial.Procedure{
 		Actions:   []trial.Action{trial.Read(), trial.Play(script), trial.Poll(t.Patience(request.Control))},
-		Variation: request.Variation,
+		Variation: request.Variation, Follows: request.Follows,
 	}
 	var point *trial.Point
 	if !request.Control {

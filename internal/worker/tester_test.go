@@ -92,7 +92,7 @@ func TestAFaultOfTheBusIsNeverAVerdictOnTheECU(t *testing.T) {
 		can.FaultClockStep: trial.ReasonClockStep, can.FaultNotice: trial.ReasonNoRecord,
 	} {
 		// In the trivial event, in the crash, and in the wait for the record.
-		for _, delay := range []time.Duration{4 * time.Second, 6260 * time.Millisecond, 6700 * time.Millisecond} {
+		for _, delay := range []time.Duration{3 * time.Second, 4960 * time.Millisecond, 5400 * time.Millisecond} {
 			w.after(delay, func() { w.port.Inject(&can.Fault{Kind: kind}) })
 			if result := r.Expect(failing, reason); result.Verdict.Decisive() != (kind == can.FaultNotice) {
 				t.Errorf("%s after %v: %s", kind, delay, result.Verdict)

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -120,7 +121,15 @@ func (s *session) playPoint(ctx context.Context, point trial.Point, why purpose,
 func (s *session) play(ctx context.Context, point trial.Point, why purpose, attempt int) (*trial.Run, error) {
 	s.campaign.Beat()
 	request := trial.Request{Point: point, Control: why == forControl || why == forOpening, Variation: s.variation(why, attempt)}
+	// A control trial has the long lead-in and leaves the points' drive alone, since a resume moves the control trials.
+	if !request.Control {
+		request.Follows = s.follows
+	}
 	result, err := s.Run(context.WithValue(ctx, beatKey{}, s.campaign.Beat), request)
+	request.Variation = cmp.Or(result.Drive, request.Variation)
+	if !request.Control {
+		s.follows = trial.ToFollow(request.Variation, result.Verdict)
+	}
 	if err == nil {
 		// A result that comes while the rig is being shut down cannot be trusted.
 		err = ctx.Err()

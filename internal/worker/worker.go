@@ -42,6 +42,8 @@ type session struct {
 	job, controls int
 	// turn selects the drives of that job.
 	turn int
+	// follows is the variation of the last point that was played, or 0 if that trial was undecided.
+	follows uint64
 	// sinceControl counts the trials after the last passing control trial.
 	sinceControl int
 	// opening lasts until the first control trial passes.
@@ -54,7 +56,7 @@ type session struct {
 // Work pulls jobs and delivers their results until the campaign ends. Its error is a *RigError,
 // ErrOtherSettings, ctx.Err() or one from the campaign.
 func (w Worker) Work(ctx context.Context, terms trial.Assignment, campaign trial.Dispatcher) error {
-	s := &session{Worker: w, terms: terms, campaign: campaign, name: rand.Text(), job: terms.FirstJob, turn: terms.FirstJob, opening: true}
+	s := &session{Worker: w, terms: terms, campaign: campaign, name: rand.Text(), job: terms.FirstJob, turn: terms.FirstJob, follows: terms.Follows, opening: true}
 	err := s.pullJobs(ctx)
 	if len(s.held) > 0 && errors.Is(context.Cause(ctx), trial.ErrStopped) {
 		// A stopped campaign never runs these points again, so they stay on record as unconfirmed.

@@ -2,6 +2,7 @@
 package apptest
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"testing"
@@ -43,9 +44,9 @@ func MustCompile(t testing.TB, benchFile string, files ...string) *app.Setup {
 // Rig is an in-process rig that gives each trial a variation of its own.
 type Rig struct {
 	*app.Opened
-	Data      string
-	t         testing.TB
-	variation uint64
+	Data               string
+	t                  testing.TB
+	variation, follows uint64
 }
 
 // Open puts a bench on the in-process bus until the test ends.
@@ -67,15 +68,19 @@ func OpenIn(t testing.TB, data, benchFile string, files ...string) *Rig {
 	return &Rig{Opened: opened, Data: data, t: t}
 }
 
-// Play runs one trial.
+// Play runs one trial. As in a campaign, a point lets the drive run on.
 func (r *Rig) Play(request trial.Request) trial.Result {
 	r.t.Helper()
 	r.variation++
 	request.Variation = r.variation
+	if !request.Control {
+		request.Follows = r.follows
+	}
 	result, err := r.Run(r.t.Context(), request)
 	if err != nil {
 		r.t.Fatal(err)
 	}
+	r.follows = trial.ToFollow(cmp.Or(result.Drive, request.Variation), result.Verdict)
 	return result
 }
 

@@ -33,6 +33,8 @@ type Plan struct {
 	pulses    []trial.Span
 	overrides []override
 	variation uint64
+	// since is where the record's data start. It lies before Begin if the drive has run on from the last plan.
+	since time.Duration
 	// samples holds the acceleration in g from the millisecond first on, and raws the same encoded.
 	first   int
 	samples trial.Axes[[]float64]
@@ -70,7 +72,10 @@ func (s *Stimulus) Plan(script trial.Script, variation uint64, now, grid time.Du
 
 	// The bus already holds the next frame, which the plan can no longer change.
 	p.Begin = now + s.shortestCycle() + armingTime
-	p.Origin = (p.Begin + s.leadIn(script, timed.Start) + grid - 1) / grid * grid
+	p.since = p.Begin
+	// A drive that has run on keeps its place on the grid, so that a replay meets the ECU's tasks in the same phase.
+	offset := ranOn(variation) % grid
+	p.Origin = (p.Begin+s.leadIn(script, timed.Start)-offset+grid-1)/grid*grid + offset
 	p.Onset = p.Origin + time.Duration(timed.Start)*ms - s.MaxLateness
 	if request := s.Wiring.Request; request != nil {
 		p.Onset = min(p.Onset, p.Origin-request.Delay-s.MaxLateness)
@@ -108,8 +113,26 @@ func (p *Plan) checkLocking() error {
 
 // leadIn is the time before the origin that fills the pre-crash buffer. The script's first change is at first.
 func (s *Stimulus) leadIn(script trial.Script, first int) time.Duration {
+	lead := max(s.preCrashLead(s.earliestZero(script)), -time.Duration(first)*time.Millisecond) + s.zeroSlack()
+	if s.Wiring.Request != nil {
+		lead = max(lead, s.Wiring.Request.Delay)
+	}
+	return lead
+}
+
+// preCrashLead is the time before the origin from which a record with a time zero may show the drive.
+func (s *Stimulus) preCrashLead(zero int) time.Duration {
+	var cycle time.Duration
+	for _, drive := range s.Wiring.Elements() {
+		cycle = max(cycle, drive.Element.Cycle)
+	}
+	return s.rules.PreCrash.Window + s.rules.PreCrash.Early + cycle - time.Duration(zero)*time.Millisecond
+}
+
+// zeroSlack is how long before an event's start its time zero may lie.
+func (s *Stimulus) zeroSlack() time.Duration {
 	const ms = time.Millisecond
-	_, window, hold := s.rules.Trigger()
+	_, window, _ := s.rules.Trigger()
 	slack := time.Duration(window)*ms + s.rules.TimeZeroTolerance + 2*s.TimingTolerance + ms
 	if s.rules.Model != nil && s.rules.Model.Kind == edr.WakeUp {
 		// A crash that is too soft for the algorithm has its time zero up to a recording window earlier.
@@ -118,24 +141,21 @@ func (s *Stimulus) leadIn(script trial.Script, first int) time.Duration {
 	if s.Wiring.Outside != nil {
 		slack += 2 * wiring.MostUncertainty
 	}
-	var cycle time.Duration
-	for _, drive := range s.Wiring.Elements() {
-		cycle = max(cycle, drive.Element.Cycle)
-	}
-	// Events that can run into the crash, or into one that does, move time zero and the pre-crash data with it.
+	return slack
+}
+
+// earliestZero is the start of the first event that can run into the crash, or into one that does.
+// Such an event moves time zero, and the pre-crash data with it.
+func (s *Stimulus) earliestZero(script trial.Script) int {
+	_, _, hold := s.rules.Trigger()
 	zero, spans := extent(s.pulseSpans(script)).Start, precursors(script)
 	slices.SortFunc(spans, func(a, b trial.Span) int { return b.End - a.End })
 	for _, span := range spans {
-		if span.End+hold+edr.Millis(slack) >= zero {
+		if span.End+hold+edr.Millis(s.zeroSlack()) >= zero {
 			zero = min(zero, span.Start)
 		}
 	}
-	lead := s.rules.PreCrash.Window + s.rules.PreCrash.Early + cycle - time.Duration(zero)*ms
-	lead = max(lead, -time.Duration(first)*ms) + slack
-	if s.Wiring.Request != nil {
-		lead = max(lead, s.Wiring.Request.Delay)
-	}
-	return lead
+	return zero
 }
 
 func (s *Stimulus) shortestCycle() time.Duration {

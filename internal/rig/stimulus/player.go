@@ -73,7 +73,7 @@ func (p *Player) next(frame *can.Frame) (due time.Duration, silenced bool) {
 		}
 	}
 	due, plan := next.due, p.armed.Load()
-	if plan != nil {
+	if plan != nil && plan != p.latest {
 		p.latest = plan
 	}
 	if request := p.wiring.Request; request != nil && plan != nil && plan != p.ordered && plan.Origin-request.Delay <= due {
@@ -123,10 +123,10 @@ func (p *Plan) holds(span trial.Span, t time.Duration) bool {
 	return span.Holds(p.Millis(t)) && (!p.unplaced || span == trial.Always())
 }
 
-// position is where in its period a drive stands at time t. Each variation moves every drive on by
-// the golden section, so trials close together never look alike. A late rig does not make a drive jump.
+// position is where in its period a drive stands at time t. Each step of the variation moves every drive
+// on by the golden section, so trials close together never look alike. A late rig does not make a drive jump.
 func (p *Plan) position(drive uint64, period, t time.Duration) float64 {
-	phase := float64((p.variation+drive*drive)*goldenStep>>11) / (1 << 53)
-	_, position := math.Modf(phase + 1 + float64((t-p.Origin+p.delay)%period)/float64(period))
+	phase := float64((p.variation%(1<<phaseBits)+drive*drive)*goldenStep>>11) / (1 << 53)
+	_, position := math.Modf(phase + 1 + float64((t-p.Origin+p.delay+ranOn(p.variation))%period)/float64(period))
 	return position
 }

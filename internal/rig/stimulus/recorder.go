@@ -2,6 +2,7 @@ package stimulus
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"edrbench/internal/can"
@@ -14,10 +15,10 @@ import (
 type Recorder struct {
 	recording *trial.Recording
 	// first is the Procedure's first plan, whose origin is the Recording's.
-	first   *Plan
-	sources []source
-	// ids holds each source's id, close together, since every frame is held against all of them.
-	ids []can.ID
+	first *Plan
+	// sources holds the signals of each message that ids lists.
+	sources [][]source
+	ids     []can.ID
 	// decoded counts the events that have been taken in. latency is the median delay of our own frames.
 	decoded int
 	latency time.Duration
@@ -28,19 +29,22 @@ type source struct {
 	wiring.Tap
 	read   func(*can.Frame) float64
 	values *trial.Signal
+	// from is the time of the first frame that counts.
+	from time.Duration
 }
 
 // NewRecorder records the acceleration, the pre-crash elements and the named signals, from a plan's lead-in on.
 func (p *Plan) NewRecorder(recording *trial.Recording, watched []trial.SignalRef) (*Recorder, error) {
 	r, wires := &Recorder{recording: recording, first: p}, p.stimulus.Wiring
 	recording.Uncertainty, recording.Played.Start = edr.Millis(p.stimulus.TimingTolerance), int(p.Millis(p.Begin))
+	var sources []source
 	add := func(s source, signal trial.Signal) {
-		r.sources, recording.Signals = append(r.sources, s), append(recording.Signals, signal)
+		sources, recording.Signals = append(sources, s), append(recording.Signals, signal)
 	}
 	for _, message := range wires.Cyclic {
 		for _, drive := range message.Drives {
 			if drive.Element != nil {
-				add(source{Tap: wiring.Tap{Message: message.Message, Signal: drive.Signal, Sent: message}, read: drive.Recorded}, trial.Signal{
+				add(source{Tap: wiring.Tap{Message: message.Message, Signal: drive.Signal, Sent: message}, read: drive.Recorded, from: p.since}, trial.Signal{
 					Name: message.Name + "." + drive.Signal.Name, Element: drive.Element.Field.Name, Cycle: edr.Millis(drive.Element.Cycle),
 				})
 			}
@@ -48,25 +52,30 @@ func (p *Plan) NewRecorder(recording *trial.Recording, watched []trial.SignalRef
 	}
 	for _, ref := range watched {
 		if tap, err := wires.Settable(ref); err == nil {
-			add(source{Tap: *tap, read: tap.Signal.Decode}, trial.Signal{Name: ref.Name, Cycle: edr.Millis(tap.Sent.Cycle)})
+			add(source{Tap: *tap, read: tap.Signal.Decode, from: p.since}, trial.Signal{Name: ref.Name, Cycle: edr.Millis(tap.Sent.Cycle)})
 		} else if tap, err = wires.Received(ref.Name); err == nil {
 			add(source{Tap: *tap, read: tap.Signal.Decode}, trial.Signal{Name: ref.Name})
 		} else {
 			return nil, err
 		}
 	}
-	for i := range r.sources {
-		r.sources[i].values = &recording.Signals[i]
+	for i := range sources {
+		sources[i].values = &recording.Signals[i]
 	}
 	for axis, a := range wires.Axes {
 		if a != nil {
 			recording.Acceleration[axis] = trial.Signal{Name: a.Message.Name + "." + a.Signal.Name, Cycle: edr.Millis(a.Message.Cycle)}
 			tap := wiring.Tap{Message: a.Message.Message, Signal: a.Signal, Sent: a.Message}
-			r.sources = append(r.sources, source{Tap: tap, read: a.Reader(), values: &recording.Acceleration[axis]})
+			sources = append(sources, source{Tap: tap, read: a.Reader(), values: &recording.Acceleration[axis], from: p.Begin})
 		}
 	}
-	for _, s := range r.sources {
-		r.ids = append(r.ids, s.Message.ID)
+	// The acceleration's frames are the most frequent, so they are looked for first.
+	for _, s := range slices.Backward(sources) {
+		i := slices.Index(r.ids, s.Message.ID)
+		if i < 0 {
+			i, r.ids, r.sources = len(r.ids), append(r.ids, s.Message.ID), append(r.sources, nil)
+		}
+		r.sources[i] = append(r.sources[i], s)
 	}
 	return r, nil
 }
@@ -75,18 +84,26 @@ func (p *Plan) NewRecorder(recording *trial.Recording, watched []trial.SignalRef
 func (r *Recorder) Decode(events []can.Event) {
 	for ; r.decoded < len(events); r.decoded++ {
 		e := &events[r.decoded]
-		for i, id := range r.ids {
-			if id != e.Frame.ID {
-				continue
-			}
-			switch s := &r.sources[i]; {
+		message := slices.Index(r.ids, e.Frame.ID)
+		if message < 0 {
+			continue
+		}
+		for i := range r.sources[message] {
+			switch s := &r.sources[message][i]; {
 			case !s.Message.Carries(&e.Frame, s.Signal):
-			case s.Sent != nil && e.Played && e.Due >= r.first.Begin:
-				s.values.Add(r.first.Millis(e.At-r.latency), s.read(&e.Frame))
+			case s.Sent != nil && e.Played && e.Due >= s.from:
+				s.take(r.first, e.At-r.latency, &e.Frame)
 			case s.Sent == nil && !e.Echo && e.At >= r.first.Begin:
-				s.values.Add(r.first.Millis(e.At), s.read(&e.Frame))
+				s.take(r.first, e.At, &e.Frame)
 			}
 		}
+	}
+}
+
+// take notes a frame's value. Most frames repeat the last one, and need no time worked out.
+func (s *source) take(first *Plan, at time.Duration, frame *can.Frame) {
+	if value, values := s.read(frame), s.values.Values; len(values) == 0 || value != values[len(values)-1] {
+		s.values.Add(first.Millis(at), value)
 	}
 }
 

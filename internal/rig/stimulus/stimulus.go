@@ -22,8 +22,9 @@ type Stimulus struct {
 	// Hardest is the greatest Severity of a plan with one trivial event.
 	Hardest float64
 
-	rules edr.Rules
-	space trial.Space
+	rules    edr.Rules
+	space    trial.Space
+	canRunOn bool
 }
 
 // New proves, before anything is sent, that every point of the space can be encoded and keeps to
@@ -40,6 +41,7 @@ func New(settings Settings, rules edr.Rules, wires *wiring.Wiring, pulse Pulse, 
 	if err := s.checkCrash(); err != nil {
 		return nil, fmt.Errorf("stimulus.crash: %w", err)
 	}
+	s.canRunOn = s.checkRunOn()
 	// From the trigger window on, the level stays the same; from the recording window on, so does its effect.
 	_, window, _ := rules.Trigger()
 	span := space.High() - space.Low()
@@ -145,6 +147,12 @@ func describe(tap *wiring.Tap, err error) (trial.SignalInfo, error) {
 	}
 	return tap.Info(), nil
 }
+
+// Model is the ECU's model that the plans are made for, or nil.
+func (s *Stimulus) Model() *edr.Model { return s.rules.Model }
+
+// SamplingInterval is the profile's time between two pre-crash samples.
+func (s *Stimulus) SamplingInterval() time.Duration { return s.rules.PreCrash.Interval }
 
 // CrashLength is the length of the bench's crash in milliseconds.
 func (s *Stimulus) CrashLength() int { return len(s.Pulse) }

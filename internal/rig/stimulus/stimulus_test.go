@@ -115,7 +115,7 @@ func TestTrialsCloseTogetherNeverLookAlike(t *testing.T) {
 	}
 	// The judge allows 2 km/h and 1.1 s, in which the speed moves by 11 km/h.
 	const allowed = 13
-	for variation := range uint64(12) {
+	for variation := uint64(3); variation < 15; variation++ {
 		for back := uint64(1); back <= 3; back++ {
 			if slices.EqualFunc(speedsBefore(variation), speedsBefore(variation-back), func(a, b float64) bool { return math.Abs(a-b) <= allowed }) {
 				t.Errorf("variation %d could pass for the one %d before it", variation, back)

@@ -30,7 +30,7 @@ func (p *Plan) Timing(events []can.Event) Timing {
 		return Timing{Reason: trial.ReasonFramesLost, Detail: "none of the stimulus frames came back from the bus"}
 	}
 	timing := Timing{Latency: latency, SendError: spread}
-	if timing.Detail = p.missing(events, counted, until); timing.Detail != "" {
+	if timing.Detail = p.missing(events, counted, p.Begin, until); timing.Detail != "" {
 		timing.Reason = trial.ReasonFramesLost
 	} else if timing.Detail = p.late(events, counted, timing); timing.Detail != "" {
 		timing.Reason = trial.ReasonLateFrames
@@ -40,16 +40,20 @@ func (p *Plan) Timing(events []can.Event) Timing {
 
 // SendError is the median delay of the counted echoes and their spread around it, if there are any.
 func SendError(events []can.Event, counted func(*can.Event) bool) (latency time.Duration, spread trial.Spread, echoed bool) {
-	delays := make([]time.Duration, 0, len(events))
+	// In virtual time every frame is punctual, so those are only counted at first.
+	var delays []time.Duration
+	n := 0
 	for i := range events {
 		if e := &events[i]; counted(e) {
-			delays = append(delays, e.At-e.Due)
+			if n++; e.At != e.Due {
+				delays = append(slices.Grow(delays, len(events)-i), e.At-e.Due)
+			}
 		}
 	}
-	n := len(delays)
-	if n == 0 {
-		return 0, spread, false
+	if len(delays) == 0 {
+		return 0, spread, n > 0
 	}
+	delays = append(delays, make([]time.Duration, n-len(delays))...)
 	slices.Sort(delays)
 	latency = delays[n/2]
 	for i := range delays {
@@ -60,11 +64,11 @@ func SendError(events []can.Event, counted func(*can.Event) bool) (latency time.
 }
 
 // missing names the first frame that has no echo.
-func (p *Plan) missing(events []can.Event, counted func(*can.Event) bool, until time.Duration) string {
+func (p *Plan) missing(events []can.Event, counted func(*can.Event) bool, from, until time.Duration) string {
 	cyclic := p.stimulus.Wiring.Cyclic
 	previous, index := make([]time.Duration, len(cyclic)), make(map[can.ID]int, len(cyclic))
 	for i, message := range cyclic {
-		previous[i], index[message.ID] = p.Begin-1, i
+		previous[i], index[message.ID] = from-1, i
 	}
 	gap := func(i int, due time.Duration) string {
 		for owed := previous[i] + cyclic[i].Cycle; owed < due; owed += cyclic[i].Cycle {

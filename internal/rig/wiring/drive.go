@@ -50,6 +50,18 @@ func (d *Drive) Recorded(frame *can.Frame) float64 {
 	return d.Signal.Decode(frame) * d.factor
 }
 
+// Differs reports whether the record of a sweep cannot pass for one that is younger by age, although
+// the time of each sample is open by tolerance.
+func (d *Drive) Differs(age, tolerance time.Duration) bool {
+	if len(d.states) > 0 {
+		return false
+	}
+	shift := min(age%d.Period, d.Period-age%d.Period) - tolerance - d.Element.Cycle
+	change := math.Abs((d.high-d.low)*d.factor) * 2 * float64(shift) / float64(d.Period)
+	// Each of the two records may be off by the accuracy.
+	return change > 2*(d.Element.Absolute+d.Element.Relative*max(math.Abs(d.low), math.Abs(d.high))*math.Abs(d.factor))
+}
+
 // positions are those of each state, or of the two ends of a sweep.
 func (d *Drive) positions() []float64 {
 	if len(d.states) == 0 {
