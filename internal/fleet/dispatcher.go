@@ -203,9 +203,9 @@ func (d *dispatcher) Deliver(ctx context.Context, delivery trial.Delivery) error
 }
 
 func (d *dispatcher) become(activity trial.RigActivity, detail string) {
-	switch before := d.State().Activity; {
-	case activity == before:
-	case activity == trial.RigReady:
+	switch activity {
+	case d.State().Activity:
+	case trial.RigReady:
 		d.Log.Info("a control trial has passed, so the rig takes jobs", zap.Bool("real_time_priority", d.Rig.Health().RealTime))
 	default:
 		d.Log.Warn("the rig takes no jobs until a control trial passes", zap.String("detail", detail))
