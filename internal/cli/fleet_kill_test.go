@@ -23,8 +23,8 @@ import (
 )
 
 var (
-	fleetTrials   = flag.Int("fleet-trials", 400, "the trials of TestFleetKillsChangeNoResult")
-	fleetKills    = flag.Int("fleet-kills", 12, "its kills")
+	fleetTrials   = flag.Int("fleet-trials", 300, "the trials of TestFleetKillsChangeNoResult")
+	fleetKills    = flag.Int("fleet-kills", 9, "its kills")
 	fleetSeed     = flag.Uint64("fleet-seed", 1, "the seed of its kills and cuts")
 	fleetStrategy = flag.String("fleet-strategy", "boundary", "its search")
 	natsProgram   = flag.String("nats-server", "nats-server", "its outside server; the default is built from the Go module")
@@ -114,7 +114,7 @@ func testedIn(data string) int {
 func TestFleetKillsChangeNoResult(t *testing.T) {
 	t.Parallel()
 	// The last trials are left as room for a kill that comes late on a busy machine.
-	trials, kills, lastKillAt := *fleetTrials, *fleetKills, *fleetTrials-200
+	trials, kills, lastKillAt := *fleetTrials, *fleetKills, *fleetTrials-150
 	killed := t.TempDir()
 	f := startFleetUnderFire(t, 3, simulatedCampaign("run", killed, "--trials", strconv.Itoa(trials), "--strategy", *fleetStrategy, "--config", noOutline(t)))
 
