@@ -3,8 +3,6 @@
 package cli
 
 import (
-	"os"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -13,20 +11,10 @@ import (
 	"edrbench/internal/trial"
 )
 
-// BenchmarkKernelPlayShare plays the whole default campaign.
-func BenchmarkKernelPlayShare(b *testing.B) { reportRigTime(b, "--seed 1") }
-
-// BenchmarkKernelTrialTime plays only its start.
-func BenchmarkKernelTrialTime(b *testing.B) {
-	bench := filepath.Join(b.TempDir(), "bench.yaml")
-	noError(b, os.WriteFile(bench, []byte("campaign: {trials: 40, outline_trials: 0}"), 0o666))
-	reportRigTime(b, "--seed 1 --config "+bench)
-}
-
-// reportRigTime sets a campaign's trials, and the time that it plays stimulus, against the life of its process.
-func reportRigTime(b *testing.B, campaign string) {
-	b.Helper()
+// BenchmarkKernelPlayShare sets the time that a campaign plays stimulus against the life of its process.
+func BenchmarkKernelPlayShare(b *testing.B) {
 	bustest.RequireVM(b)
+	const campaign = "--seed 1"
 	launchSim(b, "--interface vcan0")
 	for b.Loop() {
 		data, began := b.TempDir(), time.Now()
