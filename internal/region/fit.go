@@ -11,6 +11,9 @@ import (
 // Draws is the number of shapes that stand for a region's posterior, one to a bit of a Votes.
 const Draws = 64
 
+// LongCampaign is the number of verdicts from which a look at all of them takes a large part of an update's budget.
+const LongCampaign = 20_000
+
 // Votes has bit i set if a fit's shape i holds some position.
 type Votes uint64
 
@@ -91,7 +94,8 @@ func (u *update) weigh(r *Region, earlier *Fit, floor float64) *Fit {
 	const attempts, maxWitnesses = 3, 48
 	for attempt := 1; ; attempt++ {
 		fit := u.estimate(r, earlier, floor)
-		if fit.logEvidence < floor {
+		// In a long campaign the next step takes milliseconds, which a spent budget cannot afford.
+		if fit.logEvidence < floor || u.seen > LongCampaign && u.exhausted() {
 			return fit
 		}
 		// The evidence is a selection, so the shapes may hold passes that were left out of it.

@@ -75,6 +75,10 @@ func (u *update) review(r *Region) {
 		return
 	}
 	u.focus(r)
+	if u.seen > LongCampaign && u.exhausted() {
+		r.unreviewed = true
+		return
+	}
 	if r.Passes > 0.5 && u.trim(r) || r.Passes > 2.5 && u.rng.Float64() < 0.5 && u.shatter(r) {
 		return
 	}

@@ -72,17 +72,25 @@ func (s *planar) Tell(cycle search.Cycle) {
 	s.credit += creditPerTrial * len(cycle.Outcomes)
 	if s.credit > 0 {
 		// A cycle far larger than a batch is an archive being loaded, and may take longer.
-		budget := max(updateBudget, min(s.credit/2, 20*creditPerTrial*len(cycle.Outcomes)))
+		budget := max(s.budget(), min(s.credit/2, 20*creditPerTrial*len(cycle.Outcomes)))
 		var work int
 		s.regions, work = s.regions.Update(s.plane, s.seed, budget)
 		s.credit, s.cache.current = s.credit-work, s.regions
 	}
 }
 
+// budget is the work that one update may take. In a long campaign its last fit overruns it by far, so it is less.
+func (s *planar) budget() int {
+	if s.history.Decided() > region.LongCampaign {
+		return updateBudget / 2
+	}
+	return updateBudget
+}
+
 // current is the map of everything told so far.
 func (s *planar) current() *region.Map {
 	if s.cache.current == nil {
-		s.cache.current, _ = s.regions.Update(s.plane, s.seed, updateBudget)
+		s.cache.current, _ = s.regions.Update(s.plane, s.seed, s.budget())
 	}
 	return s.cache.current
 }
