@@ -148,7 +148,7 @@ func (f *fleetLoop) plan() (step func(context.Context) error) {
 			return f.finish
 		}
 	case !f.stuckSince.IsZero() && f.terms.GivesUp(f.stuckSince):
-		err := fmt.Errorf("%w for %v (give_up_after): %s\nThe same command resumes the campaign.",
+		err := fmt.Errorf("%w for %v (give_up_after): %s; the same command resumes the campaign",
 			ErrNoRig, f.terms.GiveUpAfter, live.problem.Detail)
 		return func(context.Context) error { return err }
 	case !live.Started():

@@ -22,12 +22,12 @@ func fleetOf(t *testing.T, strategy string, trials int) *fakeFleet {
 	return b.newFleet()
 }
 
-func (f *fakeFleet) joinRigs(count int) (rigs []*fakeRig) {
+func (f *fakeFleet) joinRigs(count int) {
+	var rigs []*fakeRig
 	for range count {
 		rigs = append(rigs, newRig())
 	}
 	f.joinAll(rigs...)
-	return rigs
 }
 
 // joinAll names the rigs a, b and so on. None plays a point until all are ready.

@@ -15,7 +15,9 @@ func TestFindingsNameTheirRigs(t *testing.T) {
 	defer st.Close()
 	plan := store.Plan{Mode: store.ModeRig, Search: search.DefaultSettings()}
 	id := must(st.Create(plan, false)).ID
-	bench := func(name string) trial.Target { return trial.Target{Bus: trial.BusSocketCAN, Interface: name, ECU: "ECU on " + name} }
+	bench := func(name string) trial.Target {
+		return trial.Target{Bus: trial.BusSocketCAN, Interface: name, ECU: "ECU on " + name}
+	}
 	must(0, st.Bind(id, bench("can0")))
 	must(0, st.SaveRig(id, store.Rig{Name: "a", Bench: bench("can0")}))
 	must(0, st.SaveRig(id, store.Rig{Name: "b", Bench: bench("can1"), Model: &edr.Model{Defects: []edr.Defect{
