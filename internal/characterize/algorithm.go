@@ -126,15 +126,29 @@ func (s *study) parted(lead []float64, gap int) probe {
 	return newProbe(lead, gap, max(5, 1.2*least), s.strength)
 }
 
+// gentlestBurst surely wakes the ECU, or is nil. It adds to the marker's delta-V, and the sum must not fire a
+// restraint, so a dull ECU gets a shorter one.
+func gentlestBurst(detector edr.Detector) (gentlest []float64) {
+	for _, duration := range []int{16, 12, 8, 6, 4} {
+		least, wakes := detector.LeastLevel(edr.Trivial{Waveform: edr.Rectangle}, duration)
+		level := max(1.05*least, min(1.2*least, largestLead/float64(duration)/edr.SpeedPerG))
+		if burst := rectangle(level, duration); wakes && (gentlest == nil || floats.Sum(burst) < floats.Sum(gentlest)) {
+			gentlest = burst
+		}
+		if gentlest != nil && floats.Sum(gentlest)*edr.SpeedPerG <= largestLead {
+			break
+		}
+	}
+	return gentlest
+}
+
 // findHoldAndFilter brackets the longest silence that an event outlasts. A short spike then shows the filter,
 // if the event that it starts lasts until the marker.
 func (s *study) findHoldAndFilter(ctx context.Context, c *candidates) error {
-	const burstTime = 16
-	least, wakes := s.model.LeastLevel(edr.Trivial{Waveform: edr.Rectangle}, burstTime)
-	if !wakes {
+	burst := gentlestBurst(s.model.Detector)
+	if burst == nil {
 		return refusal("no gentle pulse wakes this ECU")
 	}
-	burst := rectangle(1.2*least, burstTime)
 	joined, parted, err := s.bracketGap(ctx, burst)
 	if err != nil {
 		return err

@@ -4,6 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
+
 	"edrbench/internal/edr"
 )
 
@@ -18,5 +20,12 @@ func TestARecordOfTheWholeRecordingWindowDoesNotShowThatAnEventLasted(t *testing
 		if got := s.triggeredAsleep(sighting{zeros: []int{c.zero}}, newProbe(burst, c.gap, 10, leastStrength), len(burst)); got != c.asleep {
 			t.Errorf("a gap of %d ms and time zero at %d ms: asleep is %t", c.gap, c.zero, got)
 		}
+	}
+}
+
+func TestADullECUGetsAShortBurst(t *testing.T) {
+	dull := edr.Detector{Kind: edr.WakeUp, Window: 1, Level: edr.Range{Low: 3, High: 5}, Gather: edr.Range{High: 1.5}, Hold: edr.Exactly(1), Lag: edr.Range{High: 2}}
+	if deltaV := floats.Sum(gentlestBurst(dull)) * edr.SpeedPerG; deltaV < dull.Gather.High || deltaV > 3.5 {
+		t.Errorf("the burst has %.1f km/h", deltaV)
 	}
 }

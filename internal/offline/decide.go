@@ -76,7 +76,7 @@ func (l *Log) closeGroup() {
 		}
 		l.witness.add(result, l.Layout)
 	}
-	all := append(l.earlier, l.later...)
+	all := slices.Concat(l.earlier, l.later)
 	l.crashes, l.later, l.earlier = nil, nil, nil
 	for i, s := range all {
 		lastWhole := s.Whole && !slices.ContainsFunc(all[i+1:], func(s trial.Snapshot) bool { return s.Whole })
