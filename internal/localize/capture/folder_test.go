@@ -78,7 +78,7 @@ func TestBadManifestsNameTheCause(t *testing.T) {
 		{`"0x100"`, `"0xF"`, "regions[1] overlaps regions[0]"},
 		{`"0x100"`, `"0xFFFFFFFFFFFFFFFF"`, "no range of memory"},
 		{`"neighbour"`, `"neighbor"`, `did you mean "neighbour"`},
-		{`"neighbour"`, `"failing"`, `exactly one must have the role "failing", not 2`},
+		{`"failing"`, `"passing"`, `none has the role "failing"`},
 		{`"neighbour"`, `"passing"`, "nothing to compare"},
 		{`"neighbour"`, `"single"`, "needs the name of its function"},
 		{`"neighbour"`, `"single", "function": "f"`, "needs its inputs"},

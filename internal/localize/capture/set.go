@@ -24,7 +24,7 @@ type Role string
 const (
 	// Single is a passing run that exercises one function alone.
 	Single Role = "single"
-	// Failing is the run to be explained. A set has exactly one.
+	// Failing is a run to be explained. The frames of a result are those of the first.
 	Failing Role = "failing"
 	// Neighbour is the passing run whose inputs are nearest to the failing run's. A set has at most one.
 	Neighbour Role = "neighbour"

@@ -75,8 +75,8 @@ func (s *Set) validateOutline() error {
 		}
 	}
 	switch failing, neighbours := len(s.WithRole(Failing)), len(s.WithRole(Neighbour)); {
-	case failing != 1:
-		return fmt.Errorf(`runs: exactly one must have the role "failing", not %d`, failing)
+	case failing == 0:
+		return errors.New(`runs: none has the role "failing"`)
 	case neighbours > 1:
 		return fmt.Errorf(`runs: %d have the role "neighbour"; keep the nearest and call the others "passing"`, neighbours)
 	case neighbours == 0 && len(s.WithRole(Single)) == 0:
