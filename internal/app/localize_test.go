@@ -81,7 +81,8 @@ func newSession(t testing.TB, benchFile string, failing trial.Point, archive []t
 var firstEffect = map[string][]string{"journal-abort": {"flash.owner"}}
 
 // truthOf finds the first frame in which the variable differs from that of a sound ECU under the failing run's stimulus.
-func truthOf(t testing.TB, set *capture.Set, d defect) localize.Truth {
+// If the tasks of the two ECUs have different phases, a right update may be slack frames sooner or later.
+func truthOf(t testing.TB, set *capture.Set, d defect, slack int) localize.Truth {
 	t.Helper()
 	failing := set.WithRole(capture.Failing)[0]
 	variable, _ := set.Symbols.Named(d.variable)
@@ -93,8 +94,12 @@ func truthOf(t testing.TB, set *capture.Set, d defect) localize.Truth {
 			t.Fatalf("%s is not in the capture", name)
 		}
 		sound := soundValues(t, *failing.Tuple, symbol.Range)
+		differs := func(frame, moved int) bool {
+			want, known := sound[frame+moved-failing.Zero]
+			return known && want != string(failing.Dump[frame*set.FrameSize()+offset:][:symbol.Size])
+		}
 		for frame := 0; frame < truth.Frame; frame++ {
-			if want, known := sound[frame-failing.Zero]; known && want != string(failing.Dump[frame*set.FrameSize()+offset:][:symbol.Size]) {
+			if differs(frame, -slack) && differs(frame, 0) && differs(frame, slack) {
 				truth.Frame = frame
 			}
 		}
@@ -158,7 +163,7 @@ func evaluate(t testing.TB, d defect, settings string, failing trial.Point, arch
 	if err != nil {
 		t.Fatal(err)
 	}
-	return result, truthOf(t, set, d)
+	return result, truthOf(t, set, d, 0)
 }
 
 func TestADefectIsLocalisedThroughXCP(t *testing.T) {

@@ -108,6 +108,10 @@ type Settings struct {
 	Behaviour
 	// DeploysAt is the delta-V in km/h that fires the airbag and locks the record. Zero is the profile's locking level.
 	DeploysAt float64 `json:"deploys_at"`
+	// Noise is the standard deviation of the sensor's noise, in g.
+	Noise float64 `json:"noise"`
+	// RandomPhase starts the clock and the tasks at another point of their cycles after each reset.
+	RandomPhase bool `json:"random_phase"`
 }
 
 // Ideal reports whether the ECU does exactly what ecu.algorithm says, so that there is nothing to learn about it.
@@ -122,6 +126,7 @@ func (s Settings) Validate() error {
 	}
 	return errors.Join(
 		input.Require(s.DeploysAt >= 0, "deploys_at is a delta-V in km/h, without sign"),
+		input.InRange("noise", s.Noise, 0, 1),
 		choice("algorithm", s.Algorithm, edr.Continuous, edr.WakeUp),
 		choice("time_zero", s.TimeZero, edr.WindowStart, edr.ThresholdReached),
 		choice("filter", s.Filter, NoFilter, FirstOrder, SecondOrder, MovingAverage),

@@ -2,6 +2,8 @@ package sim
 
 import (
 	"cmp"
+	"math"
+	"math/rand/v2"
 	"time"
 
 	"edrbench/internal/edr"
@@ -32,10 +34,15 @@ type firmware struct {
 	minor event
 	// delayed holds the pre-crash signals that are still on their way to the task.
 	delayed []received
+	// chance draws the sensor's noise and the tasks' phase. Its seed is fixed, so that a campaign repeats.
+	chance      *rand.Rand
+	noise       float64
+	randomPhase bool
 }
 
 func newFirmware(build Build, defects []Defect, write func(capture)) *firmware {
 	f := &firmware{behaviour: build.Resolve(build.Rules), defects: defects, write: write}
+	f.chance, f.noise, f.randomPhase = rand.New(rand.NewPCG(build.Variant, 0)), build.Noise, build.RandomPhase
 	for _, defect := range defects {
 		f.mutations |= defect.mutation
 		f.flaws |= defect.flaw
@@ -53,8 +60,14 @@ func (f *firmware) restart(tick int) {
 		// Time has jumped, and an old crash in the ring would look like a new one.
 		clear(f.history[:])
 	}
-	f.ram = ram{os: kernel{clock: stamp(tick % taskPeriod), lifetime: f.os.lifetime}, cal: f.cal, signals: f.signals}
-	f.boot, f.incidents = tick-tick%taskPeriod, nil
+	age := tick % taskPeriod
+	if f.randomPhase {
+		const slowestCycle = 1000
+		age = f.chance.IntN(slowestCycle)
+	}
+	f.ram = ram{os: kernel{clock: stamp(age), lifetime: f.os.lifetime}, cal: f.cal, signals: f.signals}
+	f.os.runs[0], f.trace.head = uint32(age/taskPeriod), uint8(age/taskPeriod)
+	f.boot, f.incidents = tick-age, nil
 	f.detector, f.minor, f.delayed = detector{recordedUntil: f.os.clock}, event{}, nil
 	f.front.reset()
 	f.buffer.invalidate()
@@ -64,8 +77,13 @@ func (f *firmware) restart(tick int) {
 // run is one millisecond of the scheduler. It reports whether the 10 ms task ran.
 func (f *firmware) run(tick int, acceleration reading) bool {
 	f.os.clock++
+	if f.noise > 0 {
+		acceleration.mean += f.noise * f.chance.NormFloat64()
+		acceleration.lateral += f.noise * f.chance.NormFloat64()
+		acceleration.peak = max(acceleration.peak, math.Abs(acceleration.mean), math.Abs(acceleration.lateral))
+	}
 	f.task(tick, acceleration)
-	if tick%taskPeriod != 0 {
+	if f.sinceTask(tick) != 0 {
 		return false
 	}
 	f.os.lifetime++
@@ -75,6 +93,9 @@ func (f *firmware) run(tick int, acceleration reading) bool {
 	}
 	return true
 }
+
+// sinceTask is the milliseconds from the last start of the 10 ms task to tick.
+func (f *firmware) sinceTask(tick int) int { return (tick - f.boot) % taskPeriod }
 
 // receive is the interrupt that queues a pre-crash signal.
 func (f *firmware) receive(channel int, value float64) {

@@ -133,3 +133,19 @@ func TestALongSilenceAfterACrashStoresNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestNoiseAndARandomPhaseChangeTheRAMButLoseNoRecord(t *testing.T) {
+	bed := newTestBed(t, "none")
+	bed.noise, bed.randomPhase = 0.02, true
+	phases, traces := map[int]bool{}, map[[256]int16]bool{}
+	const resets = 8
+	for range resets {
+		bed.restart(bed.tick)
+		bed.hold(0, 6000)
+		phases[bed.sinceTask(bed.tick)], traces[bed.trace.samples] = true, true
+		bed.crash()
+	}
+	if len(phases) < 3 || len(traces) != resets || len(bed.written) != resets {
+		t.Errorf("%d resets gave %d phases, %d traces and %d records", resets, len(phases), len(traces), len(bed.written))
+	}
+}

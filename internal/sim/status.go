@@ -58,7 +58,7 @@ func (e *ECU) Step(now time.Duration, frame *can.Frame) bool {
 func (e *ECU) testerDue(lag time.Duration) time.Duration {
 	due := min(e.Server.Due(), e.slave.Due())
 	if e.slave.Measuring() {
-		due = min(due, e.busTime(time.Duration(e.tick-e.tick%taskPeriod+taskPeriod)*time.Millisecond)+lag)
+		due = min(due, e.busTime(time.Duration(e.tick-e.firmware.sinceTask(e.tick)+taskPeriod)*time.Millisecond)+lag)
 	}
 	return due
 }
