@@ -53,16 +53,16 @@ type FleetRig struct {
 
 // Work runs one campaign's jobs with the rig's own model of its ECU.
 func (r FleetRig) Work(ctx context.Context, notice trial.Notice, campaign trial.Dispatcher) error {
-	var bench worker.Bench = r.Opened
-	r.probesIdeal, r.Strongest = false, 0
+	var check *conform.Options
 	if notice.Conformance {
-		catalogue, err := r.setup.Conformance(conform.Options{AllowLocking: r.AllowLocking && notice.AllowLocking, Only: notice.Only})
-		if err != nil {
-			return err
-		}
-		if bench = r.ConformanceBench(catalogue); !r.AllowLocking {
-			bench = neverLocks{bench}
-		}
+		check = &conform.Options{AllowLocking: r.AllowLocking && notice.AllowLocking, Only: notice.Only}
+	}
+	bench, err := r.benchFor(check)
+	if err != nil {
+		return err
+	}
+	if notice.Conformance && !r.AllowLocking {
+		bench = neverLocks{bench}
 	}
 	if err := r.Follow(store.Campaign{Created: notice.Created}); err != nil {
 		return err

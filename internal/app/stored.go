@@ -62,9 +62,11 @@ func StoredIn(data string, c store.Campaign, purpose Purpose) Stored {
 	if key := "injection.mode"; c.Bench.Simulated && purpose == ForReplay && c.Provenance.Setting(key) == string(wiring.Command) {
 		s.Add(config.NewFile, key, string(wiring.Stream))
 	}
-	if c.Conformance != nil {
+	switch {
+	case purpose == ForServe && c.Origin != store.OriginConfig:
+	case c.Conformance != nil:
 		s.Add(config.NamedFile, "campaign.name", c.Name)
-	} else if purpose != ForServe || c.Origin == store.OriginConfig {
+	default:
 		s.addSearch(c)
 	}
 	return s

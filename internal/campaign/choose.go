@@ -54,6 +54,12 @@ func (c *Controller) isConfigured(stored store.Campaign) bool {
 }
 
 func (c *Controller) differences(stored store.Campaign, wanted store.Plan) []Difference {
+	if check := stored.Conformance; check != nil && c.serving {
+		// The daemon resumes a check as it was asked for, but locks records only while it is allowed to.
+		resumed := *check
+		resumed.AllowLocking = check.AllowLocking && c.setup.AllowLocking
+		wanted.Conformance = &resumed
+	}
 	differences := conformanceFacts(stored.Plan).differences(conformanceFacts(wanted))
 	if len(differences) == 0 && c.isConfigured(stored) {
 		differences = searchDifferences(stored.Plan, wanted)

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"testing"
 
+	"go.uber.org/zap"
+
 	"edrbench/internal/search"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
@@ -33,7 +35,7 @@ func badIndices(t *testing.T, err error) (indices []int) {
 
 func (d daemon) step(cycles int) Status {
 	d.t.Helper()
-	if err := d.Step(cycles); err != nil {
+	if err := d.Step(Current, cycles); err != nil {
 		d.t.Fatal(err)
 	}
 	return d.until(func(s Status) bool { return s.State == StatePaused || s.State == StateFinished })
@@ -52,11 +54,11 @@ func TestSteppingGivesTheSameRun(t *testing.T) {
 	d = b.serve()
 	equal(t, "tested after a restart", d.await(StatePaused).Tested, 16)
 	runs := b.rig.runs()
-	b.ok(d.Resume())
+	b.ok(d.Resume(Current))
 	d.await(StateFinished)
 	equal(t, "a control comes first", b.rig.requests[runs].Control, true)
 	equal(t, "archive", b.archive(), undisturbed(t, 40))
-	is(t, d.Step(1), ErrIdle)
+	is(t, d.Step(Current, 1), ErrIdle)
 }
 
 func TestCommandsAnswerInMidTrial(t *testing.T) {
@@ -64,17 +66,17 @@ func TestCommandsAnswerInMidTrial(t *testing.T) {
 	reached, release := b.rig.blockAt(2)
 	d := b.serve()
 	running := (<-reached).Point
-	b.ok(d.Pause())
+	b.ok(d.Pause(Current))
 	equal(t, "state", d.Status().State, StatePausing)
 	equal(t, "predictions", len(must(d.PredictFor(1, []trial.Point{running}))), 1)
-	equal(t, "effect", must(d.AddFailures([]trial.Point{running}))[0].Effect, store.EffectAdded)
+	equal(t, "effect", must(d.AddFailures(Current, []trial.Point{running}))[0].Effect, store.EffectAdded)
 	release()
 
 	status := d.await(StatePaused)
 	equal(t, "tested, added, pending", []int{status.Tested, status.Added, len(status.Pending)}, []int{0, 1, 3})
 	equal(t, "the rig's verdict is on record", len(b.trialsWhere(store.Filter{Kind: store.KindSearch}, atPoint(running))), 1)
 	equal(t, "a step ends the cycle", d.step(1).Cycle, 1)
-	b.ok(d.Resume())
+	b.ok(d.Resume(Current))
 	d.await(StateFinished)
 	equal(t, "archive", len(b.archive()), 21)
 }
@@ -88,11 +90,11 @@ func TestStopKeepsHeldFailuresAsUnconfirmed(t *testing.T) {
 	reached, _ := b.rig.blockAt(int(failure.ID) + 1)
 	d := b.serve()
 	<-reached
-	_, err := d.Start("", b.setup.Search, store.Budget{}, store.ModeRig, false)
+	_, err := d.Start(Request{Search: b.setup.Search})
 	is(t, err, ErrActive)
-	b.ok(d.Stop())
+	b.ok(d.Stop(Current))
 	equal(t, "end", d.Status().End, store.EndStopped)
-	equal(t, "next campaign", must(d.Start("next", b.setup.Search, store.Budget{Cycles: 2}, "", false)).Campaign, 2)
+	equal(t, "next campaign", must(d.Start(Request{Name: "next", Search: b.setup.Search, Budget: store.Budget{Cycles: 2}})).Campaign, 2)
 	equal(t, "tested", d.await(StateFinished).Tested, 8)
 
 	equal(t, "failures of the stopped campaign", must(b.store.Campaign(1)).Failures, 0)
@@ -105,13 +107,13 @@ func TestServeRunsTheConfiguredCampaignOnce(t *testing.T) {
 	d.await(StateFinished)
 	other := search.DefaultSettings()
 	other.Strategy = search.Random
-	must(d.Start("by request", other, store.Budget{Trials: 6}, store.ModeRig, true))
+	must(d.Start(Request{Name: "by request", Search: other, Budget: store.Budget{Trials: 6}, Paused: true}))
 	d.await(StatePaused)
-	equal(t, "cleared", must(d.ClearHistory()).Removed, 1)
+	equal(t, "cleared", must(d.ClearHistory(Current)).Removed, 1)
 	d.stop()
 
 	d = b.serve()
-	b.ok(d.Resume())
+	b.ok(d.Resume(Current))
 	status := d.await(StateFinished)
 	if status.Campaign != 2 || status.Tested != 6 || status.Name != "by request" || status.Strategy != search.Random {
 		t.Fatalf("the requested campaign did not resume as it was: %+v", status)
@@ -131,17 +133,17 @@ func TestBadCommandsAreRefused(t *testing.T) {
 	d := b.serve()
 	search := b.setup.Search
 	search.EA.PopSize = 0
-	_, err := d.Start("two\nlines", search, store.Budget{Cycles: -1}, "manul", false)
+	_, err := d.Start(Request{Name: "two\nlines", Search: search, Budget: store.Budget{Cycles: -1}, Mode: "manul"})
 	for _, want := range []string{"name", "popsize", "cycles", `did you mean "manual"`} {
 		if _, ok := errors.AsType[*InputError](err); !ok || !strings.Contains(err.Error(), want) {
 			t.Errorf("no word of %s in %v", want, err)
 		}
 	}
-	if _, ok := errors.AsType[*InputError](d.Step(0)); !ok {
+	if _, ok := errors.AsType[*InputError](d.Step(Current, 0)); !ok {
 		t.Error("a step of no cycles was taken")
 	}
-	is(t, d.Verdicts(nil), ErrNotManual)
-	_, err = d.AddFailures([]trial.Point{{Start: -9, End: -8}, {Start: -8, End: -9}, {Start: -9000}})
+	is(t, d.Verdicts(Current, nil), ErrNotManual)
+	_, err = d.AddFailures(Current, []trial.Point{{Start: -9, End: -8}, {Start: -8, End: -9}, {Start: -9000}})
 	equal(t, "bad points", badIndices(t, err), []int{1, 2})
 	equal(t, "added", d.Status().Added, 0)
 }
@@ -165,7 +167,7 @@ func TestFailuresEnteredByHandReachTheSearch(t *testing.T) {
 			additions = must(b.store.AddFailures(points, trial.Space{}))
 			d = b.serve()
 		} else {
-			additions = must(d.AddFailures(points))
+			additions = must(d.AddFailures(Current, points))
 		}
 		equal(t, "additions", additions, []store.Addition{
 			{Point: fresh, Effect: store.EffectAdded}, {Point: early, Effect: store.EffectOverridden},
@@ -178,7 +180,7 @@ func TestFailuresEnteredByHandReachTheSearch(t *testing.T) {
 			d.stop()
 			d = b.serve()
 		}
-		b.ok(d.Resume())
+		b.ok(d.Resume(Current))
 		d.await(StateFinished)
 		return b.archive()
 	}
@@ -195,7 +197,7 @@ func TestManualModeGivesTheSameRunAsTheRig(t *testing.T) {
 	d := b.serve()
 	d.await(StateFinished)
 	runs := b.rig.runs()
-	must(d.Start("by hand", b.setup.Search, store.Budget{Trials: 22}, store.ModeManual, false))
+	must(d.Start(Request{Name: "by hand", Search: b.setup.Search, Budget: store.Budget{Trials: 22}, Mode: store.ModeManual}))
 	for cycle := 1; cycle <= 6; cycle++ {
 		if cycle == 3 {
 			d.stop()
@@ -209,7 +211,7 @@ func TestManualModeGivesTheSameRunAsTheRig(t *testing.T) {
 			}
 		}
 		slices.Reverse(verdicts)
-		b.ok(d.Verdicts(verdicts))
+		b.ok(d.Verdicts(Current, verdicts))
 	}
 	equal(t, "bench", d.await(StateFinished).Bench, trial.Target{Bus: trial.BusManual})
 	equal(t, "trials on the rig", b.rig.runs(), runs)
@@ -226,18 +228,94 @@ func TestAFailureEnteredByHandCannotBeRemoved(t *testing.T) {
 	b := newBench(t, 1)
 	d := b.serve()
 	d.await(StateFinished)
-	must(d.Start("", b.setup.Search, store.Budget{}, store.ModeManual, true))
-	b.ok(d.Step(1))
+	must(d.Start(Request{Search: b.setup.Search, Mode: store.ModeManual, Paused: true}))
+	b.ok(d.Step(Current, 1))
 	set := d.await(StateAwaitingVerdicts).Pending
 
-	equal(t, "effect", must(d.AddFailures(set[:1]))[0].Effect, store.EffectMarked)
-	err := d.Verdicts([]Verdict{{set[0], trial.Pass}, {set[1], trial.Pass}, {set[2], trial.Error}, {trial.Point{}, trial.Pass}})
+	equal(t, "effect", must(d.AddFailures(Current, set[:1]))[0].Effect, store.EffectMarked)
+	err := d.Verdicts(Current, []Verdict{{set[0], trial.Pass}, {set[1], trial.Pass}, {set[2], trial.Error}, {trial.Point{}, trial.Pass}})
 	equal(t, "bad verdicts", badIndices(t, err), []int{0, 2, 3})
-	b.ok(d.Verdicts([]Verdict{{set[0], trial.Fail}, {set[1], trial.Pass}, {set[2], trial.Pass}, {set[3], trial.Pass}}))
+	b.ok(d.Verdicts(Current, []Verdict{{set[0], trial.Fail}, {set[1], trial.Pass}, {set[2], trial.Pass}, {set[3], trial.Pass}}))
 	d.await(StatePaused)
-	b.ok(d.Verdicts([]Verdict{{set[1], trial.Fail}}))
+	b.ok(d.Verdicts(Current, []Verdict{{set[1], trial.Fail}}))
 	status := d.Status()
 	equal(t, "cycle, tested, failures", []int{status.Cycle, status.Tested, status.Failures}, []int{1, 4, 2})
+}
+
+func TestACommandReachesOnlyTheCampaignThatItNames(t *testing.T) {
+	b := newBench(t, 8)
+	b.setup.Paused = true
+	d := b.serve()
+	b.ok(d.Stop(1))
+	_, err := d.AddFailures(1, []trial.Point{{Start: -9, End: -8}})
+	is(t, err, ErrIdle)
+	next := Request{After: 1, Search: b.setup.Search, Paused: true}
+	must(d.Start(next))
+	before := d.await(StatePaused)
+
+	b.ok(d.Stop(1))
+	_, startErr := d.Start(next)
+	_, addErr := d.AddFailures(1, []trial.Point{{Start: -9, End: -8}})
+	_, clearErr := d.ClearHistory(1)
+	for _, err := range []error{d.Pause(1), d.Resume(1), d.Step(1, 1), d.Stop(9), startErr, addErr, clearErr} {
+		is(t, err, ErrNotCurrent)
+	}
+	after := d.Status()
+	equal(t, "campaign, cycle, added", []int{int(after.Campaign), after.Cycle, after.Added}, []int{2, before.Cycle, 0})
+	equal(t, "state", after.State, StatePaused)
+	equal(t, "waiting", len(must(b.store.WaitingFailures())), 0)
+}
+
+func TestClearingKeepsTheCurrentCampaignEvenIfALogIsNewer(t *testing.T) {
+	b := newBench(t, 8)
+	b.interrupt(4)
+	must(must(b.store.NewImport()).Finish(store.Plan{Mode: store.ModeLog}, trial.Target{Bus: trial.BusLog}))
+	b.setup.Paused = true
+	d := b.serve()
+	equal(t, "removed", must(d.ClearHistory(1)).Removed, 0)
+	b.ok(d.Resume(1))
+	equal(t, "tested", d.await(StateFinished).Tested, 8)
+}
+
+func TestVerdictsCanBeRepeatedAndCorrectedAfterTheirCycle(t *testing.T) {
+	b := newBench(t, 1)
+	d := b.serve()
+	d.await(StateFinished)
+	must(d.Start(Request{Search: b.setup.Search, Budget: store.Budget{Cycles: 2}, Mode: store.ModeManual}))
+	var sets [2][]Verdict
+	for i := range sets {
+		for _, point := range d.until(func(s Status) bool { return s.Cycle == i+1 }).Pending {
+			sets[i] = append(sets[i], Verdict{point, trial.Pass})
+		}
+		b.ok(d.Verdicts(2, sets[i]))
+		d.until(func(s Status) bool { return s.Cycle == 2 && (i == 0 || s.State == StateFinished) })
+		b.ok(d.Verdicts(2, sets[i]))
+	}
+	b.ok(d.Verdicts(2, []Verdict{{sets[1][0].Point, trial.Fail}}))
+	equal(t, "tested, failures", []int{d.Status().Tested, d.Status().Failures}, []int{8, 1})
+	is(t, d.Verdicts(2, []Verdict{{trial.Point{Start: -9, End: -8}, trial.Fail}}), ErrIdle)
+
+	must(d.Start(Request{Search: b.setup.Search, Mode: store.ModeManual, Paused: true}))
+	b.ok(d.Verdicts(2, []Verdict{{sets[0][0].Point, trial.Fail}}))
+	equal(t, "failures of each campaign", []int{must(b.store.Campaign(2)).Failures, d.Status().Failures}, []int{2, 0})
+}
+
+func TestServeResumesACheckThatLocksOnlyIfThatIsAllowed(t *testing.T) {
+	b := newBench(t, 1)
+	d := b.serve()
+	d.await(StateFinished)
+	listed := b.setup.Search
+	listed.Strategy, listed.Suite = search.Listed, suiteOf(4)
+	must(d.Start(Request{Search: listed, Paused: true, Conformance: &store.Conformance{AllowLocking: true}}))
+	d.await(StatePaused)
+	d.stop()
+
+	err := NewController(b.store, b.worker(), zap.NewNop()).Serve(t.Context(), b.setup)
+	if err == nil || !strings.Contains(err.Error(), "--allow-locking: was true, now false") {
+		t.Fatalf("got %v", err)
+	}
+	b.setup.AllowLocking = true
+	equal(t, "resumed", b.serve().await(StatePaused).Campaign, 2)
 }
 
 func TestCommandsFromManyGoroutinesKeepTheArchiveSound(t *testing.T) {
@@ -247,12 +325,13 @@ func TestCommandsFromManyGoroutinesKeepTheArchiveSound(t *testing.T) {
 	d.until(func(s Status) bool { return s.Tested > 0 })
 	var users sync.WaitGroup
 	for _, use := range []func() error{
-		d.Pause, d.Resume,
-		func() error { return d.Step(2) },
-		func() error { _, err := d.AddFailures(d.Status().Pending); return err },
-		func() error { _, err := d.AddFailures([]trial.Point{b.archive()[0].Point}); return err },
+		func() error { return d.Pause(Current) },
+		func() error { return d.Resume(Current) },
+		func() error { return d.Step(Current, 2) },
+		func() error { _, err := d.AddFailures(Current, d.Status().Pending); return err },
+		func() error { _, err := d.AddFailures(Current, []trial.Point{b.archive()[0].Point}); return err },
 		func() error { _, err := d.PredictFor(1, []trial.Point{{Start: -9}}); return err },
-		func() error { _, err := d.ClearHistory(); return err },
+		func() error { _, err := d.ClearHistory(Current); return err },
 	} {
 		users.Go(func() {
 			for range 100 {
@@ -263,7 +342,7 @@ func TestCommandsFromManyGoroutinesKeepTheArchiveSound(t *testing.T) {
 		})
 	}
 	users.Wait()
-	b.ok(d.Stop())
+	b.ok(d.Stop(Current))
 	status := d.Status()
 	d.stop()
 

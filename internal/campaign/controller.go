@@ -45,6 +45,8 @@ type Controller struct {
 	setup   Setup
 	bench   trial.Target
 	current *liveCampaign
+	// clearedBefore is the campaign at which the history was last cleared.
+	clearedBefore int64
 }
 
 // NewController returns an idle controller.

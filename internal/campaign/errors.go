@@ -10,6 +10,7 @@ import (
 var (
 	ErrIdle       = errors.New("no campaign is running")
 	ErrActive     = errors.New("a campaign is unfinished; stop it first")
+	ErrNotCurrent = errors.New("is not the current one")
 	ErrNotServing = errors.New("only `edrbench serve` starts campaigns on request")
 	ErrNotManual  = errors.New("this campaign takes its verdicts from the rig")
 )

@@ -355,10 +355,10 @@ func TestAFleetIsSteppedResumedAndOutlines(t *testing.T) {
 	go func() { done <- d.Serve(ctx, f.setup) }()
 	defer func() { cancel(); f.ok(<-done) }()
 	equal(t, "tested while paused", d.await(StatePaused).Tested, 0)
-	f.ok(d.Step(3))
+	f.ok(d.Step(Current, 3))
 	status := d.until(func(s Status) bool { return s.State == StatePaused && s.StepUntil == 0 })
 	equal(t, "after a step", []int{status.Cycle, status.Tested}, []int{3, 12})
-	f.ok(d.Resume())
+	f.ok(d.Resume(Current))
 	if status = d.await(StateFinished); status.Outlined == 0 || status.Outlined > 12 || !status.Complete {
 		t.Errorf("got %+v", status)
 	}

@@ -172,7 +172,7 @@ func (c *liveCampaign) status() Status {
 	status := Status{
 		State: StateFinished, Campaign: c.ID, Name: c.Name, Mode: c.Mode, Strategy: c.Strategy(), Seed: c.Seed(),
 		Space: c.Search.Space, Budget: c.Budget, Bench: c.Bench, Progress: c.Progress, End: c.End, Resumed: c.resumed,
-		StepUntil: c.stepUntil, LargestGap: c.largestGap, LastResult: c.lastResult, Completeness: c.completeness,
+		Paused: c.Paused, StepUntil: c.stepUntil, LargestGap: c.largestGap, LastResult: c.lastResult, Completeness: c.completeness,
 		Rigs: c.rigs, Defects: len(c.Defects()), OutlineLimit: c.OutlineLimit(), Outlining: c.outlining(),
 	}
 	if tests := c.cycle.Batch.Tests; len(tests) > 0 && tests[0].Score != nil {

@@ -32,7 +32,7 @@ func TestServePausesForALockUntilAPersonResumes(t *testing.T) {
 		equal(t, "problem", d.await(StatePaused).Problem.Reason, trial.ReasonLocked)
 		equal(t, "trials", b.rig.runs(), moment)
 		b.rig.repair()
-		b.ok(d.Resume())
+		b.ok(d.Resume(Current))
 		d.await(StateFinished)
 		equal(t, "archive", store.Plain(b.archive()), store.Plain(undisturbed(t, 20)))
 	}
@@ -46,10 +46,10 @@ func TestALockIncidentEndsWhenAControlTrialPassesAgain(t *testing.T) {
 		d.await(StatePaused)
 		equal(t, "open while paused", must(b.store.Incidents(1))[0].Ended.IsZero(), true)
 		b.rig.repair()
-		b.ok(d.Resume())
+		b.ok(d.Resume(Current))
 		d.until(func(s Status) bool { return s.Tested >= 10 })
 		equal(t, "open after the resume", must(b.store.Incidents(1))[0].Ended.IsZero(), false)
-		b.ok(d.Stop())
+		b.ok(d.Stop(Current))
 		equal(t, "shortfall", d.await(StateFinished).Shortfall, "")
 	}
 }

@@ -10,12 +10,12 @@ import (
 	"edrbench/internal/trial"
 )
 
-// AddFailures enters failures found by other means, and reports what became of each. Without an
-// unfinished campaign they wait for the next. A *store.BadPointsError refuses them all.
-func (c *Controller) AddFailures(points []trial.Point) (additions []store.Addition, err error) {
+// AddFailures enters failures found by other means, and reports what became of each. Without an id and without
+// an unfinished campaign they wait for the next. A *store.BadPointsError refuses them all.
+func (c *Controller) AddFailures(id int64, points []trial.Point) (additions []store.Addition, err error) {
 	err = c.command(func() error {
-		if !c.driving {
-			return ErrIdle
+		if err := c.requireUnfinished(id); err != nil && (id != Current || !c.driving) {
+			return err
 		}
 		additions, err = c.addFailures(points)
 		return err
@@ -45,34 +45,57 @@ type Verdict struct {
 	Verdict trial.Verdict `json:"verdict"`
 }
 
-// Verdicts enters verdicts on some or all tests of a manual campaign's current cycle. A pass may be
-// corrected to a failure, but not the reverse. A *store.BadPointsError refuses them all.
-func (c *Controller) Verdicts(verdicts []Verdict) error {
-	return c.commandUnfinished(func(current *liveCampaign) error {
-		if current.Mode != store.ModeManual {
-			return ErrNotManual
-		}
-		entries, corrected, err := current.sortVerdicts(verdicts)
+// Verdicts enters verdicts on some or all tests of a manual campaign's current cycle. A verdict that stands may be
+// given again. A pass of any cycle may be corrected to a failure, even after the campaign has ended, but not the
+// reverse. A *store.BadPointsError refuses them all.
+func (c *Controller) Verdicts(id int64, verdicts []Verdict) error {
+	return c.command(func() error {
+		live, err := c.manualCampaign(id)
 		if err != nil {
 			return err
 		}
-		if len(entries) > 0 {
-			if err := c.commit(current, entries); err != nil {
-				return err
-			}
+		entries, corrected, err := live.sortVerdicts(c.store, verdicts)
+		if err == nil && len(entries) > 0 {
+			err = c.commit(live, entries)
 		}
-		if len(corrected) > 0 {
+		switch {
+		case err != nil || len(corrected) == 0:
+		case !live.Finished():
 			_, err = c.addFailures(corrected)
+		default:
+			err = errors.Join(c.store.CorrectPasses(live.Campaign, corrected), live.reload(c.store))
 		}
 		return err
 	})
 }
 
+// manualCampaign finds the campaign that verdicts are for. The caller holds mu.
+func (c *Controller) manualCampaign(id int64) (live *liveCampaign, err error) {
+	if !c.driving || c.current == nil {
+		return nil, ErrIdle
+	}
+	if live = c.current; !c.isCurrent(id) {
+		live, err = loadLive(c.store, id)
+	}
+	if err == nil && live.Mode != store.ModeManual {
+		err = ErrNotManual
+	}
+	return live, err
+}
+
 // sortVerdicts separates first verdicts from passes that turn into failures.
-func (c *liveCampaign) sortVerdicts(verdicts []Verdict) (entries []*store.Entry, corrected []trial.Point, err error) {
+func (c *liveCampaign) sortVerdicts(from *store.Store, verdicts []Verdict) (entries []*store.Entry, corrected []trial.Point, err error) {
+	points := make([]trial.Point, len(verdicts))
+	for i, given := range verdicts {
+		points[i] = given.Point
+	}
+	archived, err := from.ArchivedAt(c.ID, points)
+	if err != nil {
+		return nil, nil, err
+	}
 	standing := map[trial.Point]trial.Verdict{}
-	for _, outcome := range c.cycle.Outcomes {
-		standing[outcome.Point] = outcome.Verdict
+	for point, outcome := range archived {
+		standing[point] = outcome.Verdict
 	}
 	due := c.Due(c.cycle)
 	var bad []store.BadPoint
@@ -88,6 +111,8 @@ func (c *liveCampaign) sortVerdicts(verdicts []Verdict) (entries []*store.Entry,
 			refuse("is a failure, and a failure cannot be removed")
 		case earlier == trial.Pass:
 			corrected, standing[given.Point] = append(corrected, given.Point), trial.Fail
+		case c.Finished():
+			return nil, nil, ErrIdle
 		case !slices.Contains(due, given.Point):
 			refuse(fmt.Sprintf("is not a test of cycle %d", c.Cycle))
 		default:

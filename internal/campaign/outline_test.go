@@ -113,12 +113,12 @@ func (b *testBench) pauseInOutline() daemon {
 	b.rig.with(func() {
 		b.rig.script = func(context.Context, trial.Request) (trial.Result, bool) {
 			if d.Status().Outlined > 0 {
-				b.ok(d.Pause())
+				b.ok(d.Pause(Current))
 			}
 			return trial.Result{}, false
 		}
 	})
-	b.ok(d.Resume())
+	b.ok(d.Resume(Current))
 	d.until(func(s Status) bool { return s.State == StatePaused && s.Outlining })
 	b.rig.with(func() { b.rig.script = nil })
 	b.setup.Paused = false
@@ -128,7 +128,7 @@ func (b *testBench) pauseInOutline() daemon {
 func TestAStopInTheOutlineLeavesTheCampaignComplete(t *testing.T) {
 	b := outlinedBench(t, 20, 60)
 	d := b.pauseInOutline()
-	b.ok(d.Stop())
+	b.ok(d.Stop(Current))
 	if status := d.Status(); !status.Complete || status.Outlining || status.End != store.EndStopped {
 		t.Errorf("got %+v", status)
 	}

@@ -201,7 +201,7 @@ func TestARigThatDecidesOnlyControlsDoesNotSpin(t *testing.T) {
 	d := b.serve()
 	equal(t, "problem", d.await(StatePaused).Problem.Kind, trial.IncidentLeftOut)
 	b.rig.with(func() { b.rig.script = nil })
-	b.ok(d.Resume())
+	b.ok(d.Resume(Current))
 	equal(t, "tested", d.await(StateFinished).Tested, 12)
 }
 
@@ -283,13 +283,13 @@ func TestAPauseKeepsOffABrokenRig(t *testing.T) {
 	b.rig.breakAt(5, silent(), "")
 	d := b.serve()
 	d.await(StateWaiting)
-	b.ok(d.Pause())
+	b.ok(d.Pause(Current))
 	d.await(StatePaused)
 	runs := b.rig.runs()
 	b.rig.repair()
 	time.Sleep(10 * time.Millisecond)
 	equal(t, "trials while paused", b.rig.runs(), runs)
-	b.ok(d.Resume())
+	b.ok(d.Resume(Current))
 	d.await(StateFinished)
 }
 

@@ -128,6 +128,8 @@ type Setup struct {
 	Paused bool
 	// Conformance is nil for a search.
 	Conformance *store.Conformance
+	// AllowLocking lets Serve play the conformance tests that lock records.
+	AllowLocking bool
 	// Locks reports whether a conformance test may lock a record. In a fleet, only a rig that allows that plays it.
 	Locks func(trial.Point) bool
 	// Learner is nil for a worker that knows no models.

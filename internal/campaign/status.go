@@ -63,6 +63,8 @@ type Status struct {
 	store.Completeness
 	// Resumed is set if the campaign was started by an earlier process or call.
 	Resumed bool `json:"resumed"`
+	// Paused is set while the campaign is held, or will be after its step or its set of manual tests.
+	Paused bool `json:"paused"`
 	// StepUntil is the cycle after which a step pauses again, or 0.
 	StepUntil int `json:"step_until,omitempty"`
 	// Pending lists the tests of the current cycle that have no verdict yet.
@@ -75,6 +77,11 @@ type Status struct {
 	LastResult time.Time `json:"last_result,omitzero"`
 	// Problem is the trouble that holds the campaign up.
 	Problem *trial.Incident `json:"problem,omitempty"`
+
+	// Serving is set if campaigns are started on request.
+	Serving bool `json:"serving"`
+	// ClearedBefore is the campaign at which this process last cleared the history.
+	ClearedBefore int64 `json:"cleared_before,omitempty"`
 
 	// Rigs lists a fleet's rigs by name. In an Event they have only their counts and benches.
 	Rigs []RigStatus `json:"rigs,omitempty"`
@@ -157,6 +164,7 @@ func (c *Controller) publish(event Event) {
 			status.Bench = c.bench
 		}
 	}
+	status.Serving, status.ClearedBefore = c.serving, c.clearedBefore
 	c.published.Store(&status)
 	event.Status = status
 	for _, observer := range c.observers {

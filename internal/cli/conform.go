@@ -17,7 +17,6 @@ import (
 	"edrbench/internal/report"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
-	"edrbench/internal/worker"
 )
 
 func newConformCommand() *cobra.Command {
@@ -81,8 +80,7 @@ func (s *session) conform(options conform.Options) error {
 	}
 	s.log.Info("checking the clauses of "+s.Judge.Rules.Title, zap.Int("clauses", len(catalogue.Clauses)), zap.Int("tests", len(catalogue.Points())))
 	s.warnOfLocking(catalogue)
-	bench := func(opened *app.Opened) worker.Bench { return opened.ConformanceBench(catalogue) }
-	return s.withDaemon(setup, bench, runCatalogue)
+	return s.withDaemon(setup, runCatalogue)
 }
 
 func (s *session) warnOfLocking(catalogue *conform.Catalogue) {

@@ -68,7 +68,7 @@ func (s *session) openFleet(setup campaign.Setup) (*daemon.Daemon, error) {
 		ctx, cancel = context.WithTimeout(ctx, patience)
 		defer cancel()
 	}
-	d, err := daemon.OpenFleet(ctx, s.Config, setup, s.fleetOptions(), lease, s.stderr)
+	d, err := daemon.OpenFleet(ctx, s.Setup, setup, s.fleetOptions(), lease, s.stderr)
 	return d, orInterrupted(s.cmd, err)
 }
 

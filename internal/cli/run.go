@@ -62,7 +62,7 @@ func (s *session) runToEnd(d *daemon.Daemon) (campaign.Status, error) {
 
 func newServeCommand() *cobra.Command {
 	cmd := newCommand("serve", "Run as a daemon: resume or start the campaign, outwait rig faults, and stay up",
-		onDaemon(app.ForServe, serveCampaigns), addRunFlags)
+		onDaemon(app.ForServe, serveCampaigns), addRunFlags, addLockingFlag)
 	cmd.Flags().String("listen", daemon.DefaultAddress, "the `address` of /metrics and the console")
 	cmd.Flags().Bool("paused", false, "hold the campaign until it is stepped or resumed")
 	return cmd
@@ -84,7 +84,7 @@ func onDaemon(purpose app.Purpose, body func(*session, *daemon.Daemon) error) ru
 		if err != nil {
 			return err
 		}
-		return s.withDaemon(setup, func(opened *app.Opened) worker.Bench { return opened }, body)
+		return s.withDaemon(setup, body)
 	}
 	return func(cmd *cobra.Command, args []string) error {
 		switch unfinished, err := toResume(cmd); {
@@ -92,7 +92,7 @@ func onDaemon(purpose app.Purpose, body func(*session, *daemon.Daemon) error) ru
 			return err
 		case unfinished == nil:
 			return onBench(app.Compile, run)(cmd, args)
-		case unfinished.Conformance != nil:
+		case unfinished.Conformance != nil && purpose != app.ForServe:
 			return otherKind(*unfinished, "a conformance check", "conform")
 		default:
 			return onStoredBench(cmd, *unfinished, purpose, run)
@@ -115,7 +115,7 @@ func toResume(cmd *cobra.Command) (*store.Campaign, error) {
 
 func (s *session) campaignSetup() campaign.Setup {
 	setup := s.Campaign(version.String())
-	setup.New, setup.Paused = isOn(s.cmd, "new"), isOn(s.cmd, "paused")
+	setup.New, setup.Paused, setup.AllowLocking = isOn(s.cmd, "new"), isOn(s.cmd, "paused"), isOn(s.cmd, "allow-locking")
 	return setup
 }
 
@@ -135,13 +135,13 @@ func (s *session) searchSetup() (setup campaign.Setup, err error) {
 }
 
 // withDaemon opens the data folder and the rig or the fleet, and runs body.
-func (s *session) withDaemon(setup campaign.Setup, bench func(*app.Opened) worker.Bench, body func(*session, *daemon.Daemon) error) error {
+func (s *session) withDaemon(setup campaign.Setup, body func(*session, *daemon.Daemon) error) error {
 	var d *daemon.Daemon
 	var err error
 	if fleetSetting(s.cmd, "fleet") != "" {
 		d, err = s.openFleet(setup)
 	} else if err = s.Config.CheckPrograms(); err == nil {
-		d, err = daemon.Open(s.Config, setup, func() (*app.Opened, error) { return s.open(app.Use{}) }, bench, s.log, s.stderr)
+		d, err = daemon.Open(s.Setup, setup, func() (*app.Opened, error) { return s.open(app.Use{}) }, s.log, s.stderr)
 	}
 	if errors.Is(err, store.ErrDiskFull) && s.cmd.Name() != "serve" {
 		return rigFault("%w", err)

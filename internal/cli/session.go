@@ -108,7 +108,7 @@ func onStoredBench(cmd *cobra.Command, stored store.Campaign, purpose app.Purpos
 	from := app.StoredIn(given.Data, stored, purpose)
 	settings, err := from.Load(givenSettings(cmd))
 	compile := app.Compile
-	if stored.Conformance != nil {
+	if stored.Conformance != nil && purpose != app.ForServe {
 		compile = app.CompileUnjudged
 	}
 	if err == nil {

@@ -76,6 +76,19 @@ func (s *Store) AddFailures(points []trial.Point, next trial.Space) ([]Addition,
 	return additions, nil
 }
 
+// ArchivedAt returns the archive's entries for those of the points that have one.
+func (s *Store) ArchivedAt(campaign int64, points []trial.Point) (map[trial.Point]Outcome, error) {
+	return archivedAt(s.readers, campaign, points)
+}
+
+// CorrectPasses turns passes of a campaign into failures. The campaign may have ended.
+func (s *Store) CorrectPasses(c Campaign, points []trial.Point) error {
+	return s.writer.transact(func(t *tx) error {
+		t.addFailures(c, points)
+		return nil
+	})
+}
+
 func checkPoints(points []trial.Point, check func(trial.Point) error) error {
 	var bad []BadPoint
 	for i, point := range points {

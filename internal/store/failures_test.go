@@ -128,7 +128,7 @@ func TestClearingTheHistoryKeepsEnteredFailuresAndNoDump(t *testing.T) {
 	for _, name := range append([]string{"capture-2-1-20260101T000000-42", "results-1", "results-2"}, kept...) {
 		ok(t, os.MkdirAll(filepath.Join(dumps, name, "runs"), 0o755))
 	}
-	equal(t, "cleared", must(f.ClearHistory()), Cleared{Removed: 2, FailuresKept: 2})
+	equal(t, "cleared", must(f.ClearHistory(3)), Cleared{Removed: 2, FailuresKept: 2})
 	equal(t, "waiting", must(f.WaitingFailures()), []trial.Point{marked, added})
 	equal(t, "dumps", must(fs.Glob(os.DirFS(dumps), "*")), kept)
 }

@@ -123,29 +123,26 @@ type Cleared struct {
 	FailuresKept int `json:"failures_kept"`
 }
 
-// ClearHistory removes every campaign but the newest, with its evidence and memory dumps.
+// ClearHistory removes the campaigns before the current one, with their evidence and memory dumps.
 // Failures that were entered by hand cannot be found again by a rig, so they wait for the next campaign.
-func (s *Store) ClearHistory() (Cleared, error) {
-	var (
-		cleared Cleared
-		newest  int64
-	)
+func (s *Store) ClearHistory(current int64) (Cleared, error) {
+	var cleared Cleared
 	err := s.writer.transact(func(t *tx) error {
-		all, err := collect(t, campaignColumns, selectCampaigns+`ORDER BY id`)
-		if err != nil || len(all) == 0 {
+		earlier, err := collect(t, campaignColumns, selectCampaigns+`AND id < ? ORDER BY id`, current)
+		if err != nil {
 			return err
 		}
-		newest, cleared.Removed = all[len(all)-1].ID, len(all)-1
-		for _, c := range all[:cleared.Removed] {
+		cleared.Removed = len(earlier)
+		for _, c := range earlier {
 			cleared.FailuresKept += t.keepEntered(c, c.Cycle)
 		}
-		t.exec(`UPDATE campaigns SET deleted = 1 WHERE id < ?`, newest)
+		t.exec(`UPDATE campaigns SET deleted = 1 WHERE id < ?`, current)
 		return nil
 	})
 	if err != nil {
 		return Cleared{}, err
 	}
-	return cleared, errors.Join(s.removeDumps(newest), s.purge())
+	return cleared, errors.Join(s.removeDumps(current), s.purge())
 }
 
 // purge removes the rows of hidden campaigns, also those that an interrupted purge left.

@@ -276,7 +276,7 @@ func TestClearingTheHistoryKeepsTheNewestAndFreesTheRest(t *testing.T) {
 	kept := f.test(at(-9, -1), trial.Fail)
 	size := f.EvidenceBytes() - before
 
-	equal(t, "cleared", must(f.ClearHistory()), Cleared{Removed: 1})
+	equal(t, "cleared", must(f.ClearHistory(2)), Cleared{Removed: 1})
 	equal(t, "campaigns", len(must(f.Campaigns())), 1)
 	equal(t, "trace", string(must(f.Trace(kept))), testTrace)
 	equal(t, "evidence", f.EvidenceBytes(), size)

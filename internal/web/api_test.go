@@ -35,7 +35,18 @@ func TestBadRequestsAreExplainedAndChangeNothing(t *testing.T) {
 		{"POST /step", `{"cycles":0}`, 400, "cycles"},
 		{"POST /step", `{"cycles":1.5}`, 400, "cycles must be a whole number"},
 		{"POST /step", `{}{}`, 400, "one JSON object"},
-		{"POST /stop", `{"campaign":2}`, 400, "unknown field"},
+		{"POST /stop", `{"run":2}`, 400, "unknown field"},
+		{"POST /stop", `{"campaign":2}`, 409, "campaign 2 is not the current one"},
+		{"POST /step", `{"campaign":"1"}`, 400, `"campaign must be a whole number`},
+		{"POST /step", `{"campaign":2}`, 409, "not the current one"},
+		{"POST /failures", `{"campaign":2,"text":"-40, -30"}`, 409, "not the current one"},
+		{"DELETE /campaigns", `{"campaign":2}`, 409, "not the current one"},
+		{"POST /campaigns", `{"after":2}`, 409, "not the current one"},
+		{"POST /campaigns", `{"like":9}`, 404, "campaign 9"},
+		{"POST /campaigns", `{"conformance":{"only":["triger"]}}`, 400, `"key":"conformance.only"`},
+		{"POST /campaigns", `{"conformance":{"only":["locking"]}}`, 400, "none of these clauses"},
+		{"POST /campaigns", `{"conformance":{"allow_locking":true}}`, 400, "started with --allow-locking"},
+		{"POST /campaigns", `{"conformance":{},"mode":"manual"}`, 400, `"key":"mode"`},
 		{"POST /campaigns", `{}`, 409, "stop it first"},
 		{"POST /campaigns", `{"ecu":{"power_cycle":{"command":["true"]}}}`, 400, "unknown field"},
 		{"POST /campaigns", `{"search":{"parameters":[{}]}}`, 400, "only the bench file"},
@@ -143,6 +154,7 @@ func TestOneBenchmarkAtATime(t *testing.T) {
 	d := startDaemon(t, Guard{})
 	d.expect("GET /benchmark", "", 200, `"none"`)
 	d.expect("POST /benchmark", `{"seeds":400}`, 200, `"running"`)
+	d.expect("POST /benchmark", `{"seeds":400}`, 200, `"seeds":400`)
 	d.expect("POST /benchmark", `{}`, 409, "in progress")
 	d.expect("DELETE /benchmark", "", 200, `"cancelled"`)
 	d.expect("POST /benchmark", `{"seeds":2,"cycles":3,"strategies":["random"]}`, 200, "")

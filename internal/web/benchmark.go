@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"reflect"
 	"sync"
 	"time"
 
+	"edrbench/internal/search"
 	"edrbench/internal/search/benchmark"
 )
 
@@ -33,6 +35,8 @@ type benchmarkView struct {
 	Total  int               `json:"total"`
 	Error  string            `json:"error,omitempty"`
 	Report *benchmark.Report `json:"report,omitempty"`
+	// Options are those of the latest benchmark or, before the first, the defaults.
+	Options benchmark.Options `json:"options"`
 }
 
 // benchmarkJob is the daemon's one benchmark.
@@ -46,21 +50,20 @@ type benchmarkJob struct {
 func (j *benchmarkJob) snapshot() benchmarkView {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.stop == nil {
-		return benchmarkView{State: jobNone}
-	}
 	return j.view
 }
 
 func (j *benchmarkJob) start(options benchmark.Options) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.view.State == jobRunning {
+	if j.view.State == jobRunning && reflect.DeepEqual(j.view.Options, options) {
+		return nil
+	} else if j.view.State == jobRunning {
 		return refuse(http.StatusConflict, "a benchmark is in progress; wait for it or cancel it")
 	}
 	ctx, stop := context.WithTimeout(context.Background(), maxBenchmarkTime)
 	ended := make(chan struct{})
-	j.view, j.stop, j.ended = benchmarkView{State: jobRunning, Total: options.Seeds * len(options.Strategies)}, stop, ended
+	j.view, j.stop, j.ended = benchmarkView{State: jobRunning, Options: options, Total: options.Seeds * len(options.Strategies)}, stop, ended
 	go func() {
 		defer close(ended)
 		defer stop()
@@ -110,9 +113,16 @@ func (h *Handler) cancelBenchmark(*http.Request) (benchmarkView, error) {
 	return h.benchmark.snapshot(), nil
 }
 
-func (h *Handler) startBenchmark(r *http.Request) (benchmarkView, error) {
+func (h *Handler) benchmarkDefaults() benchmark.Options {
 	options := benchmark.DefaultOptions()
-	options.Search, options.Workers = h.defaults().Search.Settings, 1
+	options.Search, options.Workers = h.configured().request().Search.Settings, 1
+	// The benchmark has its own landscape, which the bench's strategy need not suit.
+	options.Search.Strategy = search.EA
+	return options
+}
+
+func (h *Handler) startBenchmark(r *http.Request) (benchmarkView, error) {
+	options := h.benchmarkDefaults()
 	if err := readJSON(r, &options); err != nil {
 		return benchmarkView{}, err
 	}

@@ -99,7 +99,7 @@ func TestConsoleShowsEveryPage(t *testing.T) {
 	})
 	showReport("empty", "no test has a verdict")
 
-	check(t, d.controller.Step(59))
+	check(t, d.controller.Step(campaign.Current, 59))
 	d.await(campaign.StatePaused)
 	tour("full", [][2]string{{"rig", "rerun"}, {"trials", "fail"}, {"map", "Open trial"}})
 	b.shoot("wide-map", 1920, 1080)
@@ -137,7 +137,7 @@ func TestConsoleShowsEveryPage(t *testing.T) {
 func TestConsoleTakesATokenAndVerdictsByHand(t *testing.T) {
 	d := startDaemon(t, Guard{Exposed: true, Token: "secret"})
 	b := openBrowser(t, "401", "400", "net::ERR_")
-	check(t, d.controller.Stop())
+	check(t, d.controller.Stop(campaign.Current))
 	run(b, chromedp.Navigate(d.URL+"/#/new"))
 	b.enter(`[name="mode"]`, "manual")
 	b.click("#start")

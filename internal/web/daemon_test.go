@@ -20,7 +20,6 @@ import (
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
 	"edrbench/internal/web/metrics"
-	"edrbench/internal/worker"
 )
 
 // hostileName is a spreadsheet formula and markup at once.
@@ -58,10 +57,11 @@ func startDaemon(t testing.TB, guard Guard, adjust ...func(*app.Config)) *testDa
 	check(t, err)
 	check(t, st.SetDurable(false))
 	meters, setup := metrics.New("test"), compiled.Campaign("test")
-	setup.Paused = true
-	controller := campaign.NewController(st, worker.Worker{Bench: rig, Settings: setup.Hash()}, zap.NewNop(), meters)
+	own := app.NewOwnRig(rig, setup.Hash())
+	setup.Paused, setup.Learner = true, own
+	controller := campaign.NewController(st, own, zap.NewNop(), meters)
 	handler := NewHandler(Options{
-		Controller: controller, Store: st, Metrics: meters.Handler(), Setup: setup, Simulated: true, Guard: guard,
+		Controller: controller, Store: st, Metrics: meters.Handler(), Setup: setup, Simulated: true, Guard: guard, Checker: app.Checker{Bench: compiled},
 		CheckSpace: func(space trial.Space) error {
 			if space.Low() < -100_000 {
 				return errors.New("it is too long")

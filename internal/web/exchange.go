@@ -49,7 +49,7 @@ func asError(err error) *Error {
 		failure.Status = http.StatusBadRequest
 	case errors.Is(err, store.ErrNotFound), errors.Is(err, store.ErrNoTrace), errors.Is(err, store.ErrNoCampaign):
 		failure.Status = http.StatusNotFound
-	case errors.Is(err, campaign.ErrIdle), errors.Is(err, campaign.ErrActive),
+	case errors.Is(err, campaign.ErrIdle), errors.Is(err, campaign.ErrActive), errors.Is(err, campaign.ErrNotCurrent),
 		errors.Is(err, campaign.ErrNotServing), errors.Is(err, campaign.ErrNotManual):
 		failure.Status = http.StatusConflict
 	case errors.Is(err, store.ErrDiskFull):
@@ -91,13 +91,23 @@ func writeJSON[T any](w http.ResponseWriter, status int, value T) error {
 	return nil
 }
 
-// readJSON lays the request's body over the defaults in into. An empty body changes nothing.
-func readJSON[T any](r *http.Request, into *T) error {
+// readBody leaves the body in the request, to be read again.
+func readBody(r *http.Request) ([]byte, error) {
 	body, err := io.ReadAll(r.Body)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return refuse(http.StatusRequestEntityTooLarge, "the request is larger than the limit of %d MiB", maxBody>>20)
+		return nil, refuse(http.StatusRequestEntityTooLarge, "the request is larger than the limit of %d MiB", maxBody>>20)
 	} else if err != nil {
-		return badRequest(err)
+		return nil, badRequest(err)
+	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	return body, nil
+}
+
+// readJSON lays the request's body over the defaults in into. An empty body changes nothing.
+func readJSON[T any](r *http.Request, into *T) error {
+	body, err := readBody(r)
+	if err != nil {
+		return err
 	}
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.DisallowUnknownFields()
@@ -106,7 +116,7 @@ func readJSON[T any](r *http.Request, into *T) error {
 	case errors.Is(err, io.EOF):
 	case isMistyped && mistyped.Field != "":
 		// The path holds the Go names of embedded structs.
-		key := strings.NewReplacer("Settings.", "", "Space.", "").Replace(mistyped.Field)
+		key := strings.NewReplacer("Settings.", "", "Space.", "", "addressed.", "").Replace(mistyped.Field)
 		message := fmt.Sprintf("%s must be %s, not the %.40s", key, kindOf(mistyped.Type), mistyped.Value)
 		return &Error{Status: http.StatusBadRequest, Message: message, Problems: []search.Problem{{Key: key, Message: message}}}
 	case isMistyped:

@@ -12,6 +12,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"go.uber.org/zap"
 
+	"edrbench/internal/app"
 	"edrbench/internal/app/apptest"
 	"edrbench/internal/campaign"
 	"edrbench/internal/fleet/fleettest"
@@ -27,7 +28,7 @@ func TestConsoleShowsEachRig(t *testing.T) {
 	fleet.Join("sound", apptest.Open(t, "sim: {faults: [none]}").Opened)
 	fleet.Join("faulty", apptest.Open(t, "sim: {faults: ['window:-5000..0:-2000..0']}").Opened)
 	controller := campaign.NewFleetController(st, fleet, zap.NewNop())
-	handler := NewHandler(Options{Controller: controller, Store: st, Setup: setup, Metrics: http.NotFoundHandler()})
+	handler := NewHandler(Options{Controller: controller, Store: st, Setup: setup, Checker: app.Checker{}, Metrics: http.NotFoundHandler()})
 	d := &testDaemon{t, httptest.NewServer(handler), controller, st}
 	ctx, cancel := context.WithCancel(context.Background())
 	served := make(chan error, 1)
@@ -39,7 +40,7 @@ func TestConsoleShowsEachRig(t *testing.T) {
 		check(t, errors.Join(<-served, st.Close()))
 	})
 	d.await(campaign.StatePaused)
-	check(t, controller.Resume())
+	check(t, controller.Resume(campaign.Current))
 	d.await(campaign.StateFinished)
 
 	b := openBrowser(t)

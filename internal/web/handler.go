@@ -29,6 +29,7 @@ type Options struct {
 	Setup campaign.Setup
 	// CheckSpace says why the rig cannot play every point of a search space.
 	CheckSpace func(trial.Space) error
+	Checker    Checker
 	// Simulated is set if the rig is known to hold the simulated ECU before any ECU has answered.
 	Simulated bool
 	Guard     Guard
@@ -43,18 +44,20 @@ type Handler struct {
 	// heavy lets one costly view be computed at a time, so that open consoles take one core at most.
 	heavy     turnstile
 	benchmark benchmarkJob
+	answered  *answerLog
 }
 
 // NewHandler returns a handler, to be closed when the server has stopped.
 func NewHandler(options Options) *Handler {
-	h := &Handler{options: options, routes: http.NewServeMux(), heavy: make(turnstile, 1)}
+	h := &Handler{options: options, routes: http.NewServeMux(), heavy: make(turnstile, 1), answered: newAnswerLog()}
 	h.summaries, h.predictions = newCache[int64, report.Summary](h.heavy), newCache[predictionKey, prediction](h.heavy)
+	h.benchmark.view = benchmarkView{State: jobNone, Options: h.benchmarkDefaults()}
 	console, _ := fs.Sub(embedded, "console") // the name is valid
 	h.routes.Handle("GET /metrics", options.Metrics)
 	h.routes.HandleFunc("GET /healthz", h.alive)
 	h.routes.HandleFunc("GET /readyz", h.ready)
 	guarded := http.NewServeMux()
-	guarded.Handle("/api/", h.api())
+	guarded.Handle("/api/", h.answered.once(h.api()))
 	guarded.Handle("/", http.FileServerFS(console))
 	h.routes.Handle("/", options.Guard.protect(guarded))
 	return h
@@ -82,6 +85,7 @@ func (h *Handler) api() http.Handler {
 		"DELETE /campaigns":               answer(h.clearHistory),
 		"POST /campaigns/check":           answer(h.checkCampaign),
 		"GET /campaigns/{id}":             answerAbout(h, h.showCampaign),
+		"GET /campaigns/{id}/again":       answerAbout(h, h.showRepeat),
 		"GET /campaigns/{id}/map":         answerAbout(h, sinceCycle(h.options.Store.PlotSince)),
 		"GET /campaigns/{id}/sigma":       answerAbout(h, sinceCycle(h.options.Store.SigmasSince)),
 		"GET /campaigns/{id}/findings":    answer(h.showFindings),

@@ -23,6 +23,7 @@ type Daemon struct {
 	TimingToleranceMs int          `json:"timing_tolerance_ms"`
 	Strategies        []string     `json:"strategies"`
 	Defaults          startRequest `json:"defaults"`
+	Conformance       checkOffer   `json:"conformance"`
 }
 
 func (h *Handler) describeDaemon(*http.Request) (Daemon, error) {
@@ -30,7 +31,8 @@ func (h *Handler) describeDaemon(*http.Request) (Daemon, error) {
 	data, err := filepath.Abs(o.Store.Dir())
 	return Daemon{
 		Version: o.Setup.Provenance.Version, Data: data, Access: o.Guard.Access(), Simulated: o.Simulated,
-		TimingToleranceMs: o.Setup.ResolutionMs, Strategies: h.strategies(), Defaults: h.defaults(),
+		TimingToleranceMs: o.Setup.ResolutionMs, Strategies: h.strategies(), Defaults: h.configured().request(),
+		Conformance: checkOffer{Topics: o.Checker.Topics(), AllowsLocking: o.Setup.AllowLocking},
 	}, err
 }
 
@@ -46,13 +48,19 @@ func (h *Handler) status(*http.Request) (campaign.Status, error) {
 	return h.options.Controller.Status(), nil
 }
 
-// command makes a route of a command that takes no argument.
-func (h *Handler) command(do func(*campaign.Controller) error) func(*http.Request) (campaign.Status, error) {
+// addressed names the campaign that a change is meant for. Without one, it is meant for campaign.Current.
+type addressed struct {
+	Campaign int64 `json:"campaign"`
+}
+
+// command makes a route of a command that takes only its campaign.
+func (h *Handler) command(do func(*campaign.Controller, int64) error) func(*http.Request) (campaign.Status, error) {
 	return func(r *http.Request) (campaign.Status, error) {
-		if err := readJSON(r, &struct{}{}); err != nil {
+		var request addressed
+		if err := readJSON(r, &request); err != nil {
 			return campaign.Status{}, err
 		}
-		return h.statusAfter(do(h.options.Controller))
+		return h.statusAfter(do(h.options.Controller, request.Campaign))
 	}
 }
 
@@ -62,12 +70,13 @@ func (h *Handler) statusAfter(err error) (campaign.Status, error) {
 
 func (h *Handler) step(r *http.Request) (campaign.Status, error) {
 	request := struct {
+		addressed
 		Cycles int `json:"cycles"`
 	}{Cycles: 1}
 	if err := readJSON(r, &request); err != nil {
 		return campaign.Status{}, err
 	}
-	return h.statusAfter(h.options.Controller.Step(request.Cycles))
+	return h.statusAfter(h.options.Controller.Step(request.Campaign, request.Cycles))
 }
 
 // givenPoint tells a parameter that was left out from one that is 0, since a failure cannot be taken back.
@@ -90,6 +99,7 @@ func wholePoints(given []givenPoint) ([]trial.Point, error) {
 
 func (h *Handler) enterVerdicts(r *http.Request) (campaign.Status, error) {
 	var request struct {
+		addressed
 		Verdicts []struct {
 			Point   givenPoint    `json:"point"`
 			Verdict trial.Verdict `json:"verdict"`
@@ -113,30 +123,33 @@ func (h *Handler) enterVerdicts(r *http.Request) (campaign.Status, error) {
 	for i, point := range points {
 		verdicts[i] = campaign.Verdict{Point: point, Verdict: request.Verdicts[i].Verdict}
 	}
-	return h.statusAfter(h.options.Controller.Verdicts(verdicts))
+	return h.statusAfter(h.options.Controller.Verdicts(request.Campaign, verdicts))
 }
 
 type additions struct {
 	Additions []store.Addition `json:"additions"`
 }
 
+type failuresRequest struct {
+	addressed
+	Points []givenPoint `json:"points"`
+	Text   string       `json:"text"`
+}
+
 func (h *Handler) addFailures(r *http.Request) (additions, error) {
-	list, err := readFailures(r)
+	var request failuresRequest
+	if err := readJSON(r, &request); err != nil {
+		return additions{}, err
+	}
+	list, err := request.list()
 	if err != nil {
 		return additions{}, err
 	}
-	added, err := h.options.Controller.AddFailures(list.Points)
+	added, err := h.options.Controller.AddFailures(request.Campaign, list.Points)
 	return additions{added}, list.Blame(err)
 }
 
-func readFailures(r *http.Request) (list failurelist.List, err error) {
-	var request struct {
-		Points []givenPoint `json:"points"`
-		Text   string       `json:"text"`
-	}
-	if err := readJSON(r, &request); err != nil {
-		return list, err
-	}
+func (request failuresRequest) list() (list failurelist.List, err error) {
 	switch {
 	case (len(request.Points) == 0) == (request.Text == ""):
 		return list, refuse(http.StatusBadRequest, `give either points, or text with one "t_start, t_end" to a line`)

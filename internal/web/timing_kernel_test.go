@@ -34,7 +34,7 @@ func BenchmarkKernelSendTimeWithConsoles(b *testing.B) {
 				tabs.Go(func() { d.pollUntil(closed, load.reload) })
 			}
 			for b.Loop() {
-				check(b, d.controller.Step(1))
+				check(b, d.controller.Step(campaign.Current, 1))
 				d.await(campaign.StatePaused)
 			}
 			close(closed)

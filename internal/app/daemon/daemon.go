@@ -24,7 +24,6 @@ import (
 	"edrbench/internal/trial"
 	"edrbench/internal/web"
 	"edrbench/internal/web/metrics"
-	"edrbench/internal/worker"
 )
 
 // DefaultAddress is where serve listens, and where the commands that steer it look.
@@ -34,7 +33,7 @@ const DefaultAddress = "127.0.0.1:9732"
 type Daemon struct {
 	Store      *store.Store
 	Controller *campaign.Controller
-	config     *app.Config
+	bench      *app.Setup
 	setup      campaign.Setup
 	// rigs is the daemon's own rig, or the hub of its fleet.
 	rigs io.Closer
@@ -46,20 +45,19 @@ type Daemon struct {
 	stopListening func()
 }
 
-// Open locks the data folder, and then opens the rig. bench says what plays the campaign's tests on it.
-func Open(c *app.Config, setup campaign.Setup, openRig func() (*app.Opened, error), bench func(*app.Opened) worker.Bench,
-	log *zap.Logger, progress campaign.Observer,
-) (_ *Daemon, err error) {
-	d := &Daemon{config: c, setup: setup, metrics: metrics.New(version.String()), log: log}
-	if d.Store, err = store.Open(c.Data); err != nil {
+// Open locks the data folder, and then opens the rig.
+func Open(bench *app.Setup, setup campaign.Setup, openRig func() (*app.Opened, error), log *zap.Logger, progress campaign.Observer) (_ *Daemon, err error) {
+	d := &Daemon{bench: bench, setup: setup, metrics: metrics.New(version.String()), log: log}
+	if d.Store, err = store.Open(bench.Config.Data); err != nil {
 		return nil, err
 	}
 	rig, err := openRig()
 	if err != nil {
 		return nil, errors.Join(err, d.Store.Close())
 	}
-	d.rigs, d.simulated, d.setup.Learner = rig, rig.Rig.Bench.Simulated, rig
-	d.Controller = campaign.NewController(d.Store, worker.Worker{Bench: bench(rig), Settings: setup.Hash()}, log, d.metrics, progress, d.realTimeWarning(rig))
+	own := app.NewOwnRig(rig, setup.Hash())
+	d.rigs, d.simulated, d.setup.Learner = rig, rig.Rig.Bench.Simulated, own
+	d.Controller = campaign.NewController(d.Store, own, log, d.metrics, progress, d.realTimeWarning(rig))
 	return d, nil
 }
 
@@ -120,7 +118,7 @@ func (d *Daemon) Listen(address string) error {
 	guard := web.Guard{Exposed: !listener.Addr().(*net.TCPAddr).IP.IsLoopback(), Names: hostNames(address), Token: Token()}
 	handler := web.NewHandler(web.Options{
 		Controller: d.Controller, Store: d.Store, Metrics: d.metrics.Handler(), Setup: d.setup,
-		CheckSpace: d.checkSpace, Simulated: d.simulated, Guard: guard,
+		CheckSpace: d.checkSpace, Checker: app.Checker{Bench: d.bench}, Simulated: d.simulated, Guard: guard,
 	})
 	server := &http.Server{
 		Handler: handler, ErrorLog: zap.NewStdLog(d.log), MaxHeaderBytes: 64 << 10,
@@ -146,7 +144,7 @@ func (d *Daemon) Listen(address string) error {
 }
 
 func (d *Daemon) checkSpace(space trial.Space) error {
-	settings := *d.config
+	settings := *d.bench.Config
 	settings.Search.Space, settings.Search.KnownFailures = space, nil
 	_, err := app.Compile(&settings)
 	return err

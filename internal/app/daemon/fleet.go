@@ -9,17 +9,19 @@ import (
 	"edrbench/internal/app"
 	"edrbench/internal/app/version"
 	"edrbench/internal/campaign"
+	"edrbench/internal/conform"
 	"edrbench/internal/fleet"
 	"edrbench/internal/store"
 	"edrbench/internal/web/metrics"
 )
 
 // OpenFleet locks the data folder, and then opens the fleet's hub. It waits for an outside server until ctx ends.
-func OpenFleet(ctx context.Context, c *app.Config, setup campaign.Setup, options fleet.Options, lease time.Duration,
+func OpenFleet(ctx context.Context, bench *app.Setup, setup campaign.Setup, options fleet.Options, lease time.Duration,
 	progress campaign.Observer,
 ) (_ *Daemon, err error) {
-	d := &Daemon{config: c, setup: setup, metrics: metrics.New(version.String()), log: options.Log}
-	if d.Store, err = store.Open(c.Data); err != nil {
+	setup.Locks = conform.Locks
+	d := &Daemon{bench: bench, setup: setup, metrics: metrics.New(version.String()), log: options.Log}
+	if d.Store, err = store.Open(bench.Config.Data); err != nil {
 		return nil, err
 	}
 	hub, err := fleet.Open(ctx, options, lease)
