@@ -110,7 +110,7 @@ linters:
           files: ["**/internal/report/**", "!$test"]
           list-mode: lax
           deny: *project
-          allow: [edrbench/internal/input, edrbench/internal/trial, edrbench/internal/conform, edrbench/internal/edr, edrbench/internal/finding, edrbench/internal/localize$, edrbench/internal/region/boxes, edrbench/internal/report, edrbench/internal/search$, edrbench/internal/search/pathga, edrbench/internal/store]
+          allow: [edrbench/internal/input, edrbench/internal/trial, edrbench/internal/conform, edrbench/internal/edr, edrbench/internal/finding, edrbench/internal/localize$, edrbench/internal/region/boxes, edrbench/internal/region/shape, edrbench/internal/report, edrbench/internal/search$, edrbench/internal/search/pathga, edrbench/internal/store]
         suite:
           files: ["**/internal/suite/**", "!$test"]
           list-mode: lax

@@ -180,7 +180,7 @@ func (b *Setup) NewECU() (*sim.ECU, error) {
 
 // Campaign is the configured campaign with the provenance of its results.
 func (b *Setup) Campaign(version string) campaign.Setup {
-	provenance := store.Provenance{Version: version}
+	provenance := store.Provenance{Version: version, Regulation: b.Judge.Rules.Title}
 	for _, file := range b.Files {
 		provenance.Files = append(provenance.Files, store.File{Role: file.Role, Path: file.Path(), SHA256: file.SHA256()})
 	}

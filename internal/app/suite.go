@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 
 	"edrbench/internal/campaign"
+	"edrbench/internal/config"
+	"edrbench/internal/input"
 	"edrbench/internal/input/table"
 	"edrbench/internal/input/userfile"
 	"edrbench/internal/search"
@@ -61,10 +63,16 @@ func FitCampaign(st *store.Store, chosen store.Campaign, surrogate *suite.Surrog
 // TakeSuite puts the tests of a CSV file in the search's place, with a budget of one trial for each.
 func (c *Config) TakeSuite(setup *campaign.Setup, path string, stopAfter int, given func(flag string) bool) error {
 	settings := &setup.Search
-	tests, err := userfile.Load(path, table.MaxFileSize, c.Encoding, func(text []byte) ([]search.SuiteTest, error) { return suite.Read(text, settings.Domain()) })
+	data, err := userfile.Read(path, table.MaxFileSize)
 	if err != nil {
 		return err
 	}
+	tests, err := userfile.Parse(data, c.Encoding, func(text []byte) ([]search.SuiteTest, error) { return suite.Read(text, settings.Domain()) })
+	if err != nil {
+		return input.Under(path, err)
+	}
+	file := config.File{Name: path, Data: data}
+	setup.Provenance.Files = append(setup.Provenance.Files, store.File{Role: store.RoleSuite, Path: file.Path(), SHA256: file.SHA256()})
 	settings.Strategy, settings.Suite, settings.KnownFailures = search.Listed, search.Suite{Tests: tests, StopAfter: stopAfter}, nil
 	// The bench file's budget is that of a search, so only a flag's counts.
 	budget := &setup.Settings

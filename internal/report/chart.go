@@ -20,6 +20,7 @@ type chart struct {
 	Width, Height            int
 	Left, Right, Top, Bottom int
 	XTicks, YTicks, Labels   []label
+	Notes                    []note
 	Paths                    []path
 
 	x, y span
@@ -28,6 +29,12 @@ type chart struct {
 type label struct {
 	X, Y int
 	Text string
+}
+
+// note is a text in the plot. Anchor says which of its ends is at the label's place.
+type note struct {
+	label
+	Anchor string
 }
 
 type path struct{ Class, Data string }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"edrbench/internal/finding"
+	"edrbench/internal/report/describe"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
 )
@@ -93,30 +94,58 @@ func (f shownFinding) Margins() map[string][2]float64 {
 
 // Charts draws the stimulus of the finding's example, and the first series that was not recorded correctly.
 func (f shownFinding) Charts() []*chart {
-	var charts []*chart
-	if len(f.Evidence.Stimulus) > 0 {
-		charts = append(charts, stimulusChart(f.Evidence.Stimulus))
+	if f.Witness == nil {
+		return nil
 	}
+	charts := stimulusCharts(f.Witness.Sent)
 	if i := slices.IndexFunc(f.Evidence.Checks, func(c trial.Check) bool { return !c.Passed && len(c.Samples) > 1 }); i >= 0 {
 		charts = append(charts, checkChart(f.Evidence.Checks[i]))
 	}
 	return charts
 }
 
-func stimulusChart(steps []trial.TimedValue) *chart {
-	var (
-		x, y   span
-		points [][2]float64
-	)
-	// The long rest before the first movement would squeeze the events into a corner.
-	first := max(0, slices.IndexFunc(steps, func(s trial.TimedValue) bool { return s.Value != 0 }))
-	held := 0.0
-	for _, step := range steps[first:] {
-		x, y = x.with(step.Time), y.with(step.Value)
-		points, held = append(points, [2]float64{step.Time, held}, [2]float64{step.Time, step.Value}), step.Value
+// stimulusCharts draws each channel, and the moments, over the same span of time.
+func stimulusCharts(sent describe.Stimulus) (charts []*chart) {
+	const xLabel = "time from the crash (ms)"
+	x := span{sent.From, sent.To}
+	for _, channel := range sent.Channels {
+		var (
+			y      span
+			points [][2]float64
+		)
+		held := channel.Values[0].Value
+		for _, step := range channel.Values {
+			y = y.with(step.Value)
+			points, held = append(points, [2]float64{step.Time, held}, [2]float64{step.Time, step.Value}), step.Value
+		}
+		title := channel.Name + " as sent"
+		if channel.FromECU {
+			title = channel.Name + ", from the ECU"
+		}
+		c := newChart(title, 380, 170, xLabel, x, channel.Unit, y.padded(0.06))
+		c.line("sent", append(points, [2]float64{sent.To, held}))
+		charts = append(charts, c)
 	}
-	c := newChart("Stimulus as sent", 380, 170, "time from the crash (ms)", x.padded(0.04), "acceleration (g)", y.padded(0.06))
-	c.line("sent", points)
+	if len(sent.Moments) > 0 {
+		charts = append(charts, momentChart(xLabel, x, sent.Moments))
+	}
+	return charts
+}
+
+// momentChart gives each moment a row, so that the labels of moments close together stay apart.
+func momentChart(xLabel string, x span, moments []describe.Moment) *chart {
+	const rowHeight, gap = 16, 8
+	c := newChart("Occurrences and actions as sent", 380, max(170, marginTop+marginBottom+rowHeight*len(moments)), xLabel, x, "", span{float64(len(moments)), -1})
+	c.YTicks = nil
+	for row, moment := range moments {
+		c.marks("pass shade3", dot, 1, [][2]float64{{moment.Time, float64(row)}}, map[[2]int]bool{})
+		at, height := c.at(moment.Time, float64(row))
+		text := note{label{at + gap, height, fmt.Sprintf("%s, %.0f ms", moment.Label, moment.Time)}, "start"}
+		if at > c.MiddleX() {
+			text.X, text.Anchor = at-gap, "end"
+		}
+		c.Notes = append(c.Notes, text)
+	}
 	return c
 }
 
@@ -144,9 +173,19 @@ func checkChart(check trial.Check) *chart {
 		yLabel += " (" + check.Unit + ")"
 	}
 	c := newChart(title, 380, 170, "time from time zero (ms)", x.padded(0.04), yLabel, y.padded(0.06))
-	slices.Reverse(highs)
-	c.line("allowed", append(lows, highs...))
-	c.line("expected", expected)
+	if check.Reason == trial.ReasonLogTime || check.Reason == trial.ReasonLogReason {
+		// These samples are separate occurrences, and nothing lies between them.
+		c.Title, c.XLabel = "Allowed (bars) and logged (marks) for each occurrence", "time from the crash (ms)"
+		for i := range lows {
+			at, low := c.at(lows[i][0], lows[i][1])
+			_, high := c.at(highs[i][0], highs[i][1])
+			c.Paths = append(c.Paths, path{"range", fmt.Sprintf("M%d %dV%d", at, low, high)})
+		}
+	} else {
+		slices.Reverse(highs)
+		c.line("allowed", append(lows, highs...))
+		c.line("expected", expected)
+	}
 	c.marks("pass shade3", dot, 1, right, map[[2]int]bool{})
 	c.marks("fail", diamond, 1, wrong, map[[2]int]bool{})
 	return c

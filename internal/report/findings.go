@@ -3,11 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
-
-	"al.essio.dev/pkg/shellescape"
 
 	"edrbench/internal/finding"
 	"edrbench/internal/localize"
@@ -15,7 +11,8 @@ import (
 	"edrbench/internal/trial"
 )
 
-// Finding returns one finding of a stored campaign, by the number that explain gives it.
+// Finding returns one finding of a stored campaign, by the number that explain gives it. Its example is the failure
+// that lies deepest inside, even if that has kept no trace.
 func Finding(from *store.Store, c store.Campaign, id int) (finding.Finding, error) {
 	if c.Conformance != nil {
 		return finding.Finding{}, fmt.Errorf("campaign %d is a conformance check, which has clauses and no findings", c.ID)
@@ -25,7 +22,7 @@ func Finding(from *store.Store, c store.Campaign, id int) (finding.Finding, erro
 	if err := cmp.Or(archiveErr, rigsErr); err != nil {
 		return finding.Finding{}, err
 	}
-	found := findingsOf(c, archive, rigs).Findings
+	found := findingsOf(c, archive, rigs, nil).Findings
 	if id < 1 || id > len(found) {
 		return finding.Finding{}, fmt.Errorf("there is no finding %d: campaign %d has %d", id, c.ID, len(found))
 	}
@@ -33,11 +30,11 @@ func Finding(from *store.Store, c store.Campaign, id int) (finding.Finding, erro
 }
 
 // findingsOf lists the groups of failed tests, the defects that show with the crash alone, and the failures that never came back.
-func findingsOf(c store.Campaign, archive []store.Outcome, rigs fleet) finding.Report {
+func findingsOf(c store.Campaign, archive []store.Outcome, rigs fleet, traced tracedFailures) finding.Report {
 	if c.Conformance != nil {
 		return finding.Report{Findings: []finding.Finding{}}
 	}
-	found := failedTests(c, archive, rigs)
+	found := failedTests(c, archive, rigs, traced)
 	at := slices.IndexFunc(found.Findings, func(f finding.Finding) bool { return f.Unreproduced })
 	if at < 0 {
 		at = len(found.Findings)
@@ -47,7 +44,7 @@ func findingsOf(c store.Campaign, archive []store.Outcome, rigs fleet) finding.R
 			Reason: defect.Reason, Shape: finding.ShapeCrashAlone, Outline: [][2]int{},
 			Bounds: map[string][2]float64{}, Uncertainty: map[string][2]float64{},
 			Rule:   "fails with the crash alone: " + defect.Detail,
-			Replay: fmt.Sprintf("%s --campaign %d", replayCommand(c, "--control"), c.ID),
+			Replay: replayInCampaign(c, "--control", ""),
 		})
 	}
 	for i := range found.Findings {
@@ -58,7 +55,7 @@ func findingsOf(c store.Campaign, archive []store.Outcome, rigs fleet) finding.R
 }
 
 // failedTests gives each finding its rule, and the command that replays it with the campaign's settings.
-func failedTests(c store.Campaign, archive []store.Outcome, rigs fleet) finding.Report {
+func failedTests(c store.Campaign, archive []store.Outcome, rigs fleet, traced tracedFailures) finding.Report {
 	if c.Search.Episode.Steps > 0 {
 		return likeliestFailures(c, archive, rigs)
 	}
@@ -71,11 +68,12 @@ func failedTests(c store.Campaign, archive []store.Outcome, rigs fleet) finding.
 	found := rigs.verdicts.Find(c.Search.Domain(), store.Plain(archive), reruns)
 	for i := range found.Findings {
 		f := &found.Findings[i]
+		f.Example = traced.example(c.Search.Domain(), *f)
 		point := fmt.Sprintf("--t-start %d --t-end %d", f.Example.Start, f.Example.End)
 		for _, assignment := range f.Example.Params.Assignments() {
 			point += " --set " + assignment
 		}
-		f.Rule, f.Replay = Rule(*f), fmt.Sprintf("%s --campaign %d", replayCommand(rigs.at(c, f.Example), point), c.ID)
+		f.Rule, f.Replay = Rule(*f), replayInCampaign(rigs.at(c, f.Example), point, rigs.failures[f.Example].Rig)
 	}
 	return found
 }
@@ -92,32 +90,13 @@ func likeliestFailures(c store.Campaign, archive []store.Outcome, rigs fleet) fi
 	found := finding.Report{Findings: []finding.Finding{}, Coverage: finding.Coverage{Trials: len(archive)}}
 	for i, failure := range failures[:min(len(failures), c.Search.AST.TopK)] {
 		found.Findings = append(found.Findings, finding.Finding{
-			ID: i + 1, Reason: failure.Reason, Shape: finding.ShapePoint, Failures: 1, Example: failure.Point, Outline: [][2]int{},
+			ID: i + 1, Reason: failure.Reason, Shape: finding.ShapePoint, Failures: 1, Example: failure.Point, Members: []trial.Point{failure.Point}, Outline: [][2]int{},
 			Rule:         fmt.Sprintf("fails in the drive of trial %d, whose log-likelihood is %.2f", failure.Trial, likelihood[failure.Trial]),
 			Reproduction: finding.Reproduction{Runs: failure.Reruns, Failures: failure.Reproduced},
-			Replay:       replayCommand(rigs.at(c, failure.Point), fmt.Sprint(failure.Trial)),
+			Replay:       replayTrial(rigs.at(c, failure.Point), store.Trial{ID: failure.Trial, Rig: rigs.failures[failure.Point].Rig}),
 		})
 	}
 	return found
-}
-
-// replayCommand names the bus, so that the reader sees where it sends. edrbench's simulator replays on the in-process bus.
-func replayCommand(c store.Campaign, what string) string {
-	words := []string{"edrbench replay", what}
-	switch {
-	case c.Bench.Bus == trial.BusProcess:
-		words = append(words, "--bus process")
-	case c.Bench.Simulated:
-		words = append(words, "--bus sim")
-	case c.Bench.Bus == trial.BusSocketCAN:
-		words = append(words, "--bus socketcan --interface", shellescape.Quote(c.Bench.Interface))
-	}
-	return strings.Join(append(words, dataFlag(c)), " ")
-}
-
-// dataFlag lets a command find the campaign from any folder.
-func dataFlag(c store.Campaign) string {
-	return "--data " + shellescape.Quote(filepath.Dir(c.Database))
 }
 
 // Localized gives the stored results of fault localisation by the ID of their finding. Findings merge and

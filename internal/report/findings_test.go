@@ -17,7 +17,7 @@ func TestReplayNamesTheBusAndTheStoredCampaign(t *testing.T) {
 	} {
 		c := store.Campaign{ID: 3, Bench: bench, Database: "/srv/it's $HOME/edrbench.db"}
 		c.Search.Space = trial.DefaultSpace()
-		if got := findingsOf(c, []store.Outcome{{Outcome: failure}}, fleet{}).Findings[0].Replay; got != "edrbench replay --t-start -900 --t-end -40 "+want {
+		if got := findingsOf(c, []store.Outcome{{Outcome: failure}}, fleet{}, nil).Findings[0].Replay; got != "edrbench replay --t-start -900 --t-end -40 "+want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
 	}

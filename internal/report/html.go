@@ -1,15 +1,19 @@
 package report
 
 import (
-	"cmp"
 	"embed"
+	"fmt"
 	"html/template"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"edrbench/internal/input/strictyaml"
+	"edrbench/internal/report/describe"
+	"edrbench/internal/search"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
 )
@@ -25,7 +29,9 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"number":             number,
 	"moment":             func(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" },
 	"span":               func(d time.Duration) string { return d.Round(time.Second).String() },
-	"dataFlag":           dataFlag,
+	"exact":              exact,
+	"tests":              testCount,
+	"join":               strings.Join,
 	"support":            support,
 	"result":             resultText,
 	"sourceMark":         sourceMark,
@@ -34,30 +40,32 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"unreproducedNote":   func() string { return unreproducedNote },
 }).ParseFS(files, "*"))
 
-// Subject says what the campaign's tests were.
-func (p page) Subject() string {
-	switch {
-	case p.Conformance != nil:
-		return "conformance, clause by clause"
-	case p.Search.Episode.Steps > 0:
-		return "disturbed drives before a crash"
-	case len(p.Search.Parameters) > 0:
-		return "scenario " + cmp.Or(p.Provenance.Setting("scenario.name"), "with further parameters")
-	}
-	return "trivial event before a crash"
-}
+// settingTables is the settings as the report shows them.
+type settingTables struct{ Sections, Lists []describe.Table }
 
-// SearchSettings lists the search's parameters under the keys of the bench file.
-func (p page) SearchSettings() []store.Setting {
-	search := p.Search
-	search.KnownFailures, search.Seed = nil, nil
+// Settings lists those that had an effect, under the keys of the bench file.
+func (p page) Settings() (tables settingTables) {
+	// The page shows these parts of the search elsewhere.
+	own := p.Search
+	own.KnownFailures, own.Seed, own.Parameters, own.Suite.Tests = nil, nil, nil, nil
 	var settings []store.Setting
-	for _, entry := range strictyaml.Flatten(search) {
-		if !search.Ignores(entry.Key) && entry.Value != "" {
-			settings = append(settings, store.Setting{Key: entry.Key, Value: entry.Value})
+	for _, entry := range strictyaml.Flatten(own) {
+		if p.Conformance == nil && p.Mode != store.ModeLog && !own.Ignores(entry.Key) && !strings.HasPrefix(entry.Key, "episode.") {
+			settings = append(settings, store.Setting{Key: "search." + entry.Key, Value: entry.Value})
 		}
 	}
-	return settings
+	value := p.Provenance.Setting
+	unused := map[string]bool{
+		"injection.parameters.": value("injection.mode") != "parameters",
+		"scenario.dssad.":       value("scenario.dssad.occurrences") == "",
+		"scenario.episode.":     own.Episode.Steps == 0,
+	}
+	settings = append(settings, p.Provenance.Settings...)
+	for prefix, isUnused := range unused {
+		settings = slices.DeleteFunc(settings, func(s store.Setting) bool { return isUnused && strings.HasPrefix(s.Key, prefix) })
+	}
+	tables.Sections, tables.Lists = describe.Settings(settings)
+	return tables
 }
 
 // ListedIncidents is the latest incidents.
@@ -71,4 +79,43 @@ func (f shownFinding) Updates() (template.HTML, error) {
 	err := f.Localization.WriteSVG(&picture)
 	// WriteSVG escapes every name.
 	return template.HTML(picture.String()), err
+}
+
+// Judged counts the tests that have a verdict, without those of the outline.
+func (p page) Judged() int { return p.Tested + p.PlainCrashes() }
+
+// Ending says whether the campaign is complete, and what it was asked to do.
+func (p page) Ending() string {
+	var limits []string
+	if p.Budget.Trials > 0 {
+		limits = append(limits, testCount(p.Budget.Trials))
+	}
+	if p.Budget.Cycles > 0 {
+		limits = append(limits, english.Plural(p.Budget.Cycles, "cycle", ""))
+	}
+	if p.Budget.Duration > 0 {
+		limits = append(limits, p.Budget.Duration.String())
+	}
+	budget := strings.Join(limits, " or ")
+	switch left := p.SuiteTestsLeft(); {
+	case !p.Complete && budget != "":
+		return "No. Its budget is " + budget + "."
+	case !p.Complete:
+		return "No."
+	case p.Mode == store.ModeLog:
+		return "Yes: every crash has a verdict."
+	case left > 0:
+		return fmt.Sprintf("Yes: it ended at its limit of failures, with %s left.", testCount(left))
+	case p.Search.Strategy == search.Listed:
+		return "Yes: every test has a verdict."
+	case p.End == store.EndExhausted:
+		return "Yes: the search had no untested point left."
+	case budget == "":
+		return "Yes: it had no budget, and a person ended it."
+	}
+	return "Yes: it used up its budget of " + budget + "."
+}
+
+func testCount(n int) string {
+	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, "test", "")
 }

@@ -1,11 +1,15 @@
 package report
 
 import (
+	"cmp"
 	"encoding/xml"
 	"fmt"
 	"io"
 	"strconv"
 	"strings"
+
+	"edrbench/internal/store"
+	"edrbench/internal/trial"
 )
 
 type junitCounts struct {
@@ -41,6 +45,7 @@ type junitCase struct {
 	Failure *junitProblem `xml:"failure"`
 	Error   *junitProblem `xml:"error"`
 	Skipped *junitProblem `xml:"skipped"`
+	Output  string        `xml:"system-out,omitempty"`
 }
 
 type junitProblem struct {
@@ -49,10 +54,15 @@ type junitProblem struct {
 	Text    string `xml:",chardata"`
 }
 
-func (p page) writeJUnit(w io.Writer) error {
+func (p page) writeJUnit(w io.Writer, from *store.Store) error {
+	tests, err := p.suiteCases(from)
+	if err != nil {
+		return err
+	}
+	// No name holds an id or a result, so that a CI server can follow each case from run to run.
 	suite := junitSuite{
-		Name: p.Title(), Time: fmt.Sprintf("%.3f", p.Running.Seconds()), Timestamp: p.Created.Format("2006-01-02T15:04:05"),
-		Properties: p.properties(), Cases: p.cases(),
+		Name: strings.TrimSuffix(p.Description.Title+": "+p.Name, ": "), Time: fmt.Sprintf("%.3f", p.Running.Seconds()), Timestamp: p.Created.Format("2006-01-02T15:04:05"),
+		Properties: p.properties(), Cases: append(p.cases(), tests...),
 	}
 	class := "edrbench"
 	if p.Bench.Simulated {
@@ -84,10 +94,20 @@ func (p page) writeJUnit(w io.Writer) error {
 func (p page) properties() []junitProperty {
 	properties := []junitProperty{
 		{"campaign", strconv.FormatInt(p.ID, 10)}, {"name", p.Name},
+		{"kind", string(p.Description.Kind)}, {"test", p.Description.Tested}, {"method", p.Description.Method}, {"regulation", p.Description.Regulation},
 		{"bus", string(p.Bench.Bus)}, {"ecu", p.Bench.ECU}, {"simulated", strconv.FormatBool(p.Bench.Simulated)},
 		{"strategy", p.Strategy()}, {"seed", strconv.FormatUint(p.Seed(), 10)},
 		{"tested", strconv.Itoa(p.Tested)}, {"failed", strconv.Itoa(p.Failures)},
 		{"outlined", strconv.Itoa(p.Outlined)}, {"incidents", strconv.Itoa(len(p.Incidents))}, {"version", p.Provenance.Version},
+	}
+	for _, rig := range p.Rigs {
+		properties = append(properties, junitProperty{"rig", rig.Name + ": " + BenchText(rig.Bench)})
+	}
+	if suite := p.Description.Suite; suite != nil {
+		properties = append(properties, junitProperty{"suite", suite.Path})
+	}
+	if regression := p.Study.Regression; regression != nil {
+		properties = append(properties, junitProperty{"suite.result", regression.Totals()})
 	}
 	for _, file := range p.Provenance.Files {
 		properties = append(properties, junitProperty{"sha256." + file.Role, file.SHA256})
@@ -103,29 +123,59 @@ func (p page) cases() []junitCase {
 	if matrix := p.Study.Matrix; matrix != nil {
 		return append(cases, matrix.cases()...)
 	}
-	if left := p.SuiteTestsLeft(); left > 0 {
-		message := fmt.Sprintf("%d of %d tests got no verdict", left, len(p.Search.Suite.Tests))
-		cases = append(cases, junitCase{Name: "the rest of the suite", Skipped: &junitProblem{Message: message}})
-	}
-	if len(p.Findings) == 0 && p.Complete {
-		cases = append(cases, junitCase{Name: "every crash was recorded correctly"})
-	}
-	for _, f := range p.Findings {
-		var text strings.Builder
-		text.WriteString(findingText(f.Finding))
-		if f.Witness != nil {
-			fmt.Fprintf(&text, "Trial %d at %v: %s: %s\n", f.Witness.ID, f.Witness.Point, f.Witness.Verdict, f.Witness.Detail)
-			WriteChecks(&text, f.Evidence.Checks, false)
-		}
-		// A failure that never came back had its witness too, so it must not leave the run green.
-		name := fmt.Sprintf("finding %d: %s", f.ID, f.Reason)
-		if f.Unreproduced {
-			name += " (never came back)"
-		}
-		cases = append(cases, junitCase{
-			Name:    name,
-			Failure: &junitProblem{Type: string(f.Reason), Message: f.Rule, Text: text.String()},
-		})
+	for _, check := range p.Checks {
+		cases = append(cases, p.checkCase(check))
 	}
 	return cases
+}
+
+// checkCase fails with every finding of the check. A failure that never came back had its witness too, and so counts.
+func (p page) checkCase(check CheckResult) junitCase {
+	c := junitCase{Name: check.ID, Class: "." + string(p.Description.Kind), Output: check.Text + ": " + check.Detail}
+	if check.Result == trial.Pass {
+		return c
+	} else if check.Result != trial.Fail {
+		c.Skipped = &junitProblem{Message: check.Detail}
+		return c
+	}
+	var (
+		rules []string
+		text  strings.Builder
+	)
+	reason := check.Reasons[0]
+	for _, id := range check.Findings {
+		f := p.Findings[id-1]
+		rules, reason = append(rules, f.Rule), f.Reason
+		fmt.Fprintf(&text, "Finding %d, %s", f.ID, findingText(f.Finding))
+		if f.Witness != nil {
+			fmt.Fprintf(&text, "Trial %d, %s: %s: %s\n", f.Witness.ID, f.Witness.Name, f.Witness.Verdict, f.Witness.Detail)
+			WriteChecks(&text, f.Evidence.Checks, false)
+		}
+		text.WriteString("\n")
+	}
+	c.Failure = &junitProblem{Type: string(reason), Message: cmp.Or(strings.Join(rules, "; "), check.Detail), Text: text.String()}
+	return c
+}
+
+// suiteCases has a case for each test of a suite.
+func (p page) suiteCases(from *store.Store) (cases []junitCase, _ error) {
+	for _, test := range cmp.Or(p.Study.Regression, &Regression{}).Tests {
+		c := junitCase{Name: test.Point.String(), Class: ".suite.tests", Output: fmt.Sprintf("%s; before: %s", test.Label(), test.Before())}
+		switch test.Status {
+		case SuiteNew, SuiteStillFailing:
+			c.Failure = &junitProblem{Type: string(test.Reason), Message: fmt.Sprintf("%s: %s", test.Label(), test.Reason)}
+		case SuiteNotRun:
+			c.Skipped = &junitProblem{Message: "the test got no verdict"}
+		default:
+		}
+		if c.Failure != nil && test.Trial != 0 {
+			played, err := from.Trial(test.Trial)
+			if err != nil {
+				return nil, err
+			}
+			c.Failure.Text = played.Detail + "\n" + CommandsFor(p.Rigs.At(p.Campaign, played), played).Replay
+		}
+		cases = append(cases, c)
+	}
+	return cases, nil
 }

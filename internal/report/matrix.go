@@ -43,6 +43,16 @@ func (m *Matrix) Count(result trial.Verdict) (count int) {
 	return count
 }
 
+// Failing lists the clauses that fail.
+func (m *Matrix) Failing() (ids []string) {
+	for _, row := range m.Clauses {
+		if row.Result == trial.Fail {
+			ids = append(ids, row.ID)
+		}
+	}
+	return ids
+}
+
 // Totals counts the results in words.
 func (m *Matrix) Totals() string {
 	return fmt.Sprintf("%d pass, %d fail, %d inconclusive, %d not exercised",
@@ -75,7 +85,6 @@ func resultText(result trial.Verdict) string { return strings.ReplaceAll(string(
 
 // WriteText shows one line for each clause.
 func (m *Matrix) WriteText(out io.Writer) error {
-	fmt.Fprintf(out, "Regulation: %s\n\n", m.Regulation)
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(w, "topic\tclause\tresult\tdetail")
 	for _, row := range m.Clauses {
@@ -115,14 +124,14 @@ func (m *Matrix) cases() []junitCase {
 
 // shownTest is a conformance test with its evidence, and the clauses that rest on it.
 type shownTest struct {
-	store.Trial
-	Name, Replay string
-	Clauses      []conform.Row
-	evidence     trial.Evidence
+	shownTrial
+	Clauses  []conform.Row
+	evidence trial.Evidence
 }
 
-// tests reads the trials of the clauses, in the order in which they ran.
-func (m *Matrix) tests(from *store.Store, c store.Campaign) ([]shownTest, error) {
+// conformanceTests reads the trials of the clauses, in the order in which they ran.
+func (s Summary) conformanceTests(from *store.Store) ([]shownTest, error) {
+	m := s.Study.Matrix
 	var ids []int64
 	for _, row := range m.Clauses {
 		ids = append(ids, row.Trials...)
@@ -136,7 +145,7 @@ func (m *Matrix) tests(from *store.Store, c store.Campaign) ([]shownTest, error)
 			return nil, err
 		}
 		tests = append(tests, shownTest{
-			Trial: played, Name: conform.TestName(played.Point), Replay: replayCommand(c, fmt.Sprint(id)), evidence: evidence,
+			shownTrial: s.show(played, evidence), evidence: evidence,
 			Clauses: slices.DeleteFunc(slices.Clone(m.Clauses), func(row conform.Row) bool { return !slices.Contains(row.Trials, id) }),
 		})
 	}
@@ -151,18 +160,9 @@ func (t shownTest) checks() []trial.Check {
 	})
 }
 
-// Charts draws what was sent on each axis, and each series against what it should have been.
+// Charts draws what was sent, and each series against what it should have been.
 func (t shownTest) Charts() []*chart {
-	var charts []*chart
-	if recording := t.evidence.Recording; recording != nil {
-		for axis, title := range []string{trial.X: "Longitudinal stimulus as sent", trial.Y: "Lateral stimulus as sent"} {
-			steps := recording.Acceleration[axis].TimedValues()
-			if slices.ContainsFunc(steps, func(step trial.TimedValue) bool { return step.Value != 0 }) {
-				sent := stimulusChart(steps)
-				sent.Title, charts = title, append(charts, sent)
-			}
-		}
-	}
+	charts := stimulusCharts(t.Sent)
 	for _, check := range t.checks() {
 		if len(check.Samples) > 1 {
 			charts = append(charts, checkChart(check))

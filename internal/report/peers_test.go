@@ -16,7 +16,7 @@ suite = tree.parse(sys.stdin.buffer).find("testsuite")
 print(suite.get("name"), suite.get("tests"), len(suite.findall("testcase")), len(suite.findall("testcase/failure")))`)
 	python.Stdin = strings.NewReader(story{passes: 3, failures: 1, end: store.EndTrials}.write(t, JUnit))
 	got, err := python.CombinedOutput()
-	if want := "[SIMULATED ECU] Campaign 1: " + hostileName + " 2 2 1\n"; err != nil || string(got) != want {
+	if want := "[SIMULATED ECU] Trivial event before a crash: " + hostileName + " 6 6 1\n"; err != nil || string(got) != want {
 		t.Errorf("got %q (%v), want %q", got, err, want)
 	}
 }

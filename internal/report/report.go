@@ -10,6 +10,7 @@ import (
 	"edrbench/internal/finding"
 	"edrbench/internal/input"
 	"edrbench/internal/localize"
+	"edrbench/internal/report/describe"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
 )
@@ -51,16 +52,16 @@ func Write(w io.Writer, from *store.Store, c store.Campaign, format Format) erro
 			if err := errors.Join(trialErr, evidenceErr); err != nil {
 				return err
 			}
-			f.Witness, f.Evidence = &witness, evidence
+			f.Witness, f.Evidence = new(summary.show(witness, evidence)), evidence
 		}
 		p.Findings = append(p.Findings, f)
 	}
 	if format == JUnit {
-		return p.writeJUnit(w)
+		return p.writeJUnit(w, from)
 	}
-	if matrix := summary.Study.Matrix; matrix != nil {
-		p.Tests, err = matrix.tests(from, c)
-	} else {
+	if summary.Study.Matrix != nil {
+		p.Tests, err = summary.conformanceTests(from)
+	} else if summary.Description.Mark != "" {
 		var plot store.Plot
 		plot, err = from.PlotSince(c.ID, 0)
 		p.Map = mapChart(p, plot)
@@ -82,10 +83,24 @@ type page struct {
 	Unreadable error
 }
 
+// shownTrial is a trial with what it sent, and the commands that lead back to it.
+type shownTrial struct {
+	store.Trial
+	Commands
+	// Name says which test it played.
+	Name string
+	Sent describe.Stimulus
+}
+
+func (o Overview) show(played store.Trial, evidence trial.Evidence) shownTrial {
+	c := o.Rigs.At(o.Campaign, played)
+	return shownTrial{played, CommandsFor(c, played), describe.Point(c, played), describe.Sent(c, played, evidence)}
+}
+
 type shownFinding struct {
 	finding.Finding
 	// Witness is the trial of the finding's example. It is nil if the example was never run.
-	Witness  *store.Trial
+	Witness  *shownTrial
 	Evidence trial.Evidence
 	// Localization is nil unless edrbench localize has been run on the finding.
 	Localization *localize.Result

@@ -3,6 +3,7 @@ package report
 import (
 	"encoding/xml"
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -82,11 +83,22 @@ func (s story) write(t *testing.T, format Format) string {
 	return out.String()
 }
 
+// suiteOf lists tests with the points that a story gives its trials of each t_end.
+func suiteOf(ends ...int) (suite search.Suite) {
+	earlier := map[int]int{}
+	for _, end := range ends {
+		suite.Tests = append(suite.Tests, search.SuiteTest{Point: trial.Point{Start: -3000 - earlier[end], End: end}})
+		earlier[end]++
+	}
+	return suite
+}
+
 func TestOnlyAWholeCleanCampaignIsGreen(t *testing.T) {
 	open := &trial.Incident{Kind: trial.IncidentRigFault, Detail: "the bus is off", Began: time.Now().Add(-time.Hour)}
 	over := *open
 	over.Ended = open.Began.Add(time.Minute)
-	four, untilAFailure := search.Suite{Tests: make([]search.SuiteTest, 4)}, search.Suite{Tests: make([]search.SuiteTest, 4), StopAfter: 1}
+	four, untilAFailure := suiteOf(-2000, -2000, -2000, -2000), suiteOf(-2000, -50, -700, -800)
+	untilAFailure.StopAfter = 1
 	for name, test := range map[string]struct {
 		story
 		failures  int
@@ -109,7 +121,7 @@ func TestOnlyAWholeCleanCampaignIsGreen(t *testing.T) {
 		"half a suite by time":    {story{suite: four, passes: 2, end: store.EndDuration}, 0, "only 2 of the suite"},
 		"half a suite undecided":  {story{suite: four, passes: 2, leftOut: 2, end: store.EndExhausted}, 0, "only 2 of the suite"},
 		"half a suite stopped":    {story{suite: four, passes: 2, end: store.EndStopped}, 0, "only 2 of the suite"},
-		"a suite ended as asked":  {story{suite: untilAFailure, passes: 1, failures: 1, end: store.EndExhausted}, 1, ""},
+		"a suite ended as asked":  {story{suite: untilAFailure, passes: 1, failures: 1, end: store.EndExhausted}, 2, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var file junitFile
@@ -123,11 +135,13 @@ func TestOnlyAWholeCleanCampaignIsGreen(t *testing.T) {
 			if strings.Contains(page, `class="result passed"`) != green || !strings.Contains(page, test.shortfall) {
 				t.Errorf("the page should be green: %v, and say %q", green, test.shortfall)
 			}
-			if strings.Contains(page, "No failure") != green || (len(file.Suite.Cases) > 1 && file.Failures+file.Skipped == 0) != green {
-				t.Errorf("only a green campaign may claim that nothing failed, but the cases are %+v", file.Suite.Cases)
+			deltaV := file.Suite.Cases[slices.IndexFunc(file.Suite.Cases, func(c junitCase) bool { return c.Name == "delta_v" })]
+			if strings.Contains(page, "No failure") != green || (deltaV.Failure == nil && deltaV.Skipped == nil) != green {
+				t.Errorf("only a green campaign may claim that nothing failed, but the case is %+v", deltaV)
 			}
-			if left := len(test.suite.Tests) - test.passes - test.story.failures; (file.Skipped > 0) != (left > 0) {
-				t.Errorf("%d cases are skipped, with %d tests left", file.Skipped, left)
+			skipped := slices.DeleteFunc(file.Suite.Cases, func(c junitCase) bool { return c.Skipped == nil || !strings.HasSuffix(c.Class, ".tests") })
+			if left := max(0, len(test.suite.Tests)-test.passes-test.story.failures); len(skipped) != left {
+				t.Errorf("%d tests are skipped, with %d left", len(skipped), left)
 			}
 
 			summary, err := Summarize(test.store(t))

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"al.essio.dev/pkg/shellescape"
-
 	"edrbench/internal/edr"
 	"edrbench/internal/finding"
 	"edrbench/internal/store"
@@ -85,7 +83,7 @@ func (f fleet) markDefect(c store.Campaign, found *finding.Finding, defect edr.D
 		found.OnlyOn = first.Name
 	}
 	c.Bench = first.Bench
-	found.Replay = fmt.Sprintf("%s --campaign %d --rig %s", replayCommand(c, "--control"), c.ID, shellescape.Quote(first.Name))
+	found.Replay = replayInCampaign(c, "--control", first.Name)
 }
 
 // markClauses says on which rigs the tests of each failing clause fail.

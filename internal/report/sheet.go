@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 
+	"edrbench/internal/report/describe"
 	"edrbench/internal/report/export"
+	"edrbench/internal/store"
 	"edrbench/internal/trial"
 )
 
@@ -84,8 +87,10 @@ func (r Records) WriteCSV(out io.Writer) error {
 
 // WriteComparison writes a page with one result: its stimulus, and each recorded series over the expected one.
 func WriteComparison(out io.Writer, title string, result trial.Result) error {
-	s := section{Title: fmt.Sprintf("%s (%s)", result.Verdict, result.Reason), Charts: []*chart{stimulusChart(result.Evidence.Stimulus)}}
-	s.Charts[0].Title = "Reference, without its offset"
+	s := section{Title: fmt.Sprintf("%s (%s)", result.Verdict, result.Reason), Charts: stimulusCharts(describe.Sent(store.Campaign{}, store.Trial{}, result.Evidence))}
+	for _, c := range s.Charts {
+		c.Title = strings.TrimSuffix(c.Title, " as sent") + " of the reference, without its offset"
+	}
 	for _, check := range result.Evidence.Checks {
 		if len(check.Samples) > 1 {
 			s.Charts = append(s.Charts, checkChart(check))

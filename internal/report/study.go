@@ -29,17 +29,31 @@ type Fact struct {
 }
 
 func studyOf(c store.Campaign, archive []store.Outcome) (s Study) {
-	var titles []string
 	if c.Search.Episode.Steps > 0 {
 		s.Stress = stressOf(archive, c.Search.Episode)
-		titles, s.Facts = append(titles, "Stress test"), append(s.Facts, s.Stress.facts()...)
 	}
 	if c.Provenance.Setting(StateSignalKey) != "" {
 		s.Paths = pathsOf(archive, c.Search.Path.Graph)
-		titles, s.Facts = append(titles, "State coverage"), append(s.Facts, s.Paths.facts()...)
 	}
 	if c.Search.Strategy == search.Listed {
 		s.Regression = regressionOf(archive, c.Search.Suite.Tests)
+	}
+	return s.worded()
+}
+
+// WithoutSuite is for a page that shows the suite's tests in a table.
+func (s Study) WithoutSuite() Study { return Study{Stress: s.Stress, Paths: s.Paths}.worded() }
+
+// worded adds the title and the facts.
+func (s Study) worded() Study {
+	var titles []string
+	if s.Stress != nil {
+		titles, s.Facts = append(titles, "Stress test"), append(s.Facts, s.Stress.facts()...)
+	}
+	if s.Paths != nil {
+		titles, s.Facts = append(titles, "State coverage"), append(s.Facts, s.Paths.facts()...)
+	}
+	if s.Regression != nil {
 		titles, s.Facts = append(titles, "Regression suite"), append(s.Facts, s.Regression.facts()...)
 	}
 	s.Title = strings.Join(titles, " · ")

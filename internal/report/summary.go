@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -8,6 +9,7 @@ import (
 
 	"edrbench/internal/edr"
 	"edrbench/internal/finding"
+	"edrbench/internal/report/describe"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
 )
@@ -16,9 +18,10 @@ import (
 type Overview struct {
 	store.Campaign
 	store.Completeness
-	Tallies   store.Tallies    `json:"tallies"`
-	Incidents []trial.Incident `json:"incidents"`
-	Rigs      store.Rigs       `json:"rigs,omitempty"`
+	Description describe.Description `json:"description"`
+	Tallies     store.Tallies        `json:"tallies"`
+	Incidents   []trial.Incident     `json:"incidents"`
+	Rigs        store.Rigs           `json:"rigs,omitempty"`
 	// ModelFacts words the campaign's model, if it has one.
 	ModelFacts []Fact `json:"model_facts,omitempty"`
 }
@@ -32,6 +35,7 @@ func OverviewOf(from *store.Store, c store.Campaign) (Overview, error) {
 		return Overview{}, err
 	}
 	overview := Overview{Campaign: c, Completeness: c.Completeness(incidents), Tallies: tallies, Incidents: incidents, Rigs: rigs}
+	overview.Description = describe.Campaign(c, rigs)
 	if c.Model != nil {
 		for _, fact := range c.Model.Facts() {
 			overview.ModelFacts = append(overview.ModelFacts, Fact(fact))
@@ -45,6 +49,8 @@ type Summary struct {
 	Overview
 	finding.Report
 	Study Study
+	// Checks has the result of each check of the description.
+	Checks []CheckResult
 	// ExampleTrials has the trial that played each finding's example, or 0 for one that a person entered.
 	ExampleTrials []int64
 }
@@ -54,25 +60,30 @@ func Summarize(from *store.Store, c store.Campaign) (Summary, error) {
 	overview, overviewErr := OverviewOf(from, c)
 	verdicts, verdictsErr := from.Verdicts(c.ID)
 	rigs, rigsErr := fleetOf(from, c)
-	if err := errors.Join(overviewErr, verdictsErr, rigsErr); err != nil {
+	failures, failuresErr := from.Trials(store.Filter{Campaign: c.ID, Verdict: trial.Fail})
+	if err := errors.Join(overviewErr, verdictsErr, rigsErr, failuresErr); err != nil {
 		return Summary{}, err
 	}
-	found := findingsOf(c, verdicts, rigs)
+	traced := tracedAmong(failures)
+	found := findingsOf(c, verdicts, rigs, traced)
 	archive := slices.DeleteFunc(slices.Clone(verdicts), func(o store.Outcome) bool { return o.Cycle < 0 })
 	if c.Conformance != nil {
 		matrix, err := matrixOf(c.Conformance, archive)
 		if err == nil {
 			rigs.markClauses(matrix, archive)
 		}
-		return Summary{Overview: overview, Report: found, Study: Study{Matrix: matrix, Title: "Conformance"}, ExampleTrials: []int64{}}, err
+		return Summary{Overview: overview, Report: found, Study: Study{Matrix: matrix, Title: "Conformance"}, Checks: []CheckResult{}, ExampleTrials: []int64{}}, err
 	}
 	trials := make([]int64, len(found.Findings))
 	for i, f := range found.Findings {
-		if at := slices.IndexFunc(verdicts, func(o store.Outcome) bool { return o.Point == f.Example && o.Failed() }); at >= 0 {
-			trials[i] = verdicts[at].Trial
+		if at := slices.IndexFunc(verdicts, func(o store.Outcome) bool { return o.Point == f.Example && o.Failed() }); at >= 0 && f.Shape != finding.ShapeCrashAlone {
+			trials[i] = cmp.Or(traced[failureAt{f.Example, f.Reason}], verdicts[at].Trial)
 		}
 	}
-	return Summary{Overview: overview, Report: found, Study: studyOf(c, archive), ExampleTrials: trials}, nil
+	summary := Summary{Overview: overview, Report: found, Study: studyOf(c, archive), ExampleTrials: trials}
+	made, err := checksMade(from, c)
+	summary.Checks = summary.checkResults(verdicts, made)
+	return summary, err
 }
 
 // WriteJSON writes the findings, the study and the completeness as one object.
@@ -86,10 +97,12 @@ func (s Summary) WriteJSON(out io.Writer) error {
 		*finding.Report
 		Study
 		store.Completeness
-		Campaign   int64        `json:"campaign"`
-		Bench      trial.Target `json:"bench"`
-		Rigs       store.Rigs   `json:"rigs,omitempty"`
-		Model      *edr.Model   `json:"model,omitempty"`
-		ModelFacts []Fact       `json:"model_facts,omitempty"`
-	}{found, s.Study, s.Completeness, s.ID, s.Bench, s.Rigs, s.Model, s.ModelFacts})
+		Description describe.Description `json:"description"`
+		Checks      []CheckResult        `json:"checks,omitempty"`
+		Campaign    int64                `json:"campaign"`
+		Bench       trial.Target         `json:"bench"`
+		Rigs        store.Rigs           `json:"rigs,omitempty"`
+		Model       *edr.Model           `json:"model,omitempty"`
+		ModelFacts  []Fact               `json:"model_facts,omitempty"`
+	}{found, s.Study, s.Completeness, s.Description, s.Checks, s.ID, s.Bench, s.Rigs, s.Model, s.ModelFacts})
 }

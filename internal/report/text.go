@@ -18,6 +18,9 @@ import (
 // WriteText says what the campaign ran, what it cost and what it found.
 func (s Summary) WriteText(out io.Writer) error {
 	s.writeHeading(out)
+	if len(s.Checks) > 0 {
+		fmt.Fprintf(out, "Checks: %s\n", checksText(s.Checks))
+	}
 	for _, fact := range s.Study.Facts {
 		fmt.Fprintf(out, "%s: %s\n", fact.Name, fact.Value)
 	}
@@ -148,6 +151,10 @@ func (o Overview) writeHeading(out io.Writer) {
 		state = "incomplete"
 	}
 	fmt.Fprintf(out, "Campaign %d%s (%s): strategy %s, seed %d\n", o.ID, name, state, o.Strategy(), o.Seed())
+	fmt.Fprintf(out, "Test: %s\nRegulation: %s\n", o.Description.Title, o.Description.Regulation)
+	if suite := o.Description.Suite; suite != nil {
+		fmt.Fprintf(out, "Suite: %s (SHA-256 %.12s)\n", suite.Path, suite.SHA256)
+	}
 	fmt.Fprintf(out, "Bench: %s\n", o.BenchText())
 	for _, rig := range o.RigFacts() {
 		fmt.Fprintf(out, "%s: %s\n", rig.Name, rig.Value)

@@ -53,7 +53,9 @@ type Budget struct {
 // Provenance is what a campaign's results were made with.
 type Provenance struct {
 	Version string `json:"version"`
-	Files   []File `json:"files"`
+	// Regulation is the profile's title. Older versions did not store it.
+	Regulation string `json:"regulation,omitempty"`
+	Files      []File `json:"files"`
 	// Settings bear on a verdict, so they stay the same throughout a campaign.
 	Settings []Setting `json:"settings"`
 	// Adjustable settings may change on a resume. These are the latest.
@@ -74,6 +76,9 @@ func (p Provenance) Setting(key string) string {
 	}
 	return ""
 }
+
+// RoleSuite is the role of the file that lists a suite's tests.
+const RoleSuite = "suite"
 
 // File is an input file and the hash of its content.
 type File struct {
