@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"math"
 	"regexp"
-	"strconv"
 
 	"edrbench/internal/localize/capture"
 	"edrbench/internal/localize/symbols"
@@ -126,12 +125,4 @@ func (v *Variable) Minus(a, b uint64) float64 {
 }
 
 // Format writes a value as its type has it.
-func (v *Variable) Format(bits uint64) string {
-	switch v.Kind {
-	case symbols.Float:
-		return strconv.FormatFloat(v.float(bits), 'g', -1, max(32, 8*v.Size))
-	case symbols.Signed:
-		return strconv.FormatInt(v.signed(bits), 10)
-	}
-	return strconv.FormatUint(bits, 10)
-}
+func (v *Variable) Format(bits uint64) string { return v.Text(bits) }

@@ -12,28 +12,40 @@ import (
 // description gathers an A2L file's objects. They are shaped at the end, as a type may follow its use.
 type description struct {
 	order   ByteOrder
+	build   Build
 	objects []object
-	// types holds the record layouts and the type definitions, by kind and name.
-	types  map[typeName]*block
-	shapes map[typeName]*shape
+	// definitions holds the blocks that others refer to by name.
+	definitions map[reference]*block
+	shapes      map[reference]*shape
+	tables      map[string]valueNames
 }
 
-type typeName struct {
-	layout bool
-	name   string
+// reference is a name among those of one kind of definition.
+type reference struct {
+	among namespace
+	name  string
 }
+
+type namespace int
+
+const (
+	types namespace = iota
+	recordLayouts
+	conversions
+	valueTables
+)
 
 type object struct {
 	*block
-	address Address
+	place
 }
 
 // fixedWords is how many positional words each kind of block that is read starts with.
 func fixedWords(kind string) int {
 	switch kind {
-	case "MOD_COMMON", "RECORD_LAYOUT":
+	case "MOD_COMMON", "MOD_PAR", "RECORD_LAYOUT", "COMPU_METHOD", "COMPU_VTAB", "COMPU_VTAB_RANGE":
 		return 1
-	case "TYPEDEF_STRUCTURE", "STRUCTURE_COMPONENT":
+	case "TYPEDEF_STRUCTURE", "STRUCTURE_COMPONENT", "TYPEDEF_BLOB":
 		return 3
 	case "INSTANCE", "BLOB":
 		return 4
@@ -41,84 +53,75 @@ func fixedWords(kind string) int {
 		return 8
 	case "CHARACTERISTIC":
 		return 9
+	case "AXIS_PTS":
+		return 10
 	}
 	return 0
 }
 
-func parseA2L(data []byte) ([]Symbol, error) {
+func parseA2L(data []byte) (program, error) {
 	text, err := userfile.UTF8.Text(data)
 	if err != nil {
-		return nil, err
+		return program{}, err
 	}
-	d := description{types: map[typeName]*block{}, shapes: map[typeName]*shape{}}
+	d := description{definitions: map[reference]*block{}, shapes: map[reference]*shape{}, tables: map[string]valueNames{}}
 	if err := scanBlocks(string(text), func(kind string) bool { return fixedWords(kind) > 0 }, d.add); err != nil {
-		return nil, err
+		return program{}, err
 	}
 	var symbols []Symbol
-	masked := map[Range]int{}
 	for _, o := range d.objects {
-		layout := d.shapeOf(o.block, 0)
-		if layout == nil {
-			continue
+		if layout := d.shapeOf(o.block, 0); layout != nil {
+			symbols = append(symbols, Symbol{
+				Name: strings.Clone(o.words[0].text), Range: Range{o.address, layout.size}, Constant: d.isCalibration(o.block),
+				extension: o.extension, order: cmp.Or(o.byteOrder(), d.order), shape: layout,
+			})
 		}
-		symbol := Symbol{
-			Name: strings.Clone(o.words[0].text), Range: Range{o.address, layout.size},
-			Constant: d.isCalibration(o.block), order: cmp.Or(o.byteOrder(), d.order), shape: layout,
-		}
-		// Flags that share a word are one symbol with all their names, so that none is blamed for another.
-		if o.after("BIT_MASK") != nil {
-			if first, shared := masked[symbol.Range]; shared && strings.Count(symbols[first].Name, "|") < 64 {
-				symbols[first].Name += "|" + symbol.Name
-				continue
-			}
-			masked[symbol.Range] = len(symbols)
-		}
-		symbols = append(symbols, symbol)
 	}
-	return symbols, nil
+	return program{all: joinFlags(symbols), build: d.build}, nil
 }
 
 func (d *description) add(b *block) error {
 	if len(b.words) < fixedWords(b.kind) {
+		// No variable depends on these, so a damaged one need not spoil the file.
+		if b.kind == "MOD_PAR" || b.kind == "AXIS_PTS" || strings.HasPrefix(b.kind, "COMPU_") {
+			return nil
+		}
 		return fmt.Errorf("%s has %d of its %d fields", b.kind, len(b.words), fixedWords(b.kind))
 	}
 	name := b.words[0].text
-	var address []token
 	switch b.kind {
 	case "MOD_COMMON":
 		d.order = b.byteOrder()
-	case "MEASUREMENT":
-		if numberShape(b.words[2]) == nil {
+	case "MOD_PAR":
+		d.build = b.build()
+	case "RECORD_LAYOUT":
+		d.definitions[reference{recordLayouts, name}] = b
+	case "COMPU_METHOD":
+		d.definitions[reference{conversions, name}] = b
+	case "COMPU_VTAB", "COMPU_VTAB_RANGE":
+		d.definitions[reference{valueTables, name}] = b
+	case "MEASUREMENT", "CHARACTERISTIC", "INSTANCE", "BLOB", "AXIS_PTS":
+		if b.kind == "MEASUREMENT" && numberShape(b.words[2]) == nil {
 			return fmt.Errorf("MEASUREMENT %.80s has the unknown data type %.40q", name, b.words[2].text)
 		}
-		address = b.after("ECU_ADDRESS")
-	case "CHARACTERISTIC", "INSTANCE":
-		address = b.words[3:]
-	case "BLOB":
-		address = b.words[2:]
+		at, err := b.place()
+		// Generators write 0 for what the linker has not placed.
+		if err != nil || at.address == 0 {
+			return err
+		}
+		d.objects = append(d.objects, object{b, at})
 	default:
-		d.types[typeName{b.kind == "RECORD_LAYOUT", name}] = b
-	}
-	if len(address) == 0 || slices.ContainsFunc(b.blocks, func(inner *block) bool { return strings.HasPrefix(inner.kind, "VIRTUAL") }) {
-		return nil
-	}
-	number, err := parseNumber(address[0].text)
-	if err != nil {
-		return fmt.Errorf("%s %.80s has the address %.40q, which is no number", b.kind, name, address[0].text)
-	}
-	// Generators write 0 for what the linker has not placed.
-	if number != 0 {
-		d.objects = append(d.objects, object{b, Address(number)})
+		d.definitions[reference{types, name}] = b
 	}
 	return nil
 }
 
 func (d *description) isCalibration(b *block) bool {
 	if b.kind == "INSTANCE" {
-		declared := d.types[typeName{name: b.words[2].text}]
+		declared := d.definitions[reference{types, b.words[2].text}]
 		return declared != nil && declared.kind == "TYPEDEF_CHARACTERISTIC"
 	}
-	return b.kind == "CHARACTERISTIC"
+	return b.kind == "CHARACTERISTIC" || b.kind == "AXIS_PTS"
 }
 
 // shapeOf is the layout of an object, a type or a component, or nil if the file does not give it.
@@ -126,30 +129,42 @@ func (d *description) shapeOf(b *block, depth int) *shape {
 	var element *shape
 	switch b.kind {
 	case "MEASUREMENT", "TYPEDEF_MEASUREMENT":
-		element = numberShape(b.words[2])
+		element = d.withMeaning(numberShape(b.words[2]), b, b.words[3].text)
 	case "CHARACTERISTIC":
-		element = d.named(typeName{true, b.words[4].text}, depth)
+		element = d.withMeaning(d.named(reference{recordLayouts, b.words[4].text}, depth), b, b.words[6].text)
+	case "AXIS_PTS":
+		return arrayOf(d.named(reference{recordLayouts, b.words[4].text}, depth), []int{size(b.words[7])})
 	case "TYPEDEF_CHARACTERISTIC":
-		element = d.named(typeName{true, b.words[3].text}, depth)
+		element = d.withMeaning(d.named(reference{recordLayouts, b.words[3].text}, depth), b, b.words[5].text)
 	case "INSTANCE":
-		element = d.named(typeName{name: b.words[2].text}, depth)
+		element = d.named(reference{types, b.words[2].text}, depth)
 	case "STRUCTURE_COMPONENT":
-		element = d.named(typeName{name: b.words[1].text}, depth)
+		element = d.named(reference{types, b.words[1].text}, depth)
 	case "BLOB":
 		return arrayOf(&shape{size: 1}, []int{size(b.words[3])})
+	case "TYPEDEF_BLOB":
+		return arrayOf(&shape{size: 1}, []int{size(b.words[2])})
 	case "RECORD_LAYOUT":
-		if values := b.after("FNC_VALUES"); len(values) > 1 {
-			return numberShape(values[1])
+		for _, keyword := range []string{"FNC_VALUES", "AXIS_PTS_X"} {
+			if values := b.after(keyword); len(values) > 1 {
+				return numberShape(values[1])
+			}
 		}
 	case "TYPEDEF_STRUCTURE":
 		return d.structure(b, depth)
 	}
+	// The address of such an object holds only a pointer to it.
+	if pointer := b.after("ADDRESS_TYPE"); len(pointer) > 0 && element != nil {
+		if size := slices.IndexFunc([]string{"PBYTE", "PWORD", "PLONG", "PLONGLONG"}, pointer[0].is); size >= 0 {
+			return pointerShape(1<<size, element.size)
+		}
+	}
 	return arrayOf(element, b.dimensions())
 }
 
-func (d *description) named(name typeName, depth int) *shape {
+func (d *description) named(name reference, depth int) *shape {
 	found, seen := d.shapes[name]
-	if declared := d.types[name]; !seen && declared != nil && depth < deepestType {
+	if declared := d.definitions[name]; !seen && declared != nil && depth < deepestType {
 		d.shapes[name] = nil
 		found = d.shapeOf(declared, depth+1)
 		d.shapes[name] = found
@@ -167,12 +182,13 @@ func (d *description) structure(b *block, depth int) *shape {
 			whole.members = append(whole.members, member{strings.Clone(component.words[0].text), offset, inner})
 		}
 	}
+	whole.members = joinMaskedMembers(whole.members)
 	return whole
 }
 
 // after returns the words that follow an optional keyword.
 func (b *block) after(keyword string) []token {
-	options := b.words[fixedWords(b.kind):]
+	options := b.words[min(fixedWords(b.kind), len(b.words)):]
 	if i := slices.IndexFunc(options, func(t token) bool { return t.is(keyword) }); i >= 0 {
 		return options[i+1:]
 	}

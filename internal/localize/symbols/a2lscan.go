@@ -25,6 +25,18 @@ type block struct {
 // deepestBlock is far beyond the nesting of real files.
 const deepestBlock = 64
 
+// lineError is a fault at a line of an A2L file.
+type lineError struct {
+	line int
+	err  error
+}
+
+func (e *lineError) Error() string { return fmt.Sprintf("line %d: %v", e.line, e.err) }
+
+func errorAt(line int, format string, values ...any) error {
+	return &lineError{line, fmt.Errorf(format, values...)}
+}
+
 type scanner struct {
 	rest string
 	line int
@@ -39,7 +51,7 @@ func (s *scanner) advance(n int) string {
 }
 
 func (s *scanner) fail(what string) (token, bool) {
-	s.err = fmt.Errorf("line %d: %s", s.line, what)
+	s.err = errorAt(s.line, "%s", what)
 	return token{}, false
 }
 
@@ -71,6 +83,21 @@ func (s *scanner) next() (token, bool) {
 	return token{}, false
 }
 
+// fileName reads the argument of /include, in which slashes and backslashes are plain letters.
+func (s *scanner) fileName() string {
+	s.advance(len(s.rest) - len(strings.TrimLeft(s.rest, " \t\r\n")))
+	if inner, quoted := strings.CutPrefix(s.rest, `"`); quoted {
+		name, _, _ := strings.Cut(inner, `"`)
+		s.advance(min(len(name)+2, len(s.rest)))
+		return name
+	}
+	end := strings.IndexAny(s.rest, " \t\r\n")
+	if end < 0 {
+		end = len(s.rest)
+	}
+	return s.advance(end)
+}
+
 // quoted reads a text, in which both \" and "" stand for a quotation mark.
 func (s *scanner) quoted() (token, bool) {
 	for i := 1; i < len(s.rest); i++ {
@@ -95,7 +122,7 @@ func scanBlocks(text string, wanted func(kind string) bool, visit func(*block) e
 		case word.is("/begin"):
 			kind, _ := s.next()
 			if len(open) == deepestBlock {
-				return fmt.Errorf("line %d: blocks are nested more than %d deep", s.line, deepestBlock)
+				return errorAt(s.line, "blocks are nested more than %d deep", deepestBlock)
 			}
 			open, seen = append(open, &block{kind: strings.ToUpper(kind.text), line: s.line}), true
 			if kept == 0 && wanted(open[len(open)-1].kind) {
@@ -104,25 +131,26 @@ func scanBlocks(text string, wanted func(kind string) bool, visit func(*block) e
 		case word.is("/end"):
 			kind, _ := s.next()
 			if len(open) == 0 {
-				return fmt.Errorf("line %d: /end %.40s has no /begin", s.line, kind.text)
+				return errorAt(s.line, "/end %.40s has no /begin", kind.text)
 			}
 			closed := open[len(open)-1]
 			open = open[:len(open)-1]
 			if !kind.is(closed.kind) {
-				return fmt.Errorf("line %d: /end %.40s does not match /begin %.40s of line %d", s.line, kind.text, closed.kind, closed.line)
+				return errorAt(s.line, "/end %.40s does not match /begin %.40s of line %d", kind.text, closed.kind, closed.line)
 			}
 			if kept > len(open) {
 				kept = 0
 				if err := visit(closed); err != nil {
-					return fmt.Errorf("line %d: %w", closed.line, err)
+					return errorAt(closed.line, "%w", err)
 				}
 			} else if kept > 0 {
 				open[len(open)-1].blocks = append(open[len(open)-1].blocks, closed)
 			}
-		case word.is("/include") && len(open) > 0 && open[len(open)-1].kind == "MODULE":
-			// Interface descriptions name no variables, but any other included file may.
-			if file, _ := s.next(); !strings.HasSuffix(strings.ToLower(file.text), ".aml") {
-				return fmt.Errorf("line %d: /include %.80q is not followed; export the description as one file", s.line, file.text)
+		case word.is("/include"):
+			// Load has put in every file that it found. A description of an interface names no variables.
+			name := s.fileName()
+			if len(open) > 0 && open[len(open)-1].kind == "MODULE" && !strings.HasSuffix(strings.ToLower(name), ".aml") {
+				return errorAt(s.line, "the included file %.80q is missing", name)
 			}
 		case kept > 0:
 			open[len(open)-1].words = append(open[len(open)-1].words, word)

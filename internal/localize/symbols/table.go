@@ -8,6 +8,7 @@ import (
 	"errors"
 	"slices"
 	"sort"
+	"strings"
 
 	"edrbench/internal/input"
 	"edrbench/internal/input/userfile"
@@ -37,20 +38,36 @@ type Symbol struct {
 	Range
 	// Constant is set for calibration values and read-only data.
 	Constant bool
-	order    ByteOrder
-	shape    *shape
+	// extension is the address space, in an ECU that has several.
+	extension int
+	order     ByteOrder
+	shape     *shape
 }
 
-// Table is the symbols of one build of a firmware.
+// Names lists the symbol's names. Flags of an A2L file that share a word are one symbol with several.
+func (s Symbol) Names() []string { return strings.Split(s.Name, fieldSeparator) }
+
+// program is what a symbol file says of a firmware.
+type program struct {
+	// all holds the symbols of every address extension.
+	all       []Symbol
+	functions map[Address]string
+	build     Build
+}
+
+// Table is the symbols of one build of a firmware, in one address extension.
 type Table struct {
-	format  Format
-	source  []byte
-	symbols []Symbol
+	program
+	format    Format
+	source    []byte
+	extension int
+	symbols   []Symbol
 	// reach[i] is the furthest end of symbols[:i+1], which bounds the look back among overlapping symbols.
 	reach []Address
 }
 
-// Load reads an ELF or an A2L file. It keeps an A2L file as UTF-8, so that a copy needs no encoding.
+// Load reads an ELF or an A2L file. It keeps an A2L file as UTF-8 and with the files that it includes,
+// so that a copy needs nothing else.
 func Load(path string, encoding userfile.Encoding) (*Table, error) {
 	data, err := userfile.Read(path, MaxFileSize)
 	if err != nil {
@@ -60,37 +77,66 @@ func Load(path string, encoding userfile.Encoding) (*Table, error) {
 	if isELF(data) {
 		table, err = Parse(data)
 	} else {
-		table, err = userfile.Parse(data, encoding, Parse)
+		table, err = userfile.Parse(data, encoding, func(text []byte) (*Table, error) {
+			whole, err := expand(path, text, encoding)
+			if err != nil {
+				return nil, err
+			}
+			table, err := Parse(whole.text)
+			return table, whole.locate(err)
+		})
 	}
 	return table, input.Under(path, err)
 }
 
 func isELF(data []byte) bool { return bytes.HasPrefix(data, []byte(elf.ELFMAG)) }
 
-// Parse reads the content of an ELF or an A2L file, and keeps data.
+// Parse reads the content of an ELF or an A2L file, and keeps data. The table is of the lowest address extension.
 func Parse(data []byte) (*Table, error) {
 	format, parse := A2L, parseA2L
 	if isELF(data) {
 		format, parse = ELF, parseELF
 	}
-	symbols, err := parse(data)
+	p, err := parse(data)
 	if err != nil {
 		return nil, err
 	}
-	symbols = slices.DeleteFunc(symbols, func(s Symbol) bool { return s.Size <= 0 || s.Size > maxSymbolSize || s.End() < s.Address })
-	if len(symbols) == 0 {
+	p.all = slices.DeleteFunc(p.all, func(s Symbol) bool { return s.Size <= 0 || s.Size > maxSymbolSize || s.End() < s.Address })
+	if len(p.all) == 0 {
 		return nil, errors.New("the file has no variable with an address")
 	}
-	slices.SortStableFunc(symbols, func(a, b Symbol) int {
-		return cmp.Or(cmp.Compare(a.Address, b.Address), cmp.Compare(b.Size, a.Size))
+	slices.SortStableFunc(p.all, func(a, b Symbol) int {
+		return cmp.Or(cmp.Compare(a.extension, b.extension), cmp.Compare(a.Address, b.Address), cmp.Compare(b.Size, a.Size))
 	})
-	table := &Table{format: format, source: data, symbols: symbols, reach: make([]Address, len(symbols))}
+	return (&Table{program: p, format: format, source: data}).In(p.all[0].extension), nil
+}
+
+// In is the table of an address extension. A file that states no extension, as no ELF file does, serves for any.
+func (t *Table) In(extension int) *Table {
+	in := &Table{program: t.program, format: t.format, source: t.source, extension: extension}
+	stated := t.all[len(t.all)-1].extension != 0
 	var reach Address
-	for i, symbol := range symbols {
-		reach = max(reach, symbol.End())
-		table.reach[i] = reach
+	for _, symbol := range t.all {
+		if symbol.extension == extension || !stated {
+			reach = max(reach, symbol.End())
+			in.symbols, in.reach = append(in.symbols, symbol), append(in.reach, reach)
+		}
 	}
-	return table, nil
+	return in
+}
+
+// Extension is the table's address extension.
+func (t *Table) Extension() int { return t.extension }
+
+// Extensions lists the address extensions in which the file has variables or, with constants, any symbol.
+func (t *Table) Extensions(constants bool) []int {
+	var extensions []int
+	for _, symbol := range t.all {
+		if constants || !symbol.Constant {
+			extensions = append(extensions, symbol.extension)
+		}
+	}
+	return slices.Compact(extensions)
 }
 
 // Source returns the file that the table was read from.
@@ -101,30 +147,36 @@ func (t *Table) Symbols() []Symbol { return slices.Clone(t.symbols) }
 
 // Named finds a symbol by its name.
 func (t *Table) Named(name string) (Symbol, bool) {
-	i := slices.IndexFunc(t.symbols, func(s Symbol) bool { return s.Name == name })
+	i := slices.IndexFunc(t.symbols, func(s Symbol) bool { return slices.Contains(s.Names(), name) })
 	if i < 0 {
 		return Symbol{}, false
 	}
 	return t.symbols[i], true
 }
 
-// At finds the number that the byte at address belongs to. Of overlapping symbols it takes the smallest,
-// and of equal ones the first in the file. A nil table knows no address.
+// At finds the number that the byte at address belongs to. A nil table knows no address.
 func (t *Table) At(address Address) (Variable, bool) {
-	if t == nil {
+	symbol := t.symbolAt(address)
+	if symbol == nil {
 		return Variable{}, false
 	}
-	var best *Symbol
+	v := symbol.variableAt(address)
+	v.table = t
+	return v, true
+}
+
+// symbolAt takes the smallest of overlapping symbols, and of equal ones the first in the file.
+func (t *Table) symbolAt(address Address) (best *Symbol) {
+	if t == nil {
+		return nil
+	}
 	after := sort.Search(len(t.symbols), func(i int) bool { return t.symbols[i].Address > address })
 	for i := after - 1; i >= 0 && t.reach[i] > address; i-- {
 		if s := &t.symbols[i]; s.Contains(address) && (best == nil || s.Size <= best.Size) {
 			best = s
 		}
 	}
-	if best == nil {
-		return Variable{}, false
-	}
-	return best.variableAt(address), true
+	return best
 }
 
 // RAM lists the stretches of memory that hold the variables, with the padding between them.

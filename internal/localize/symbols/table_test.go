@@ -76,7 +76,7 @@ func TestELFWithDWARF(t *testing.T) {
 		0x20000010: "",
 		0x2000002C: "queue[1].id u16 little at 2000002c",
 		0x2000002E: "queue[1].level s8 little at 2000002e",
-		0x2000002F: "queue[1]+3 ?8 little at 2000002f",
+		0x2000002F: "queue[1].ready|queue[1].lost u8 little at 2000002f",
 		0x20000043: "queue[2].samples[1] f32 little at 20000040",
 		0x20000044: "state u32 little at 20000044",
 		0x20000049: "both.word u32 little at 20000048",
@@ -107,7 +107,7 @@ func TestBadFilesNameTheCause(t *testing.T) {
 		strings.Split(a2l, "/end MODULE")[0]:    "ends within /begin MODULE of line 4",
 		strings.Replace(a2l, "SWORD", "INT", 1): `line 14: MEASUREMENT history has the unknown data type "INT"`,
 		strings.Replace(a2l, "4098", "@h@", 1):  `history has the address "@h@"`,
-		strings.Replace(a2l, ".aml", ".a2l", 1): `line 5: /include "XCP_104.a2l" is not followed`,
+		strings.Replace(a2l, ".aml", ".a2l", 1): `line 5: the included file "XCP_104.a2l" is missing`,
 		string(sample(t, "firmware.elf")[:900]): "damaged ELF file",
 	} {
 		if _, err := Parse([]byte(data)); err == nil || !strings.Contains(err.Error(), want) {
@@ -128,7 +128,10 @@ func TestAddressesInJSON(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add(sample(f, "ecu.a2l"))
-	f.Add(sample(f, "firmware.elf"))
+	f.Add([]byte(valuesA2L))
+	for _, name := range []string{"firmware", "lto", "dwarf2", "big-endian", "classes"} {
+		f.Add(sample(f, name+".elf"))
+	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		table, err := Parse(data)
 		if err != nil {
@@ -136,7 +139,8 @@ func FuzzParse(f *testing.F) {
 		}
 		for _, symbol := range table.Symbols() {
 			for _, address := range []Address{symbol.Address, symbol.End() - 1} {
-				if v, found := table.At(address); !found || !v.Contains(address) || !isNumberSize(v.Size) {
+				v, found := table.At(address)
+				if !found || !v.Contains(address) || v.Size > 8 || v.Differing(0, 5).Text(5) == "" && !v.Nominal() {
 					t.Errorf("%v of %s is %+v", address, symbol.Name, v)
 				}
 			}

@@ -25,7 +25,8 @@ const (
 	BigEndian    ByteOrder = "big"
 )
 
-// Variable is one number in memory: a whole symbol, or an element or member of one.
+// Variable is one number in memory: a whole symbol, or an element or member of one. Bit fields that share
+// bytes are one variable, with all their names.
 type Variable struct {
 	// Name is as C would write it, such as queue[3].id, or symbol+offset for a byte of no known type.
 	Name string
@@ -34,6 +35,13 @@ type Variable struct {
 	Range
 	Kind  Kind
 	Order ByteOrder
+
+	meaning *meaning
+	// path is Name without the names of bit fields, and hidden has a bit for each field that Name leaves out.
+	path   string
+	hidden uint64
+	// table names what a pointer points to.
+	table *Table
 }
 
 // shape is a type's layout: an array if it has an element, a structure if it has members, and else a number.
@@ -42,6 +50,7 @@ type shape struct {
 	kind    Kind
 	element *shape
 	members []member
+	meaning *meaning
 }
 
 type member struct {
@@ -61,32 +70,52 @@ func arrayOf(element *shape, dimensions []int) *shape {
 	return element
 }
 
+func (s *shape) isNumber() bool {
+	return s.element == nil && s.members == nil && (isNumberSize(s.size) || s.hasFields())
+}
+
+func (s *shape) hasFields() bool { return s.meaning != nil && len(s.meaning.fields) > 0 }
+
 func isNumberSize(size int) bool { return size == 1 || size == 2 || size == 4 || size == 8 }
 
-func (s *Symbol) variableAt(address Address) Variable {
-	name, offset, within := s.Name, int(address-s.Address), s.shape
-	found := Variable{Symbol: s.Name, Order: s.order}
-	for within != nil && offset < within.size {
-		if within.element != nil {
-			within = within.element
-			name += "[" + strconv.Itoa(offset/within.size) + "]"
-			offset %= within.size
+// part is an object, or an element or member of one, and the offset of a byte in it.
+type part struct {
+	name   string
+	shape  *shape
+	offset int
+}
+
+// descend goes into ever smaller parts that hold the address, until one is enough or has no parts.
+func (s *Symbol) descend(address Address, enough func(part) bool) part {
+	p := part{s.Name, s.shape, int(address - s.Address)}
+	for !enough(p) {
+		if element := p.shape.element; element != nil {
+			p = part{p.name + "[" + strconv.Itoa(p.offset/element.size) + "]", element, p.offset % element.size}
 			continue
 		}
-		if within.members == nil && isNumberSize(within.size) {
-			found.Name, found.Kind, found.Range = name, within.kind, Range{address - Address(offset), within.size}
-			return found
-		}
-		i := slices.IndexFunc(within.members, func(m member) bool { return offset >= m.offset && offset < m.offset+m.shape.size })
+		i := slices.IndexFunc(p.shape.members, func(m member) bool { return p.offset >= m.offset && p.offset < m.offset+m.shape.size })
 		if i < 0 {
 			break
 		}
-		inner := within.members[i]
+		inner := p.shape.members[i]
 		if inner.name != "" {
-			name += "." + inner.name
+			p.name += "." + inner.name
 		}
-		offset, within = offset-inner.offset, inner.shape
+		p.offset, p.shape = p.offset-inner.offset, inner.shape
 	}
-	found.Name, found.Kind, found.Range = name+"+"+strconv.Itoa(offset), Untyped, Range{address, 1}
-	return found
+	return p
+}
+
+func (p part) nameWithOffset() string { return p.name + "+" + strconv.Itoa(p.offset) }
+
+func (s *Symbol) variableAt(address Address) Variable {
+	p := s.descend(address, func(p part) bool { return p.shape.isNumber() })
+	if !p.shape.isNumber() {
+		return Variable{Name: p.nameWithOffset(), Symbol: s.Name, Range: Range{address, 1}, Kind: Untyped, Order: s.order}
+	}
+	v := Variable{
+		Name: p.name, Symbol: s.Name, Range: Range{address - Address(p.offset), p.shape.size}, Kind: p.shape.kind, Order: s.order,
+		meaning: p.shape.meaning, path: p.name,
+	}
+	return v.named()
 }
