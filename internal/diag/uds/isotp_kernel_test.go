@@ -71,7 +71,8 @@ func (c kernelCase) messages() (s Settings, request, reply []byte) {
 	if c.request == 3 {
 		return s, checkedHex("22 FA 13"), append(checkedHex("62 FA 13"), pattern(c.reply-3, 2)...)
 	}
-	return s, append([]byte{0x36}, pattern(c.request-1, 1)...), append([]byte{0x76}, pattern(c.reply-1, 2)...)
+	// The reply to TransferData repeats the block counter.
+	return s, append([]byte{0x36, 1}, pattern(c.request-2, 1)...), append([]byte{0x76, 1}, pattern(c.reply-2, 2)...)
 }
 
 func must(t *testing.T, err error) {
