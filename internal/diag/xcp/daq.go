@@ -31,6 +31,8 @@ type Limits struct {
 	overloadInID      bool
 	// list is the number of the first dynamic list.
 	list uint16
+	// These are set while the slave has neither told nor shown the header, or the entries' sizes and the timestamp.
+	guessedHeader, guessedResolution bool
 }
 
 func (l Limits) overhead(packet int) int {
@@ -67,60 +69,100 @@ func (l Limits) Fit(blocks []Block, packets int) int {
 
 // Start has the slave send the blocks after every event, in place of whatever it measured before.
 func (m *Master) Start(ctx context.Context, blocks []Block) (*Samples, error) {
-	l, whole := m.limits, 0
+	whole := 0
 	for _, block := range blocks {
 		whole += block.Size
 	}
-	packets, size := l.pack(blocks, MaxPackets)
+	packets, size := m.limits.pack(blocks, MaxPackets)
 	if size == 0 || size < whole {
 		return nil, fmt.Errorf("%d bytes do not make a DAQ list of 1 to %d packets", whole, MaxPackets)
 	}
-	var (
-		reply []byte
-		err   error
-	)
-	send := func(c command, arguments ...[]byte) {
-		if err == nil {
-			reply, err = m.request(ctx, c, slices.Concat(arguments...)...)
-		}
-	}
-	word := func(value int) []byte { return m.order.AppendUint16(nil, uint16(value)) }
-	list, reserved := word(int(l.list)), []byte{0}
-	samples := &Samples{Size: size, id: m.settings.ResponseCANID(), limits: l}
+	return m.start(ctx, packets)
+}
 
+// sequence sends commands until one fails.
+type sequence struct {
+	*Master
+	reply []byte
+	err   error
+}
+
+func (s *sequence) send(ctx context.Context, c command, arguments ...[]byte) {
+	if s.err == nil {
+		s.reply, s.err = s.request(ctx, c, slices.Concat(arguments...)...)
+	}
+}
+
+func (m *Master) word(value int) []byte { return m.order.AppendUint16(nil, uint16(value)) }
+
+// configure makes the packets the slave's only dynamic list, and returns the size of each.
+func (m *Master) configure(ctx context.Context, packets [][]Block) ([]int, error) {
+	list, reserved, sizes := m.word(int(m.limits.list)), []byte{0}, make([]int, len(packets))
 	// A master that died may have left its list running.
-	send(cmdStartStopSynch, []byte{stopAll})
-	send(cmdFreeDAQ)
-	send(cmdAllocDAQ, reserved, word(1))
-	send(cmdAllocODT, reserved, list, []byte{byte(len(packets))})
+	s := sequence{Master: m, err: m.Stop(ctx)}
+	s.send(ctx, cmdFreeDAQ)
+	s.send(ctx, cmdAllocDAQ, reserved, m.word(1))
+	s.send(ctx, cmdAllocODT, reserved, list, []byte{byte(len(packets))})
 	for i, entries := range packets {
-		send(cmdAllocEntry, reserved, list, []byte{byte(i), byte(len(entries))})
+		s.send(ctx, cmdAllocEntry, reserved, list, []byte{byte(i), byte(len(entries))})
 	}
 	for i, entries := range packets {
-		send(cmdSetDAQPointer, reserved, list, []byte{byte(i), 0})
-		samples.sizes = append(samples.sizes, 0)
+		s.send(ctx, cmdSetDAQPointer, reserved, list, []byte{byte(i), 0})
 		for _, entry := range entries {
-			send(cmdWriteDAQ, []byte{wholeElement, byte(entry.Size), byte(m.settings.AddressExtension)}, m.order.AppendUint32(nil, entry.Address))
-			samples.sizes[i] += entry.Size
+			s.send(ctx, cmdWriteDAQ, []byte{wholeElement, byte(entry.Size), byte(m.settings.AddressExtension)}, m.order.AppendUint32(nil, entry.Address))
+			sizes[i] += entry.Size
 		}
+	}
+	return sizes, s.err
+}
+
+func (m *Master) start(ctx context.Context, packets [][]Block) (*Samples, error) {
+	l, list := m.limits, m.word(int(m.limits.list))
+	sizes, err := m.configure(ctx, packets)
+	if err == nil && !m.askedID {
+		err = m.askID(ctx, list)
+	}
+	samples := &Samples{ids: m.daqIDs, limits: l, sizes: sizes}
+	for _, size := range sizes {
+		samples.Size += size
 	}
 	var mode byte
 	if l.timestamp > 0 {
 		mode = listTimestamp
 	}
 	const everyEvent, lowestPriority = 1, 0
-	send(cmdSetListMode, []byte{mode}, list, word(m.settings.Event), []byte{everyEvent, lowestPriority})
-	send(cmdStartStopList, []byte{listSelect}, list)
+	s := sequence{Master: m, err: err}
+	s.send(ctx, cmdSetListMode, []byte{mode}, list, m.word(m.settings.Event), []byte{everyEvent, lowestPriority})
+	s.send(ctx, cmdStartStopList, []byte{listSelect}, list)
 	// Packets are numbered within their list unless the number is all the header there is.
-	if err == nil && l.header == 1 {
-		samples.first = int(reply[1])
+	if s.err == nil && l.header == 1 {
+		samples.first = int(s.reply[1])
+		samples.limits.overloadInID = l.overloadInID && samples.first+len(packets) <= overloadBit
 	}
-	send(cmdStartStopSynch, []byte{startSelected})
-	if err != nil {
-		return nil, err
+	if s.send(ctx, cmdStartStopSynch, []byte{startSelected}); s.err != nil {
+		return nil, s.err
 	}
 	return samples, nil
 }
+
+// askID learns the id of a list's packets from a slave that has the optional GET_DAQ_ID.
+func (m *Master) askID(ctx context.Context, list []byte) error {
+	reply, err := m.request(ctx, cmdTransport, append([]byte{transportDAQID}, list...)...)
+	if err != nil && !Unavailable(err) {
+		return err
+	}
+	if m.askedID = true; err == nil {
+		value := m.order.Uint32(reply[4:])
+		id := can.ID{Value: value & can.MaxExtendedID, Extended: value&extendedID != 0 || value&can.MaxExtendedID > can.MaxStandardID}
+		if value != 0 && id != m.settings.CommandCANID() && !slices.Contains(m.daqIDs, id) {
+			m.daqIDs = append(m.daqIDs, id)
+		}
+	}
+	return nil
+}
+
+// SlaveIDs lists the ids that the slave is known to send, the replies' first.
+func (m *Master) SlaveIDs() []can.ID { return slices.Clone(m.daqIDs) }
 
 // Samples gathers a running list's packets into one sample for each event.
 type Samples struct {
@@ -132,7 +174,7 @@ type Samples struct {
 	// Err is the first loss or overload. Nothing is gathered after it.
 	Err error
 
-	id     can.ID
+	ids    []can.ID
 	limits Limits
 	first  int
 	sizes  []int
@@ -146,7 +188,7 @@ func (s *Samples) Restart() { s.Data, s.Times, s.Err, s.next = s.Data[:0], s.Tim
 
 // Take looks at any frame of the bus. A loss of whole samples shows only in Times.
 func (s *Samples) Take(event *can.Event) {
-	if event.Frame.ID != s.id || event.Echo || event.Frame.Len == 0 || s.Err != nil {
+	if !slices.Contains(s.ids, event.Frame.ID) || event.Echo || event.Frame.Len == 0 || s.Err != nil {
 		return
 	}
 	packet := event.Frame.Payload()

@@ -85,6 +85,9 @@ func (w *wire) start(t testing.TB, blocks ...Block) (*Samples, error) {
 	if _, err := w.master.Connect(t.Context(), w.port); err != nil {
 		return nil, err
 	}
+	if err := w.master.Explore(t.Context(), []Block{{ramStart, 512}}, 10*time.Millisecond); err != nil {
+		return nil, err
+	}
 	return w.master.Start(t.Context(), blocks)
 }
 
@@ -258,7 +261,7 @@ func TestOtherSlavesPacketLayouts(t *testing.T) {
 	}
 	samples := w.mustStart(t, Block{ramStart, 10})
 	for _, packet := range [][]byte{{1, 0, 9, 9, 9, 9, 9, 9}, {0, 0, 0xEE, 0xEE, 1, 2, 3, 4}, {1, 0, 5, 6, 7, 8, 9, 10}} {
-		samples.Take(&can.Event{Frame: w.settings.Frame(samples.id, packet)})
+		samples.Take(&can.Event{Frame: w.settings.Frame(samples.ids[0], packet)})
 	}
 	if !bytes.Equal(samples.Data, []byte{1, 2, 3, 4, 5, 6, 7, 8, 9, 10}) || samples.Err != nil || w.count(cmdWriteDAQ) != 3 {
 		t.Errorf("% X, %v, after % X", samples.Data, samples.Err, w.commands)

@@ -1,5 +1,5 @@
-// Package xcp measures an ECU's memory with XCP on CAN: a master that sets up one dynamic DAQ list,
-// and a slave that serves it. Neither writes to the ECU's memory.
+// Package xcp measures an ECU's memory with XCP on CAN: a master that sets up one dynamic DAQ list or
+// polls, and a slave that serves it. Neither writes to the ECU's memory.
 package xcp
 
 import (
@@ -15,8 +15,13 @@ const (
 	cmdConnect        command = 0xFF
 	cmdDisconnect     command = 0xFE
 	cmdGetStatus      command = 0xFD
+	cmdGetID          command = 0xFA
 	cmdGetSeed        command = 0xF8
 	cmdUnlock         command = 0xF7
+	cmdSetMTA         command = 0xF6
+	cmdUpload         command = 0xF5
+	cmdChecksum       command = 0xF3
+	cmdTransport      command = 0xF2
 	cmdSetDAQPointer  command = 0xE2
 	cmdWriteDAQ       command = 0xE1
 	cmdSetListMode    command = 0xE0
@@ -39,6 +44,8 @@ type form struct {
 var forms = map[command]form{
 	cmdConnect: {"CONNECT", 2, 8}, cmdDisconnect: {"DISCONNECT", 1, 1}, cmdGetStatus: {"GET_STATUS", 1, 3},
 	cmdGetSeed: {"GET_SEED", 3, 2}, cmdUnlock: {"UNLOCK", 2, 2},
+	cmdGetID: {"GET_ID", 2, 8}, cmdTransport: {"TRANSPORT_LAYER_CMD", 4, 8},
+	cmdSetMTA: {"SET_MTA", 8, 1}, cmdUpload: {"UPLOAD", 2, 1}, cmdChecksum: {"BUILD_CHECKSUM", 8, 8},
 	cmdSetDAQPointer: {"SET_DAQ_PTR", 6, 1}, cmdWriteDAQ: {"WRITE_DAQ", 8, 1}, cmdSetListMode: {"SET_DAQ_LIST_MODE", 8, 1},
 	cmdStartStopList: {"START_STOP_DAQ_LIST", 4, 2}, cmdStartStopSynch: {"START_STOP_SYNCH", 2, 1},
 	cmdProcessorInfo: {"GET_DAQ_PROCESSOR_INFO", 1, 8}, cmdResolutionInfo: {"GET_DAQ_RESOLUTION_INFO", 1, 6},
@@ -70,6 +77,11 @@ const (
 	listStop, listStart, listSelect = 0, 1, 2
 	stopAll, startSelected          = 0, 1
 	wholeElement                    = 0xFF
+
+	// transportDAQID is the subcommand GET_DAQ_ID, whose reply marks a 29-bit id with extendedID.
+	transportDAQID, extendedID = 0xFE, 1 << 31
+	// idEPK asks GET_ID for the EPK. With idInReply the text follows in the reply, and otherwise it is uploaded.
+	idEPK, idInReply = 5, 0x01
 )
 
 // Code is the reason that a slave gives for a refusal.
@@ -115,14 +127,24 @@ func IsRefusal(err error, code Code) bool {
 	return ok && refusal.Code == code
 }
 
+// Unavailable reports whether an optional command failed in the way of a slave that does not offer it.
+// Some slaves refuse such a command, and some ignore it.
+func Unavailable(err error) bool {
+	_, refused := errors.AsType[*RefusalError](err)
+	return refused || errors.Is(err, ErrSilent) || errors.Is(err, errShortReply)
+}
+
+var errShortReply = errors.New("too short")
+
 // What can go wrong besides a refusal, for errors.Is.
 var (
 	ErrSilent      = errors.New("no XCP reply")
 	ErrUnsupported = errors.New("the ECU's XCP cannot be used")
 	// ErrKey is final: the master sends no second key, since an ECU may lock out a tester that guesses.
-	ErrKey      = errors.New("the ECU's DAQ stays locked")
-	ErrOverload = errors.New("the ECU reports a DAQ overload")
-	ErrLost     = errors.New("DAQ packets were lost")
+	ErrKey       = errors.New("the ECU's DAQ stays locked")
+	ErrOverload  = errors.New("the ECU reports a DAQ overload")
+	ErrNoPackets = errors.New("the ECU sends no DAQ packets; check xcp.event and xcp.period, and set xcp.daq_ids if they have ids of their own")
+	ErrLost      = errors.New("DAQ packets were lost")
 )
 
 type byteOrder interface {

@@ -4,6 +4,7 @@ package xcp
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -36,9 +37,16 @@ func TestScapyDecodesOurCommands(t *testing.T) {
 		"WRITE_DAQ bit_offset=ff size_of_daq_element=5 address_extension=3 address=12345678",
 		"SET_DAQ_PTR daq_list_num=5 odt_num=1 odt_entry_num=0",
 		"WRITE_DAQ bit_offset=ff size_of_daq_element=3 address_extension=3 address=1234567d",
+		"TRANSPORT_LAYER_CMD sub_command_code=fe daq_list_number=5",
 		"SET_DAQ_LIST_MODE mode=0 daq_list_num=5 event_channel_num=102 transmission_rate_prescaler=1 daq_list_prio=0",
 		"START_STOP_DAQ_LIST mode=2 daq_list_number=5",
 		"START_STOP_SYNCH mode=1",
+		"SET_MTA address_extension=3 address=12345610",
+		"UPLOAD nr_of_data_elements=7",
+		"UPLOAD nr_of_data_elements=2",
+		"SET_MTA address_extension=3 address=12345620",
+		"BUILD_CHECKSUM block_size=104",
+		"GET_ID identification_type=5",
 		"START_STOP_SYNCH mode=0",
 		"DISCONNECT",
 	}
@@ -57,7 +65,10 @@ func TestScapyDecodesOurCommands(t *testing.T) {
 			return true
 		}
 		w.mustStart(t, Block{ramStart + 1, 2}, Block{ramStart + 0x78, 8})
-		if err := w.master.Disconnect(t.Context()); err != nil {
+		_, uploadErr := w.master.Upload(t.Context(), Block{ramStart + 0x10, 9})
+		_, checksumErr := w.master.Checksum(t.Context(), Block{ramStart + 0x20, 0x104})
+		_, epkErr := w.master.EPK(t.Context())
+		if err := errors.Join(uploadErr, checksumErr, epkErr, w.master.Disconnect(t.Context())); err != nil {
 			t.Fatal(err)
 		}
 		var frames bytes.Buffer

@@ -2,6 +2,7 @@ package xcp
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"time"
 
@@ -11,10 +12,12 @@ import (
 
 // Settings say how to reach one ECU's XCP slave.
 type Settings struct {
-	// CommandID is the master's id. ResponseID is the slave's, for replies and DAQ packets alike.
+	// CommandID is the master's id. ResponseID is the slave's, for replies and usually for DAQ packets too.
 	CommandID  uint32 `json:"command_id"`
 	ResponseID uint32 `json:"response_id"`
-	// ExtendedIDs makes both ids 29-bit ones. An id above 0x7FF always is.
+	// DAQIDs are further ids of DAQ packets, for a slave that does not tell them.
+	DAQIDs []uint32 `json:"daq_ids"`
+	// ExtendedIDs makes all ids 29-bit ones. An id above 0x7FF always is.
 	ExtendedIDs   bool `json:"extended_ids"`
 	FD            bool `json:"fd"`
 	BitRateSwitch bool `json:"bit_rate_switch"`
@@ -34,6 +37,11 @@ func DefaultSettings() Settings {
 
 // Validate reports the first bad value, by its key.
 func (s Settings) Validate() error {
+	for i, id := range s.DAQIDs {
+		if err := cmp.Or(s.id(id).Validate(), input.Require(id != s.CommandID, "it must differ from command_id")); err != nil {
+			return fmt.Errorf("daq_ids[%d]: %w", i, err)
+		}
+	}
 	return cmp.Or(
 		input.Under("command_id", s.CommandCANID().Validate()),
 		input.Under("response_id", s.ResponseCANID().Validate()),
@@ -51,6 +59,15 @@ func (s Settings) CommandCANID() can.ID { return s.id(s.CommandID) }
 
 // ResponseCANID is the id that the slave sends.
 func (s Settings) ResponseCANID() can.ID { return s.id(s.ResponseID) }
+
+// SlaveCANIDs lists the ids that the slave is said to send, the replies' first.
+func (s Settings) SlaveCANIDs() []can.ID {
+	ids := []can.ID{s.ResponseCANID()}
+	for _, id := range s.DAQIDs {
+		ids = append(ids, s.id(id))
+	}
+	return ids
+}
 
 func (s Settings) id(value uint32) can.ID {
 	return can.ID{Value: value, Extended: s.ExtendedIDs || value > can.MaxStandardID}

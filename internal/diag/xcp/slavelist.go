@@ -32,12 +32,16 @@ func (s *Slave) Sample() {
 	}
 	list.overloaded = false
 	var buffer [can.MaxFDLen]byte
+	id := s.settings.ResponseCANID()
+	if len(s.settings.DAQIDs) > 0 {
+		id = s.settings.id(s.settings.DAQIDs[0])
+	}
 	for number, entries := range list.packets {
 		packet := append(buffer[:0], byte(number))
 		for _, entry := range entries {
 			packet = append(packet, entry...)
 		}
-		s.send(packet)
+		s.outbox = append(s.outbox, s.settings.Frame(id, packet))
 	}
 }
 
@@ -137,16 +141,16 @@ func (l *slaveList) allocatePackets(count int) Code {
 }
 
 func (s *Slave) writeEntry(bit byte, size int, address uint32) Code {
-	list, offset := &s.list, int64(address)-int64(s.device.Address)
+	list, memory := &s.list, s.at(address, size)
 	switch {
 	case len(list.writing) == 0:
 		return CodeSequence
 	case bit != wholeElement || size >= s.settings.longestFrame():
 		return CodeOutOfRange
-	case offset < 0 || offset+int64(size) > int64(len(s.device.Memory)):
+	case memory == nil:
 		return CodeAccessDenied
 	}
 	// What was selected has to be checked again.
-	list.writing[0], list.writing, list.selected = s.device.Memory[offset:][:size], list.writing[1:], false
+	list.writing[0], list.writing, list.selected = memory, list.writing[1:], false
 	return 0
 }

@@ -10,11 +10,12 @@ from scapy.packet import Packet
 def describe(packet: Packet) -> str:
     command = packet.payload
     words = [packet.sprintf("%pid%")]
-    if command.name not in ("Raw", "Padding"):
+    while command and command.name not in ("Raw", "Padding"):
         for field in command.fields_desc:
             value = command.getfieldval(field.name)
             if field.name != "reserved":
                 words.append(f"{field.name}={value.hex() if isinstance(value, bytes) else format(int(value), 'x')}")
+        command = command.payload
     return " ".join(words)
 
 
