@@ -77,7 +77,9 @@ func (b *Setup) Capture(ctx context.Context, opened *Opened, identified trial.Ta
 	if err != nil {
 		return nil, err
 	}
-	options.Space, options.Failing, options.Archive = failure.Campaign.Search.Space, failure.Finding.Example, failure.archive
+	searched := failure.Campaign.Search
+	options.Space, options.Parameters, options.Episode = searched.Space, searched.Parameters, searched.Episode
+	options.Failing, options.Archive = failure.Finding.Example, failure.archive
 	options.OnNote, options.OnPass = func(note string) { log.Info(note) }, onPass
 	session, err := acquire.New(options)
 	if err != nil {
@@ -87,16 +89,20 @@ func (b *Setup) Capture(ctx context.Context, opened *Opened, identified trial.Ta
 	if identified.VirtualTime() {
 		clock += ", which passes in seconds on this bus"
 	}
-	log.Info(fmt.Sprintf("capturing finding %d from %v: %d bytes in %d windows need up to %d trials and %v %s; memory that never changes shortens it",
-		failure.Number, options.Failing, estimate.Bytes, estimate.Windows, estimate.Passes, estimate.RigTime, clock))
+	log.Info(fmt.Sprintf("capturing finding %d from %v: %d bytes need up to %d trials and %v %s; memory that never changes shortens it",
+		failure.Number, options.Failing, estimate.Bytes, estimate.Passes, estimate.RigTime, clock))
 	folder := filepath.Join(b.Config.Data, "localize")
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return nil, err
 	}
 	set, err := session.Capture(ctx)
-	if err != nil {
+	if _, otherBuild := errors.AsType[*symbols.MismatchError](err); otherBuild {
+		return nil, b.Config.Blame(fmt.Errorf("xcp.symbols: %w (xcp.check_symbols: false uses them all the same)", err))
+	} else if err != nil {
 		return nil, &RigError{err}
 	}
+	spent := session.Spent()
+	log.Info(fmt.Sprintf("captured %d bytes of %d runs, in %d trials and %v of rig time", set.FrameSize(), len(set.Runs), spent.Passes, spent.RigTime))
 	set.Origin = capture.Origin{Bench: identified, Campaign: failure.Campaign.ID, Finding: failure.Number}
 	saveCapture(set, folder, log)
 	return set, nil
@@ -117,13 +123,15 @@ func saveCapture(set *capture.Set, folder string, log *zap.Logger) {
 }
 
 // Memory says how to capture the memory of the ECU that identified itself on an opened rig. The caller adds the failure.
+// The rig must have been opened with Use.Polls, or be unused so far.
 func (b *Setup) Memory(opened *Opened, identified trial.Target) (acquire.Options, error) {
-	c := b.Config
+	c, transport := b.Config, opened.allowPolling()
 	options := acquire.Options{
-		Settings: c.XCP, Tester: opened.Tester, Space: c.Search.Space,
+		Settings: c.XCP, Tester: opened.Tester, Poller: &transport.poller,
+		Space: c.Search.Space, Parameters: c.Search.Parameters, Episode: c.Search.Episode,
 		Link: acquire.Link{Bitrate: c.Bus.Bitrate, DataBitrate: c.Bus.DataBitrate, Shared: true},
 	}
-	if buses, wired := opened.Rig.Transport.(*interfaces); wired {
+	if buses, wired := transport.Transport.(*interfaces); wired {
 		// An interface that cannot be asked has the bench file's bitrates.
 		link, _ := socketcan.Inspect(buses.diagnostics)
 		if link.Up && c.XCP.FD && !link.FD {

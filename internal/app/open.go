@@ -32,7 +32,9 @@ func (e *RigError) Unwrap() error { return e.Err }
 type Use struct {
 	// ReadOnly sends nothing but diagnostics, and TracePasses keeps the trace of every trial.
 	ReadOnly, TracePasses bool
-	Log                   *zap.Logger
+	// Polls lets XCP poll the ECU's memory during a trial.
+	Polls bool
+	Log   *zap.Logger
 }
 
 // Opened is a rig on the bus that was chosen for it.
@@ -81,6 +83,9 @@ func (b *Setup) Open(use Use) (*Opened, error) {
 	if err == nil {
 		opened.Learner = Learner{setup: b, tester: opened.Tester}
 		opened.Learn = opened.ensure
+		if use.Polls {
+			opened.allowPolling()
+		}
 	}
 	return opened, err
 }

@@ -76,7 +76,7 @@ func (o *localizeOptions) load(cmd *cobra.Command) (set *capture.Set, keep bool,
 	}
 	err = onStoredBench(cmd, failure.Campaign, app.ForReplay, func(s *session) error {
 		defer s.stderr.finish()
-		return s.onECU(app.Use{}, func(opened *app.Opened, identified trial.Target) (err error) {
+		return s.onECU(app.Use{Polls: true}, func(opened *app.Opened, identified trial.Target) (err error) {
 			set, err = s.Capture(cmd.Context(), opened, identified, failure, s.log, s.captureProgress())
 			return err
 		})

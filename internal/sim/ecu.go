@@ -24,6 +24,24 @@ const Marker = "edrbench simulated ECU"
 // The XCP slave's DAQ memory in entries, and its transmit queue in packets.
 const daqEntries, daqQueue = 255, 4096
 
+// The time that the XCP slave takes for a command, and for each byte of a checksum.
+const xcpLatency, checksumPerByte = 500 * time.Microsecond, time.Microsecond
+
+// Component is further software in the ECU, which has RAM of its own and no effect on the recorder.
+type Component interface {
+	// RAM is the live memory and its address.
+	RAM() (address uint32, memory []byte)
+	Reset()
+	// Task runs at the end of the 10 ms task. It may read the recorder's RAM.
+	Task(recorder []byte)
+}
+
+// Add links a component into the firmware.
+func (e *ECU) Add(component Component) {
+	e.components = append(e.components, component)
+	e.slave.Map(component.RAM())
+}
+
 // Build is what a supplier would compile into the firmware.
 type Build struct {
 	Settings
@@ -50,10 +68,11 @@ type ECU struct {
 	inputs    []inputMessage
 	sensor    sensor
 	// readers decode the acceleration of each axis. One without a signal reads 0.
-	readers  trial.Axes[func(*can.Frame) float64]
-	firmware *firmware
-	slave    *xcp.Slave
-	store    store
+	readers    trial.Axes[func(*can.Frame) float64]
+	firmware   *firmware
+	slave      *xcp.Slave
+	components []Component
+	store      store
 	// dssad is nil unless the build has one.
 	dssad *dssad.Logger
 	// badFrames counts frames with a wrong counter or checksum.
@@ -91,9 +110,11 @@ func New(build Build) (*ECU, error) {
 	e.store = store{slots: build.Layout.SlotCount(), dropWhenFull: e.behaviour.DropWhenFull, flaws: e.firmware.flaws, powerCycles: 1}
 	e.slave = xcp.NewSlave(build.XCP, xcp.Device{
 		Memory: e.firmware.bytes(), Address: RAMAddress, BigEndian: hostIsBigEndian(), Entries: daqEntries, Queue: daqQueue,
+		Latency: xcpLatency, PerByte: checksumPerByte,
 	})
+	e.slave.Map(epkAddress, []byte(epk()))
 	if build.DSSAD != nil {
-		e.dssad = dssad.New(build.DSSAD, FaultsOf(e.identity))
+		e.dssad = dssad.New(build.DSSAD, FaultsOf(e.identity), &e.firmware.dssad)
 	}
 	for axis, signal := range build.Wiring.Axes {
 		e.readers[axis] = func(*can.Frame) float64 { return 0 }
@@ -236,6 +257,9 @@ func (e *ECU) advance(now time.Duration) {
 		e.tick++
 		triggered := e.firmware.active.triggered
 		if e.firmware.run(e.tick, e.sensor.read(e.tick)) {
+			for _, component := range e.components {
+				component.Task(e.firmware.bytes())
+			}
 			e.slave.Sample()
 		}
 		if e.dssad != nil && e.firmware.active.triggered && !triggered {

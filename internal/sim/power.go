@@ -44,6 +44,9 @@ func (e *ECU) Power(at time.Duration, on bool) {
 // restart is a reset or a power-on. Either counts as an ignition cycle.
 func (e *ECU) restart() {
 	e.firmware.restart(e.tick)
+	for _, component := range e.components {
+		component.Reset()
+	}
 	e.slave.Reset()
 	e.session.kind, e.upload = uds.SessionDefault, upload{}
 	if !e.firmware.flaws.has(stuckCounter) {

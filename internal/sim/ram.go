@@ -1,6 +1,10 @@
 package sim
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"edrbench/internal/sim/dssad"
+)
 
 // RAMAddress is where the RAM starts in the ECU's address space.
 const RAMAddress = 0x20000000
@@ -29,6 +33,8 @@ type ram struct {
 
 	services
 	monitors
+
+	dssad dssad.RAM
 }
 
 func (r *ram) bytes() []byte { return unsafe.Slice((*byte)(unsafe.Pointer(r)), unsafe.Sizeof(*r)) }

@@ -4,12 +4,26 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"reflect"
 	"strings"
+	"sync"
 )
 
 // hostIsBigEndian decides the ECU's byte order, since its RAM is the host's.
 func hostIsBigEndian() bool { return binary.NativeEndian.Uint16([]byte{0, 1}) == 1 }
+
+// epkAddress is where the ECU's flash holds the name of its build.
+const epkAddress = 0x08000000
+
+var measurements = sync.OnceValue(func() []byte {
+	var out bytes.Buffer
+	describe(&out, "", reflect.TypeFor[ram](), RAMAddress)
+	return out.Bytes()
+})
+
+// epk changes with the RAM's layout, so that one version's symbols are not used for another version's ECU.
+var epk = sync.OnceValue(func() string { return fmt.Sprintf("edrbench-sim-%08X", crc32.ChecksumIEEE(measurements())) })
 
 // A2L describes the simulated ECU's RAM. It is the same whichever faults are on.
 func A2L() []byte {
@@ -20,7 +34,8 @@ func A2L() []byte {
 	var out bytes.Buffer
 	fmt.Fprintf(&out, "ASAP2_VERSION 1 71\n/begin PROJECT edrbench \"\"\n/begin MODULE sim %q\n", Marker)
 	fmt.Fprintf(&out, "/begin MOD_COMMON \"\" BYTE_ORDER %s /end MOD_COMMON\n", order)
-	describe(&out, "", reflect.TypeFor[ram](), RAMAddress)
+	fmt.Fprintf(&out, "/begin MOD_PAR \"\" ADDR_EPK 0x%08X EPK %q /end MOD_PAR\n", epkAddress, epk())
+	out.Write(measurements())
 	out.WriteString("/end MODULE\n/end PROJECT\n")
 	return out.Bytes()
 }

@@ -10,7 +10,12 @@ import (
 
 // Upload reads a block. The commands for it are optional.
 func (m *Master) Upload(ctx context.Context, block Block) ([]byte, error) {
-	if _, err := m.request(ctx, cmdSetMTA, m.mtaArguments(block.Address)...); err != nil {
+	return m.UploadFrom(ctx, m.settings.AddressExtension, block)
+}
+
+// UploadFrom reads a block of another address extension than the one that is measured.
+func (m *Master) UploadFrom(ctx context.Context, extension int, block Block) ([]byte, error) {
+	if _, err := m.request(ctx, cmdSetMTA, m.mtaArguments(extension, block.Address)...); err != nil {
 		return nil, err
 	}
 	return m.uploadOn(ctx, block.Size)
@@ -43,8 +48,8 @@ func uploaded(reply []byte, size int) ([]byte, error) {
 	return reply[1:][:size], nil
 }
 
-func (m *Master) mtaArguments(address uint32) []byte {
-	return m.order.AppendUint32([]byte{0, 0, byte(m.settings.AddressExtension)}, address)
+func (m *Master) mtaArguments(extension int, address uint32) []byte {
+	return m.order.AppendUint32([]byte{0, 0, byte(extension)}, address)
 }
 
 func (m *Master) checksumArguments(size int) []byte {
@@ -93,7 +98,7 @@ type Checksum struct {
 
 // Checksum has the slave work out a block's checksum. The command is optional.
 func (m *Master) Checksum(ctx context.Context, block Block) (Checksum, error) {
-	reply, err := m.request(ctx, cmdSetMTA, m.mtaArguments(block.Address)...)
+	reply, err := m.request(ctx, cmdSetMTA, m.mtaArguments(m.settings.AddressExtension, block.Address)...)
 	if err == nil {
 		reply, err = m.request(ctx, cmdChecksum, m.checksumArguments(block.Size)...)
 	}

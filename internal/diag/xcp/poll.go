@@ -92,7 +92,7 @@ func (p *Poll) step(bus can.Bus, now time.Duration) {
 		p.Err = m.check(p.awaited, nil)
 		return
 	case !p.placed:
-		p.awaited, arguments = cmdSetMTA, m.mtaArguments(block.Address)
+		p.awaited, arguments = cmdSetMTA, m.mtaArguments(m.settings.AddressExtension, block.Address)
 	case p.Checksums:
 		p.awaited, arguments = cmdChecksum, m.checksumArguments(block.Size)
 	default:

@@ -7,12 +7,33 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
 
 	"edrbench/internal/diag/xcp"
+	"edrbench/internal/input"
 	"edrbench/internal/localize/capture"
 	"edrbench/internal/localize/symbols"
 )
+
+// pickExtension settles the address extension and takes its symbols. If the variables are all in one
+// extension, the bench file need not name it.
+func (o *Options) pickExtension() error {
+	if o.Table == nil {
+		return nil
+	}
+	extensions := o.Table.Extensions(false)
+	if o.AddressExtension == 0 && len(extensions) == 1 && extensions[0] <= math.MaxUint8 {
+		o.AddressExtension = extensions[0]
+	}
+	if o.Table = o.Table.In(o.AddressExtension); len(extensions) > 0 && len(o.Table.RAM()) == 0 {
+		return fmt.Errorf("xcp.address_extension: it is %d, and the variables of xcp.symbols have the extensions %v", o.AddressExtension, extensions)
+	}
+	if len(extensions) > 1 {
+		o.note("the variables have the address extensions %v; only those of %d, as xcp.address_extension says, are captured", extensions, o.AddressExtension)
+	}
+	return nil
+}
 
 // regions is the memory that the settings name, in the order of addresses.
 func (o Options) regions() ([]symbols.Range, error) {
@@ -40,7 +61,8 @@ func (o Options) regions() ([]symbols.Range, error) {
 	if symbols.TotalSize(ranges) > capture.MaxFrameSize {
 		return nil, fmt.Errorf("xcp.regions: %d KiB are more than the limit of %d; name the variables that matter", symbols.TotalSize(ranges)>>10, capture.MaxFrameSize>>10)
 	}
-	return ranges, nil
+	_, err := o.Table.Match(ranges, &o.AddressExtension, nil)
+	return ranges, input.Under("xcp.symbols", err)
 }
 
 // matching finds the variables by a pattern in which only * is special, since their names may hold brackets.
@@ -51,7 +73,7 @@ func matching(table *symbols.Table, pattern string) []symbols.Range {
 	}
 	var ranges []symbols.Range
 	for _, symbol := range table.Symbols() {
-		if !symbol.Constant && expression.MatchString(symbol.Name) {
+		if !symbol.Constant && slices.ContainsFunc(symbol.Names(), expression.MatchString) {
 			ranges = append(ranges, symbol.Range)
 		}
 	}
@@ -81,18 +103,42 @@ func cellsOf(regions []symbols.Range, table *symbols.Table, granularity int) []s
 	return cells
 }
 
-func blocksOf(cells []symbols.Range) []xcp.Block {
+func blocksOf(ranges []symbols.Range) []xcp.Block {
 	var blocks []xcp.Block
-	for _, r := range symbols.Join(cells) {
+	for _, r := range ranges {
 		blocks = append(blocks, xcp.Block{Address: uint32(r.Address), Size: r.Size})
 	}
 	return blocks
 }
 
+// split cuts ranges into pieces of at most size bytes.
+func split(ranges []symbols.Range, size int) []symbols.Range {
+	var pieces []symbols.Range
+	for _, r := range ranges {
+		for at := 0; at < r.Size; at += size {
+			pieces = append(pieces, symbols.Range{Address: r.Address + symbols.Address(at), Size: min(size, r.Size-at)})
+		}
+	}
+	return pieces
+}
+
+// area is a set of addresses: ranges in order that do not touch.
+type area []symbols.Range
+
+func (a *area) add(ranges ...symbols.Range) { *a = symbols.Join(slices.Concat(*a, ranges)) }
+
+func (a area) overlaps(r symbols.Range) bool {
+	i := sort.Search(len(a), func(i int) bool { return a[i].End() > r.Address })
+	return i < len(a) && a[i].Address < r.End()
+}
+
+// windowSize is the most bytes in a window.
+func (s *Session) windowSize() int { return s.packets * int(s.fullPacket().Len-1) }
+
 // window returns as many of the first cells as fit the packet budget, and at least one.
 func (s *Session) window(cells []symbols.Range) []symbols.Range {
 	cells = cells[:min(len(cells), s.packets*s.limits.PacketSize)]
-	n, room := 1, s.limits.Fit(blocksOf(cells), s.packets)-cells[0].Size
+	n, room := 1, s.limits.Fit(blocksOf(symbols.Join(cells)), s.packets)-cells[0].Size
 	for ; n < len(cells) && cells[n].Size <= room; n++ {
 		room -= cells[n].Size
 	}
@@ -125,6 +171,17 @@ func (r recording) add(window []symbols.Range, samples []byte) {
 func (r recording) changes(cell symbols.Range) bool {
 	track := r[cell]
 	return !bytes.Equal(track[cell.Size:], track[:len(track)-cell.Size])
+}
+
+// firstDifference is the first frame in which two recordings of the same times differ, or -1.
+func (r recording) firstDifference(other recording, cell symbols.Range) int {
+	a, b := r[cell], other[cell]
+	for i := range min(len(a), len(b)) {
+		if a[i] != b[i] {
+			return i / cell.Size
+		}
+	}
+	return -1
 }
 
 // dump stitches the cells into whole frames.

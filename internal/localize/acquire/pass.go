@@ -16,7 +16,7 @@ const (
 	attempts = 6
 	// grid is a multiple of the usual cycles. A pass and its crash start on it, so the restbus repeats too.
 	grid = time.Second
-	// leeway is spare time for a set-up that is slower than the first, and for the ECU's queues to fill with this pass's
+	// leeway is spare time for a reset or a set-up that is slower than the first, and for the ECU's queues to fill with this pass's
 	// frames.
 	leeway = 300 * time.Millisecond
 )
@@ -24,72 +24,106 @@ const (
 // errTooWide means that the ECU cannot send as much as the bus could carry.
 var errTooWide = errors.New("the window is too wide for the ECU")
 
-// pass is one trial that measures one window. It is the rig's watcher.
+// measurement says what a pass measures besides its verdict and the task's phase: the cells of a window, a poll or nothing.
+type measurement struct {
+	cells []symbols.Range
+	poll  *polling
+}
+
+// pass is one trial with its measurement. It is the rig's watcher.
 type pass struct {
 	*Session
-	run *run
-	// cells is nil if only the verdict is wanted. The pass then measures just the task's phase.
-	cells   []symbols.Range
+	measurement
+	run     *run
 	samples *xcp.Samples
 	began   time.Duration
 	// origin is the start of the crash, less the run's shift.
 	origin time.Duration
-	frames []byte
-	err    error
+	// followed says that the measurement lasted to the end of the run, and err is what spoilt it.
+	followed bool
+	err      error
+
+	got      outcome
+	frames   []byte
+	readings *readings
 }
 
-// play repeats a pass until nothing is lost and the verdict is the run's.
-func (s *Session) play(ctx context.Context, r *run, cells []symbols.Range) (outcome, []byte, error) {
+// play repeats a pass until nothing is lost and the verdict is the run's. It returns the last try, also with an error.
+func (s *Session) play(ctx context.Context, r *run, m measurement) (*pass, error) {
 	for attempt := 1; ; attempt++ {
-		p := &pass{Session: s, run: r, cells: cells}
-		got, err := p.perform(ctx)
-		_, refused := errors.AsType[*xcp.RefusalError](err)
+		p := &pass{Session: s, run: r, measurement: m}
+		err := p.perform(ctx)
 		switch {
 		case ctx.Err() != nil:
-			return outcome{}, nil, ctx.Err()
+			return p, ctx.Err()
 		case err == nil:
 			s.done++
 			s.report(r.name)
-			return got, p.frames, nil
-		case len(cells) > 1 && s.packets > 1 && (errors.Is(err, xcp.ErrOverload) || xcp.IsRefusal(err, xcp.CodeMemoryOverflow)):
-			return outcome{}, nil, fmt.Errorf("%w: %w", errTooWide, err)
-		case refused, errors.Is(err, xcp.ErrKey), errors.Is(err, xcp.ErrUnsupported):
-			return outcome{}, nil, err
+			return p, nil
+		case len(m.cells) > 1 && s.packets > 1 && isTooWide(err):
+			return p, fmt.Errorf("%w: %w", errTooWide, err)
+		case isFinal(err):
+			return p, err
 		case attempt == attempts:
-			return outcome{}, nil, fmt.Errorf("%s went wrong %d times in a row: %w", r.name, attempts, err)
+			return p, fmt.Errorf("%s went wrong %d times in a row: %w", r.name, attempts, err)
 		}
 		s.note("%s is played again: %v", r.name, err)
 	}
 }
 
-func (p *pass) perform(ctx context.Context) (outcome, error) {
+func isTooWide(err error) bool {
+	return errors.Is(err, xcp.ErrOverload) || xcp.IsRefusal(err, xcp.CodeMemoryOverflow)
+}
+
+// isFinal reports whether another try would end the same way.
+func isFinal(err error) bool {
+	_, refused := errors.AsType[*xcp.RefusalError](err)
+	_, otherBuild := errors.AsType[*symbols.MismatchError](err)
+	return refused || otherBuild || errors.Is(err, xcp.ErrKey) || errors.Is(err, xcp.ErrUnsupported)
+}
+
+func (p *pass) perform(ctx context.Context) error {
 	if err := p.restore(ctx); err != nil {
-		return outcome{}, err
+		return err
 	}
 	request := p.run.request
+	script, err := p.run.script, error(nil)
 	if p.varied {
 		p.variation++
 	}
 	request.Variation = p.variation
-	result, err := p.RunScript(ctx, request, p.run.script, p)
-	got := outcome{result.Verdict, result.Reason}
+	// A DSSAD's clock follows the variation.
+	if p.varied && p.run.Function != inputStart {
+		if script, err = p.Scenario.Script(request); err != nil {
+			return err
+		}
+	}
+	result, err := p.RunScript(ctx, request, script, p)
+	p.Poller.Stop()
+	p.got = outcome{result.Verdict, result.Reason}
 	if result.Reason == trial.ReasonLookAlike && !p.varied {
 		// Every pass has the same drive on purpose. checkBench finds out whether that hides records.
-		got = outcome{trial.Fail, trial.ReasonNoRecord}
+		p.got = outcome{trial.Fail, trial.ReasonNoRecord}
 	}
 	p.hung = result.Reason == trial.ReasonSilent && result.Stimulated
 	if p.hung {
-		got = outcome{trial.Fail, trial.ReasonHang}
+		p.got = outcome{trial.Fail, trial.ReasonHang}
+		if errors.Is(p.err, xcp.ErrSilent) {
+			p.err = nil
+		}
 	}
 	switch {
 	case err != nil || p.err != nil:
-		return got, errors.Join(err, p.err)
-	case !got.verdict.Decisive():
-		return got, errors.New(result.Detail)
-	case !p.run.accepts(got):
-		return got, fmt.Errorf("its verdict was %s (%s)", got.verdict, result.Detail)
+		p.got = outcome{}
+		return errors.Join(err, p.err)
+	case !p.got.verdict.Decisive() || !p.followed:
+		return errors.New(result.Detail)
+	case !p.run.accepts(p.got):
+		return fmt.Errorf("its verdict was %s (%s)", p.got.verdict, result.Detail)
+	case p.cells != nil:
+		p.frames, err = cut(p.samples, p.Period, p.origin+p.phase, p.period(p.run.from), p.period(p.run.to), p.hung)
 	}
-	return got, nil
+	return err
 }
 
 // restore brings the ECU to the state that every pass starts from.
@@ -103,8 +137,11 @@ func (p *pass) restore(ctx context.Context) (err error) {
 	if err := p.Apply(ctx, trial.RemedyErase); err != nil && !errors.Is(err, trial.ErrNoRemedy) {
 		return fmt.Errorf("steps.erase: %w", err)
 	}
-	if p.began, err = p.Rig.Align(ctx, grid); err != nil || !p.Reset {
+	if p.began, err = p.Rig.Align(ctx, grid); err != nil {
 		return err
+	}
+	if p.starts = append(p.starts, p.began); !p.Reset {
+		return nil
 	}
 	if err := p.Apply(ctx, trial.RemedyReset); err != nil {
 		return fmt.Errorf("%w (xcp.reset: false goes without)", err)
@@ -123,39 +160,65 @@ func (p *pass) prepare(ctx context.Context, bus can.Bus) (err error) {
 		return err
 	}
 	p.connected = true
-	cells, connected := p.cells, bus.Now()
-	if cells == nil {
-		cells = []symbols.Range{aligned(symbols.Range{Address: p.memory[0].Address, Size: 1}, p.limits.Granularity)}
-	}
-	if p.samples, err = p.master.Start(ctx, blocksOf(cells)); err != nil {
-		return fmt.Errorf("measuring from %v on event %d: %w", cells[0].Address, p.Event, err)
-	}
-	setUp := bus.Now() - connected
-	if err := p.gather(ctx, bus, bus.Now()+2*steadySamples*p.Period); err != nil {
-		return err
-	}
-	if err := checkPeriod(p.samples.Times, p.Period); err != nil {
-		return err
-	}
-	needed := func(lead time.Duration) time.Duration { return bus.Now() - p.began + lead + p.Period }
-	offset := upToGrid(needed(p.lead(p.run)))
-	if p.cells != nil {
-		// A window of scattered bytes takes three times the commands of the first.
-		if p.offset == 0 {
-			p.offset = upToGrid(needed(p.longestLead + 3*setUp + leeway))
+	first := p.slave == nil
+	if first {
+		if err := p.inspect(ctx, bus); err != nil {
+			return err
 		}
-		if offset > p.offset {
+	}
+	window, connected := p.cells, bus.Now()
+	if window == nil {
+		window = []symbols.Range{aligned(symbols.Range{Address: p.memory[0].Address, Size: 1}, p.limits.Granularity)}
+	}
+	if p.samples, err = p.measure(ctx, bus, window); err != nil {
+		return err
+	}
+	if p.poll != nil {
+		if err := p.startPoll(ctx, bus); err != nil {
+			return err
+		}
+	}
+	// Every pass has its crash at the same time after the reset, unless it has something long to do first.
+	needed := bus.Now() - p.began + p.lead(p.run) + p.Period
+	offset := upToGrid(needed)
+	if !first && (p.poll == nil || !p.poll.roundFirst) {
+		if p.offset == 0 {
+			p.offset = upToGrid(connected - p.began + p.longestSetUp() + p.longestLead + leeway)
+		}
+		if offset > p.offset && (p.cells != nil || p.poll != nil) {
 			return errors.New("the set-up took longer than in the passes before")
 		}
-		offset = p.offset
+		offset = max(offset, p.offset)
 	}
-	p.origin = p.began + offset
+	p.origin = p.began + offset + p.delay
 	phase := modulo(firstEvent(p.samples.Times, p.Period)-p.origin, p.Period)
 	if !p.phased {
 		p.phase, p.phased = phase, true
 	}
 	p.origin += (modulo(phase-p.phase+p.Period/2, p.Period) - p.Period/2).Round(time.Millisecond)
+	if p.poll != nil && p.poll.duringRun {
+		p.readings.from, p.readings.to = p.origin+p.run.from-p.Period, p.origin+p.run.to+p.Period
+	}
 	return nil
+}
+
+// measure starts a window, and gathers enough samples to know the task's phase.
+func (s *Session) measure(ctx context.Context, bus can.Bus, window []symbols.Range) (*xcp.Samples, error) {
+	samples, err := s.master.Start(ctx, blocksOf(symbols.Join(window)))
+	if err != nil {
+		return nil, fmt.Errorf("measuring from %v on event %d: %w", window[0].Address, s.Event, err)
+	}
+	if err := gather(ctx, bus, samples, bus.Now()+2*steadySamples*s.Period); err != nil {
+		return nil, err
+	}
+	return samples, checkPeriod(samples.Times, s.Period)
+}
+
+// longestSetUp is what measure takes for a window in which every byte is an entry of its own.
+func (s *Session) longestSetUp() time.Duration {
+	const forTheList = 8
+	commands := forTheList + 2*s.packets + min(s.windowSize(), symbols.TotalSize(s.memory))/s.limits.Granularity
+	return time.Duration(commands)*s.slave.exchange + (2*steadySamples+1)*s.Period
 }
 
 // lead is the time that a run needs before its crash.
@@ -170,24 +233,28 @@ func (s *Session) lead(r *run) time.Duration {
 
 func upToGrid(t time.Duration) time.Duration { return (t + grid - 1) / grid * grid }
 
-func (p *pass) gather(ctx context.Context, bus can.Bus, until time.Duration) error {
-	return errors.Join(xcp.Listen(ctx, bus, until, func(event *can.Event) bool {
-		p.samples.Take(event)
+func gather(ctx context.Context, bus can.Bus, samples *xcp.Samples, until time.Duration) error {
+	err := xcp.Listen(ctx, bus, until, func(event *can.Event) bool {
+		samples.Take(event)
 		return true
-	}), p.samples.Err)
+	})
+	return errors.Join(err, samples.Err)
 }
 
 // Follow measures until the run ends. The readback comes after that, because it changes the ECU's memory.
 func (p *pass) Follow(ctx context.Context, bus can.Bus, events []can.Event) error {
-	if p.cells != nil {
+	end := p.origin + p.run.to
+	switch {
+	case p.cells != nil:
 		p.samples.Restart()
 		for i := range events {
 			p.samples.Take(&events[i])
 		}
-		if p.err = p.gather(ctx, bus, p.origin+p.run.to+(steadySamples+1)*p.Period); p.err == nil {
-			p.frames, p.err = cut(p.samples, p.Period, p.origin+p.phase, p.period(p.run.from), p.period(p.run.to))
-		}
+		p.err = gather(ctx, bus, p.samples, end+(steadySamples+1)*p.Period)
+	case p.poll != nil:
+		p.err = p.finishPoll(ctx, bus, end)
 	}
+	p.followed = true
 	p.disconnect(ctx)
 	return nil
 }

@@ -2,6 +2,8 @@ package acquire
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -55,10 +57,16 @@ const inputCrash, inputStart, inputEnd = "crash", "event start", "event end"
 
 func inputsOf(script trial.Script) []timedInput {
 	var inputs []timedInput
+	counts := map[string]int{}
 	add := func(name string, span trial.Span) {
-		if span != trial.Always() {
-			inputs = append(inputs, timedInput{name + " start", millis(span.Start)}, timedInput{name + " end", millis(span.End)})
+		if span == trial.Always() {
+			return
 		}
+		// Runs are matched by the names of their inputs, so a second bump is "bump 2".
+		if counts[name]++; counts[name] > 1 {
+			name += " " + strconv.Itoa(counts[name])
+		}
+		inputs = append(inputs, timedInput{name + " start", millis(span.Start)}, timedInput{name + " end", millis(span.End)})
 	}
 	for _, event := range script.Events {
 		add("event", event)
@@ -76,27 +84,93 @@ func inputsOf(script trial.Script) []timedInput {
 	return append(inputs, timedInput{inputCrash, 0})
 }
 
-// singles are the runs of one function alone, spread over the phases of the task.
-func (s *Session) singles() ([]*run, error) {
+// crashAlone records from just before the crash, since a scenario's control trial may have inputs long before it.
+func (s *Session) crashAlone() (*run, error) {
+	r, err := s.newRun("the crash alone", trial.Request{Control: true}, passed)
+	if err == nil {
+		r.Role, r.Function, r.from = capture.Single, inputCrash, -s.Before
+	}
+	return r, err
+}
+
+// singles are the runs of one function alone, spread over the phases of the task. A scenario without
+// trivial events has only the crash.
+func (s *Session) singles(count int) (crashes, events []*run) {
 	const longestEvent = 400
-	var runs []*run
-	for i := range s.Singles {
-		crash, err := s.newRun("the crash alone", trial.Request{Control: true}, passed)
-		if err != nil {
-			return nil, err
-		}
-		crash.Role, crash.Function = capture.Single, inputCrash
-		crash.shift = (s.Period * time.Duration(i) / time.Duration(s.Singles)).Truncate(time.Millisecond)
+	for i := range count {
+		crash := *s.control
+		crash.shift = (s.Period * time.Duration(i) / time.Duration(count)).Truncate(time.Millisecond)
 
 		// Every trial ends with a crash. This recording stops before the crash, so any verdict is accepted.
-		event, start := *crash, min(s.Space.From, -2*longestEvent)
+		event, start := crash, min(s.Space.From, -2*longestEvent)
 		event.name, event.Function, event.accepts = "a trivial event alone", inputStart, anyVerdict
 		event.request = trial.Request{Point: trial.Point{Start: start, End: start + longestEvent, Params: s.Failing.Params}}
-		event.script = event.request.Script()
+		event.script.Events = event.request.Script().Events
 		event.from, event.to = millis(start)-s.Before, -2*s.Period
-		runs = append(runs, crash, &event)
+		if crashes = append(crashes, &crash); len(s.example.script.Events) > 0 && len(inputsOf(crash.script)) == 1 {
+			events = append(events, &event)
+		}
 	}
-	return runs, nil
+	return crashes, events
+}
+
+// plan is the runs of a capture.
+type plan struct {
+	// pair is the failing run and, if there is one, its neighbour. They are recorded first, and decide what the others record.
+	pair []*run
+	// others are in order of worth. Those from needed on are left out before any variable is.
+	others []*run
+	needed int
+	// far is among the others, or nil.
+	far *run
+}
+
+func (s *Session) planRuns(found points) (plan, error) {
+	var err error
+	at := func(role capture.Role, point trial.Point) *run {
+		accepts := passed
+		if role == capture.Failing {
+			accepts = func(o outcome) bool { return o == found.failure }
+		}
+		r, problem := s.newRun(fmt.Sprintf("the %s run %v", role, point), trial.Request{Point: point}, accepts)
+		if problem != nil {
+			err, r = problem, &run{}
+		}
+		r.Role = role
+		return r
+	}
+	p, again := plan{pair: []*run{at(capture.Failing, found.failing)}}, at(capture.Failing, found.failing)
+	// The neighbour comes twice, which shows what differs by chance.
+	for i, point := range found.near {
+		if i == 0 {
+			p.pair = append(p.pair, at(capture.Neighbour, point))
+		}
+		p.others = append(p.others, at(capture.Passing, point))
+	}
+	alike := slices.Concat(p.pair, p.others, []*run{again})
+	var from, to time.Duration
+	for _, r := range alike {
+		from, to = min(from, r.from), max(to, r.to)
+	}
+	for _, r := range alike {
+		r.from, r.to = from, to
+	}
+	const neededCrashes = 2
+	count := s.Singles
+	if len(found.near) == 0 {
+		count = max(count, neededCrashes)
+		s.note("no passing point was found near the failure, so it can only be compared with the crash alone")
+	}
+	crashes, events := s.singles(count)
+	first := min(count, neededCrashes)
+	p.others = append(p.others, crashes[:first]...)
+	p.needed, p.others = len(p.others), append(p.others, again)
+	if found.far != nil {
+		p.far = at(capture.Passing, *found.far)
+		p.others = append(p.others, p.far)
+	}
+	p.others = slices.Concat(p.others, crashes[first:], events)
+	return p, err
 }
 
 // period is the number of the first period of the task that ends after t. Period 0 ends at the phase.
@@ -115,7 +189,7 @@ func (s *Session) describe(r *run, dump []byte) capture.Run {
 		described.Tuple = &r.request.Point
 	}
 	for _, in := range inputsOf(r.script) {
-		if in.at > r.to {
+		if in.at < r.from || in.at > r.to {
 			continue
 		}
 		next := capture.Input{Name: in.name, Frame: s.period(in.at+r.shift) - first}

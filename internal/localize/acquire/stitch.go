@@ -1,7 +1,7 @@
 package acquire
 
 import (
-	"errors"
+	"bytes"
 	"fmt"
 	"slices"
 	"time"
@@ -24,7 +24,7 @@ func firstEvent(times []time.Duration, period time.Duration) time.Duration {
 
 func checkPeriod(times []time.Duration, period time.Duration) error {
 	if len(times) < 2 {
-		return errors.New("the ECU sends no DAQ packets; check xcp.event and xcp.period")
+		return xcp.ErrNoPackets
 	}
 	if seen := (times[len(times)-1] - times[0]) / time.Duration(len(times)-1); (seen - period).Abs() > period/10 {
 		return fmt.Errorf("DAQ packets come every %v, and xcp.period is %v", seen.Round(100*time.Microsecond), period)
@@ -33,8 +33,9 @@ func checkPeriod(times []time.Duration, period time.Duration) error {
 }
 
 // cut counts the task's periods from the one that ended at zero, and returns the samples of first to last.
-// It goes by the count, since a single arrival may be late by more than a period.
-func cut(samples *xcp.Samples, period, zero time.Duration, first, last int) ([]byte, error) {
+// It goes by the count, since a single arrival may be late by more than a period. An ECU that hung may have
+// stopped sending, and its memory then counts as standing still.
+func cut(samples *xcp.Samples, period, zero time.Duration, first, last int, hung bool) ([]byte, error) {
 	times := samples.Times
 	// start is when sample 0 was taken, as the samples from i on show it.
 	start := func(i int) time.Duration {
@@ -47,7 +48,7 @@ func cut(samples *xcp.Samples, period, zero time.Duration, first, last int) ([]b
 	near, _ := slices.BinarySearch(times, zero)
 	index := int((zero - start(min(near, len(times)-steadySamples))).Round(period) / period)
 	first, last = index+first, index+last
-	if first < 0 || last >= len(times) {
+	if first < 0 || first >= len(times) || last >= len(times) && !hung {
 		return nil, short
 	}
 	end := len(times) - steadySamples
@@ -56,5 +57,6 @@ func cut(samples *xcp.Samples, period, zero time.Duration, first, last int) ([]b
 			return nil, fmt.Errorf("%w: a whole period is missing", xcp.ErrLost)
 		}
 	}
-	return samples.Data[first*samples.Size : (last+1)*samples.Size], nil
+	frames := samples.Data[first*samples.Size : min(last+1, len(times))*samples.Size]
+	return slices.Concat(frames, bytes.Repeat(frames[len(frames)-samples.Size:], max(last+1-len(times), 0))), nil
 }

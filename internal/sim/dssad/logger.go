@@ -46,6 +46,16 @@ type Wired struct {
 	Tap *wiring.Tap
 }
 
+// RAM is the logger's variables. It holds no pointer and no padding.
+type RAM struct {
+	// reason is the register for an occurrence's reason.
+	reason float32
+	// accepted counts the occurrences that passed the input latch.
+	accepted uint16
+	// lateBy is the seconds that were added to the last time stamp, and overtaken the entries that the last trigger passed.
+	lateBy, overtaken uint8
+}
+
 // Logger keeps the log.
 type Logger struct {
 	test    *Test
@@ -57,7 +67,7 @@ type Logger struct {
 	// entries has the oldest first.
 	entries                      []entry
 	latched, reasoned, triggered time.Duration
-	reason                       float64
+	*RAM
 }
 
 type entry struct {
@@ -66,9 +76,9 @@ type entry struct {
 }
 
 // New returns an empty log for the occurrences of a test.
-func New(test *Test, defects []string) *Logger {
+func New(test *Test, defects []string, ram *RAM) *Logger {
 	const longAgo = -time.Hour
-	l := &Logger{test: test, defects: defects, latched: longAgo, reasoned: longAgo, triggered: longAgo}
+	l := &Logger{RAM: ram, test: test, defects: defects, latched: longAgo, reasoned: longAgo, triggered: longAgo}
 	l.levels = make([]uint64, len(test.Occurrences))
 	for i, o := range test.Occurrences {
 		if o.Tap != nil {
@@ -101,18 +111,18 @@ func (l *Logger) occur(at time.Duration, o Wired, value float64) {
 	if l.has(Coalesce) && at-l.latched <= latchTime {
 		return
 	}
-	l.latched = at
-	var reason, late float64
+	l.latched, l.accepted, l.lateBy = at, l.accepted+1, 0
+	var reason float64
 	if o.Reason != "" {
 		if !l.has(StaleReason) || at-l.reasoned > registerTime {
-			l.reason = value
+			l.reason = float32(value)
 		}
-		reason, l.reasoned = l.reason, at
+		reason, l.reasoned = float64(l.reason), at
 	}
 	if l.has(LateStamp) && at-l.triggered <= recorderBusy {
-		late = lateStampSeconds
+		l.lateBy = lateStampSeconds
 	}
-	l.file(len(l.entries), entry{l.encode(o.Flag, reason, l.now(at)+late), at + queueTime})
+	l.file(len(l.entries), entry{l.encode(o.Flag, reason, l.now(at)+float64(l.lateBy)), at + queueTime})
 }
 
 // Trigger is the recorder's signal that it has begun a record.
@@ -125,6 +135,7 @@ func (l *Logger) Trigger(at time.Duration) {
 	for l.has(Reorder) && place > 0 && l.entries[place-1].written > at {
 		place--
 	}
+	l.overtaken = uint8(len(l.entries) - place)
 	l.file(place, entry{l.encode(l.test.Occurrences[i].Flag, 0, l.now(at)), at + queueTime})
 }
 

@@ -1,0 +1,282 @@
+package app_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"edrbench/internal/app"
+	"edrbench/internal/app/apptest"
+	"edrbench/internal/localize"
+	"edrbench/internal/localize/acquire"
+	"edrbench/internal/localize/capture"
+	"edrbench/internal/localize/symbols"
+	"edrbench/internal/sim"
+	"edrbench/internal/trial"
+)
+
+// suppliedRig puts slave on the bench, with the platform in it unless that is nil.
+func suppliedRig(t testing.TB, benchFile string, slave *supplied, p *platform) acquire.Options {
+	t.Helper()
+	setup, opened := apptest.MustCompile(t, benchFile), apptest.Open(t, benchFile).Opened
+	var err error
+	if slave.ECU, err = setup.NewECU(); err != nil {
+		t.Fatal(err)
+	}
+	slave.busy, opened.Rig.Transport = map[time.Duration]time.Duration{}, app.InProcess(slave)
+	options, err := setup.Memory(opened, trial.Target{Simulated: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if p != nil {
+		slave.Add(p)
+		options.Table = p.symbols(t)
+	}
+	options.Failing, options.OnNote = at(-900, -200), func(note string) { t.Log(note) }
+	return options
+}
+
+func captureWith(t testing.TB, options acquire.Options) (*capture.Set, acquire.Cost) {
+	t.Helper()
+	session, err := acquire.New(options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	set, err := session.Capture(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return set, session.Spent()
+}
+
+// differingFrames counts the frames in which a variable of the failing run is unlike the neighbour's.
+func differingFrames(set *capture.Set, variable symbols.Range) (count int) {
+	offset, captured := set.Offset(variable.Address)
+	failing, neighbour := set.WithRole(capture.Failing)[0], set.WithRole(capture.Neighbour)[0]
+	for at := offset; captured && at < len(failing.Dump); at += set.FrameSize() {
+		if !bytes.Equal(failing.Dump[at:][:variable.Size], neighbour.Dump[at:][:variable.Size]) {
+			count++
+		}
+	}
+	return count
+}
+
+// rigTime is measured at the ECU, from the first frame to the last. load is the highest of a second.
+func (s *supplied) rigTime() (spent time.Duration, load float64) {
+	for interval := range s.busy {
+		var busy time.Duration
+		for i := range time.Second / loadInterval {
+			busy += s.busy[interval+i]
+		}
+		load = max(load, busy.Seconds())
+	}
+	return time.Duration(len(s.busy)) * loadInterval, load
+}
+
+const ownerFault = firmCrash + "sim: {faults: [flash-owner]}\n"
+
+func TestBriefDifferencesIn32KiBAreCapturedWithinTheRigTime(t *testing.T) {
+	t.Parallel()
+	slave, p := &supplied{lacks: []byte{xcpProcessorInfo, xcpResolutionInfo}}, newPlatform(t, 1)
+	set, cost := captureWith(t, suppliedRig(t, ownerFault, slave, p))
+	for where, variable := range p.brief {
+		if frames := differingFrames(set, variable); frames != 1 {
+			t.Errorf("the variable %s differs in %d frames", where, frames)
+		}
+	}
+	if owner, _ := set.Symbols.Named("flash.owner"); differingFrames(set, owner.Range) == 0 {
+		t.Error("flash.owner is lost")
+	}
+	if spent, _ := slave.rigTime(); spent > time.Hour || (cost.RigTime-spent).Abs() > 30*time.Second {
+		t.Errorf("the capture took %v, and says %v", spent, cost.RigTime)
+	}
+}
+
+func TestASlaveWithoutChecksumsOrUploadsIsStillCaptured(t *testing.T) {
+	for _, lacks := range [][]byte{{xcpChecksum}, {xcpUpload}, {xcpChecksum, xcpUpload}} {
+		t.Run(fmt.Sprintf("% X", lacks), func(t *testing.T) {
+			t.Parallel()
+			const settings = `xcp: {singles: 0, rig_time: 15m, regions: [{symbol: "flash.*"}, {symbol: "export.*"}, {symbol: "mail.*"}]}`
+			set, _ := captureWith(t, suppliedRig(t, ownerFault+settings, &supplied{lacks: lacks}, nil))
+			if owner, _ := set.Symbols.Named("flash.owner"); differingFrames(set, owner.Range) == 0 || set.FrameSize() > 600 {
+				t.Errorf("the capture has %v", set.Regions)
+			}
+		})
+	}
+}
+
+func TestRefusalsComeBeforeAnyCrash(t *testing.T) {
+	table := func(old, changed string) func(*acquire.Options) {
+		return func(o *acquire.Options) {
+			var err error
+			if o.Table, err = symbols.Parse(bytes.ReplaceAll(sim.A2L(), []byte(old), []byte(changed))); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	for want, spoil := range map[string]func(*acquire.Options){
+		`the EPK is "edrbench-old-`:             table("edrbench-sim-", "edrbench-old-"),
+		"no symbol lies in the captured memory": func(o *acquire.Options) { o.Regions = []acquire.Region{{Address: 0x100, Size: 4}} },
+		"the memory may not be read":            func(o *acquire.Options) { o.Regions = []acquire.Region{{Address: sim.RAMAddress, Size: 9000}} },
+		"have the extensions [2]": func(o *acquire.Options) {
+			table("/end MEASUREMENT", "ECU_ADDRESS_EXTENSION 2 /end MEASUREMENT")(o)
+			o.AddressExtension = 1
+		},
+		"xcp.period is 20ms": func(o *acquire.Options) { o.Period = 20 * time.Millisecond },
+	} {
+		options := suppliedRig(t, ownerFault, &supplied{}, nil)
+		spoil(&options)
+		session, err := acquire.New(options)
+		if err == nil {
+			_, err = session.Capture(t.Context())
+		}
+		slots, readErr := options.Slots(t.Context())
+		if err == nil || !strings.Contains(err.Error(), want) || readErr != nil || len((&trial.Snapshot{Slots: slots}).Records()) > 0 {
+			t.Errorf("got %v, want %q; the ECU has %d slots, %v", err, want, len(slots), readErr)
+		}
+	}
+}
+
+// program is the code of an ELF file as an ECU holds it.
+type program struct {
+	address uint32
+	memory  []byte
+}
+
+func (p program) RAM() (uint32, []byte) { return p.address, p.memory }
+func (program) Reset()                  {}
+func (program) Task([]byte)             {}
+
+func TestAnELFFileIsCheckedByItsCode(t *testing.T) {
+	table, err := symbols.Load("../localize/symbols/testdata/big-endian.elf", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, lacks := range [][]byte{nil, {xcpChecksum}} {
+		for _, flipped := range []byte{0, 1} {
+			slave := &supplied{lacks: lacks}
+			options := suppliedRig(t, ownerFault, slave, nil)
+			for _, image := range table.Build().Images {
+				code := bytes.Clone(image.Data)
+				code[len(code)-1] ^= flipped
+				slave.Add(program{uint32(image.Address), code})
+			}
+			slave.Add(program{uint32(table.RAM()[0].Address), make([]byte, 512)})
+			var notes []string
+			options.Table, options.Singles, options.OnNote = table, 0, func(note string) { notes = append(notes, note) }
+			session, err := acquire.New(options)
+			if err == nil {
+				_, err = session.Capture(t.Context())
+			}
+			_, refused := errors.AsType[*symbols.MismatchError](err)
+			if refused != (flipped == 1) || !refused && !strings.Contains(fmt.Sprint(err), "none of the captured memory changes") || notes != nil {
+				t.Errorf("without % X, flipped %d: %v, %q", lacks, flipped, err, notes)
+			}
+		}
+	}
+}
+
+func TestEveryScenarioIsLocalised(t *testing.T) {
+	point := func(start, end int, values map[string]float64) trial.Point {
+		return trial.Point{Start: start, End: end, Params: trial.NewParams(values)}
+	}
+	driving := func(start, end int, delay float64) trial.Point {
+		return point(start, end, map[string]float64{"activation_time": -5500, "override_delay": delay, "demand_reason": 2, "override_reason": 6})
+	}
+	for _, test := range []struct {
+		scenario, fault, symbols, want string
+		failing                        trial.Point
+	}{
+		{"dssad", "dssad-coalesce", "dssad.*", "dssad.accepted", driving(-4000, -2000, 40)},
+		{"dssad", "dssad-late-stamp", "dssad.*", "dssad.lateBy", driving(-4000, -1000, 1400)},
+		{"supply-dip", "brown-out", "dip.*", "dip.", point(-2000, -900, map[string]float64{
+			"amplitude": 1.15, "crash_delta_v": 12, "dip_start": -3000, "dip_duration": 300, "dip_voltage": 7,
+		})},
+		{"rough-road", "overload", "load", "load", trial.Point{}},
+	} {
+		t.Run(test.fault, func(t *testing.T) {
+			t.Parallel()
+			benchFile := fmt.Sprintf("scenario: {name: %s}\nsim: {faults: [%s]}\nxcp: {singles: 1, regions: [{symbol: %q}, {symbol: active.*}]}", test.scenario, test.fault, test.symbols)
+			options := suppliedRig(t, benchFile, &supplied{}, nil)
+			if options.Failing = test.failing; options.Episode.Steps > 0 {
+				var values []float64
+				for i := range options.Episode.Size() {
+					values = append(values, options.Episode.Value(i, 1+float64(i%7)/4))
+				}
+				options.Failing = options.Episode.Point(values)
+			}
+			set, _ := captureWith(t, options)
+			if len(set.WithRole(capture.Neighbour)) == 0 || len(set.WithRole(capture.Single)) == 0 {
+				t.Fatalf("the capture has %d runs", len(set.Runs))
+			}
+			variables := slices.DeleteFunc(set.Symbols.Symbols(), func(s symbols.Symbol) bool {
+				return !strings.HasPrefix(s.Name, test.want) || differingFrames(set, s.Range) == 0
+			})
+			if len(variables) == 0 && test.fault != "brown-out" {
+				t.Errorf("%s does not differ between %v and %v", test.want, set.Runs[0].Tuple, set.Runs[1].Tuple)
+			}
+			t.Log(set.Runs[0].Tuple, set.Runs[1].Tuple, len(set.Runs))
+		})
+	}
+}
+
+// BenchmarkRigTime captures one finding in 32 KiB of RAM at 500 kbit/s. Each iteration has another platform.
+func BenchmarkRigTime(b *testing.B) {
+	for _, kind := range []struct {
+		name  string
+		slave supplied
+	}{
+		{"checksums", supplied{}},
+		{"no-checksums", supplied{lacks: []byte{xcpChecksum}}},
+		{"commands-every-10ms", supplied{cycle: 10 * time.Millisecond}},
+	} {
+		b.Run(kind.name, func(b *testing.B) {
+			var (
+				longest, analysis                time.Duration
+				load                             float64
+				trials, kept, brief, rank, tried int
+			)
+			for b.Loop() {
+				tried++
+				slave, p := kind.slave, newPlatform(b, uint64(tried))
+				set, cost := captureWith(b, suppliedRig(b, ownerFault, &slave, p))
+				spent, highest := slave.rigTime()
+				longest, load, trials, kept = max(longest, spent), max(load, highest), max(trials, cost.Passes), max(kept, set.FrameSize())
+				for _, variable := range p.brief {
+					brief += differingFrames(set, variable)
+				}
+				began := cpuTime(b)
+				result, err := localize.Analyse(b.Context(), set, nil)
+				if err != nil {
+					b.Fatal(err)
+				}
+				owner, _ := set.Symbols.Named("flash.owner")
+				score := result.Score(result.Values, localize.Truth{Variable: owner.Range})
+				if score.Rank == 0 {
+					b.Error("flash.owner is not listed")
+				}
+				analysis, rank = max(analysis, cpuTime(b)-began), max(rank, score.Rank)
+			}
+			b.ReportMetric(longest.Minutes(), "rig-min")
+			b.ReportMetric(float64(trials), "trials")
+			b.ReportMetric(100*load, "%load")
+			b.ReportMetric(float64(kept), "bytes-kept")
+			b.ReportMetric(100*float64(brief)/float64(3*tried), "%brief-kept")
+			b.ReportMetric(float64(rank), "worst-rank")
+			b.ReportMetric(analysis.Seconds(), "analysis-cpu-s")
+		})
+	}
+}
+
+func cpuTime(t testing.TB) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		t.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}

@@ -1,0 +1,203 @@
+package acquire
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"sort"
+	"time"
+
+	"edrbench/internal/localize/capture"
+	"edrbench/internal/localize/symbols"
+)
+
+// mostRegions is the limit of a capture.
+const mostRegions = 4096
+
+// cells is the memory in the pieces that are recorded or left out as a whole.
+type cells struct {
+	all []symbols.Range
+	// buffers names, for each element of a long array, the array and the member. A fault is far
+	// more often in a variable that steers a buffer than in one of the many elements.
+	buffers map[symbols.Range]string
+}
+
+// elementIndex matches an index as C and as A2L generators write it, and the offset of an untyped byte.
+var elementIndex = regexp.MustCompile(`\[\d+\]|\._\d+_|\+\d+$`)
+
+func (s *Session) newCells() cells {
+	// An untyped object may be a structure, so it must be larger to count as a buffer.
+	const shortestBuffer, shortestUntyped = 16, 128
+	c := cells{all: cellsOf(s.memory, s.Table, s.limits.Granularity), buffers: map[symbols.Range]string{}}
+	families, shortest := map[string][]symbols.Range{}, map[string]int{}
+	for _, cell := range c.all {
+		if variable, named := s.Table.At(cell.Address); named {
+			family := elementIndex.ReplaceAllString(variable.Name, "[]")
+			families[family], shortest[family] = append(families[family], cell), shortestBuffer
+			if variable.Kind == symbols.Untyped {
+				shortest[family] = shortestUntyped
+			}
+		}
+	}
+	for family, elements := range families {
+		for _, cell := range elements {
+			if len(elements) >= shortest[family] {
+				c.buffers[cell] = family
+			}
+		}
+	}
+	return c
+}
+
+// promise says how likely a cell is to show the fault. The most likely comes first.
+type promise int
+
+// The promise of a cell after the survey.
+const (
+	changesOrStirs promise = iota
+	besideAChange
+	elementDiffers
+	unprovenVariable
+	busyElement
+	unprovenElement
+)
+
+// The promise of a cell after the failing run and its neighbour are recorded.
+const (
+	variableDiffers promise = iota
+	earlyElement
+	variableChanges
+	laterElement
+	elementChanges
+)
+
+// worthless is the promise of a cell that is left out in any case.
+const worthless promise = 100
+
+// byPromise sorts the cells that have any. Those of equal promise keep their order.
+func byPromise(cells []symbols.Range, of func(symbols.Range) promise) []symbols.Range {
+	promises := make(map[symbols.Range]promise, len(cells))
+	for _, cell := range cells {
+		promises[cell] = of(cell)
+	}
+	cells = where(cells, func(cell symbols.Range) bool { return promises[cell] != worthless })
+	slices.SortStableFunc(cells, func(a, b symbols.Range) int { return cmp.Compare(promises[a], promises[b]) })
+	return cells
+}
+
+func byAddress(cells []symbols.Range) []symbols.Range {
+	return slices.SortedFunc(slices.Values(cells), func(a, b symbols.Range) int { return cmp.Compare(a.Address, b.Address) })
+}
+
+// take returns as many of the first cells as fit so many windows and bytes, in the order of their addresses.
+func (s *Session) take(cells []symbols.Range, windows, bytes int) []symbols.Range {
+	count := sort.Search(len(cells), func(i int) bool {
+		taken := byAddress(cells[:i+1])
+		return symbols.TotalSize(taken) > bytes || s.windows(taken) > max(windows, 1)
+	})
+	return byAddress(cells[:count])
+}
+
+// roomFor is the most bytes in a frame, if the runs are to stay within a capture's limit.
+func (s *Session) roomFor(runs []*run) int {
+	frames := 0
+	for _, r := range runs {
+		frames += s.period(r.to) - s.period(r.from) + 1
+	}
+	return capture.MaxTotalSize / frames
+}
+
+// chooseScreened picks the cells over which the failing run and its neighbour are recorded.
+func (s *Session) chooseScreened(c cells, seen sightings, runs plan) []symbols.Range {
+	// The other runs get at least the rest of the passes.
+	const share = 0.6
+	wanted := byPromise(c.all, func(cell symbols.Range) promise {
+		busy, element := seen.busy.overlaps(cell) || seen.changed.overlaps(cell), c.buffers[cell] != ""
+		switch {
+		case seen.brief.overlaps(cell), !element && seen.changed.overlaps(cell):
+			return changesOrStirs
+		case busy && !element:
+			return besideAChange
+		case seen.differing.overlaps(cell):
+			return elementDiffers
+		case busy:
+			return busyElement
+		case !seen.unproven.overlaps(cell):
+			return worthless
+		case element:
+			return unprovenElement
+		}
+		return unprovenVariable
+	})
+	left := s.passesLeft()
+	screened := s.take(wanted, int(share*float64(left))/len(runs.pair), s.roomFor(runs.pair))
+	s.total = s.done + min(left, s.windows(screened)*(len(runs.pair)+len(runs.others)))
+	if size := symbols.TotalSize(wanted); size < s.estimate.Bytes {
+		s.note("the survey shows that %d of the %d bytes stand still", s.estimate.Bytes-size, s.estimate.Bytes)
+	}
+	if skipped := wanted[len(screened):]; len(skipped) > 0 {
+		enough := s.spent() + time.Duration(float64(s.windows(byAddress(wanted))*len(runs.pair))/share)*s.passTime()
+		s.note("%s are not recorded, so a fault that shows only there is missed; an xcp.rig_time of %v would have room for them",
+			c.describe(skipped), (enough*11/10).Truncate(time.Minute)+time.Minute)
+	}
+	return screened
+}
+
+// chooseKept picks the cells of the capture, and the other runs for which there is time.
+func (s *Session) chooseKept(c cells, screened []symbols.Range, seen sightings, pair []recording, runs plan) ([]symbols.Range, []*run) {
+	// So many elements of each buffer, those that differ first, count as much as a variable.
+	const earlyElements = 8
+	failing, neighbour := pair[0], pair[len(pair)-1]
+	firstDifference, promises, elements := map[symbols.Range]int{}, map[symbols.Range]promise{}, map[string]int{}
+	for _, cell := range screened {
+		firstDifference[cell] = failing.firstDifference(neighbour, cell)
+	}
+	inTime := slices.SortedStableFunc(slices.Values(screened), func(a, b symbols.Range) int { return firstDifference[a] - firstDifference[b] })
+	needed := 0
+	for _, cell := range inTime {
+		differs, buffer := firstDifference[cell] >= 0, c.buffers[cell]
+		switch {
+		case differs && buffer == "":
+			promises[cell] = variableDiffers
+		case differs && elements[buffer] < earlyElements:
+			promises[cell] = earlyElement
+			elements[buffer]++
+		case differs:
+			promises[cell] = laterElement
+		// Without a survey there are few cells, and any of them may change with the crash alone.
+		case !seen.little && !failing.changes(cell) && !seen.changed.overlaps(cell):
+			promises[cell] = worthless
+		case buffer == "":
+			promises[cell] = variableChanges
+		default:
+			promises[cell] = elementChanges
+		}
+		if promises[cell] <= variableChanges {
+			needed++
+		}
+	}
+	wanted := byPromise(inTime, func(cell symbols.Range) promise { return promises[cell] })
+	if !slices.ContainsFunc(wanted, func(cell symbols.Range) bool { return failing.changes(cell) || firstDifference[cell] >= 0 }) {
+		return nil, nil
+	}
+	left := s.passesLeft()
+	others := runs.others[:min(max(left/max(s.windows(byAddress(wanted[:needed])), 1), runs.needed), len(runs.others))]
+	kept := s.take(wanted, left/len(others), s.roomFor(slices.Concat(runs.pair, others)))
+	for len(symbols.Join(kept)) > mostRegions {
+		kept = byAddress(wanted[:len(kept)*9/10])
+	}
+	if len(others) < len(runs.others) {
+		s.note("xcp.rig_time has room for %d of the %d further runs", len(others), len(runs.others))
+	}
+	if skipped := wanted[len(kept):]; len(skipped) > 0 {
+		s.note("%s change, and xcp.rig_time has no room for them in the further runs", c.describe(skipped))
+	}
+	return kept, others
+}
+
+// describe says how much of some memory is in buffers, whose loss matters less.
+func (c cells) describe(some []symbols.Range) string {
+	inBuffers := symbols.TotalSize(where(some, func(cell symbols.Range) bool { return c.buffers[cell] != "" }))
+	return fmt.Sprintf("%d bytes of long arrays and %d other bytes", inBuffers, symbols.TotalSize(some)-inBuffers)
+}
