@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"edrbench/internal/can"
+	"edrbench/internal/diag/uds"
 	"edrbench/internal/diag/xcp"
 	"edrbench/internal/localize/symbols"
 	"edrbench/internal/sim"
@@ -173,7 +174,7 @@ type supplied struct {
 	cycle   time.Duration
 	waiting *can.Frame
 	due     time.Duration
-	// busy adds up the time that all frames take at 500 kbit/s, in each tenth of a second.
+	// busy adds up the time that the frames take at 500 kbit/s, in each tenth of a second.
 	busy map[time.Duration]time.Duration
 }
 
@@ -184,7 +185,10 @@ const (
 )
 
 func (s *supplied) count(at time.Duration, frame *can.Frame) {
-	s.busy[at/loadInterval] += can.FrameTime(frame, 500_000, 0)
+	// On this bus a record is read in no time, which no real one could carry.
+	if diagnostics := uds.DefaultSettings(); frame.ID.Value != diagnostics.ResponseID {
+		s.busy[at/loadInterval] += can.FrameTime(frame, 500_000, 0)
+	}
 }
 
 func (s *supplied) Receive(at time.Duration, frame *can.Frame) {

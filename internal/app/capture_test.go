@@ -66,14 +66,17 @@ func differingFrames(set *capture.Set, variable symbols.Range) (count int) {
 	return count
 }
 
-// rigTime is measured at the ECU, from the first frame to the last. load is the highest of a second.
+// rigTime is measured at the ECU, from the first frame to the last. load is the highest of a second, once
+// the slave has been inspected.
 func (s *supplied) rigTime() (spent time.Duration, load float64) {
 	for interval := range s.busy {
 		var busy time.Duration
 		for i := range time.Second / loadInterval {
 			busy += s.busy[interval+i]
 		}
-		load = max(load, busy.Seconds())
+		if interval*loadInterval > time.Minute {
+			load = max(load, busy.Seconds())
+		}
 	}
 	return time.Duration(len(s.busy)) * loadInterval, load
 }
@@ -92,8 +95,8 @@ func TestBriefDifferencesIn32KiBAreCapturedWithinTheRigTime(t *testing.T) {
 	if owner, _ := set.Symbols.Named("flash.owner"); differingFrames(set, owner.Range) == 0 {
 		t.Error("flash.owner is lost")
 	}
-	if spent, _ := slave.rigTime(); spent > time.Hour || (cost.RigTime-spent).Abs() > 30*time.Second {
-		t.Errorf("the capture took %v, and says %v", spent, cost.RigTime)
+	if spent, load := slave.rigTime(); spent > time.Hour || (cost.RigTime-spent).Abs() > 30*time.Second || load > 0.72 {
+		t.Errorf("the capture took %v at a load of %.2f, and says %v", spent, load, cost.RigTime)
 	}
 }
 

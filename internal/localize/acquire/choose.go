@@ -2,6 +2,7 @@ package acquire
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"regexp"
 	"slices"
@@ -108,40 +109,58 @@ func (s *Session) roomFor(runs []*run) int {
 	return capture.MaxTotalSize / frames
 }
 
-// chooseScreened picks the cells over which the failing run and its neighbour are recorded.
-func (s *Session) chooseScreened(c cells, seen sightings, runs plan) []symbols.Range {
+func (seen sightings) promiseOf(cell symbols.Range, element bool) promise {
+	switch changed := seen.changed.overlaps(cell); {
+	case seen.brief.overlaps(cell), changed && !element:
+		return changesOrStirs
+	case seen.busy.overlaps(cell) && !element:
+		return besideAChange
+	case seen.differing.overlaps(cell):
+		return elementDiffers
+	case changed || seen.busy.overlaps(cell):
+		return busyElement
+	case !seen.unproven.overlaps(cell):
+		return worthless
+	case element:
+		return unprovenElement
+	}
+	return unprovenVariable
+}
+
+// screen records the failing run and its neighbour over as much as there is time for, and returns the cells that both have.
+// If time is short the failing run gets more, since the neighbour's memory matters most where the failing run's changes.
+func (s *Session) screen(ctx context.Context, c cells, seen sightings, runs plan) ([]symbols.Range, []recording, error) {
 	// The other runs get at least the rest of the passes.
-	const share = 0.6
-	wanted := byPromise(c.all, func(cell symbols.Range) promise {
-		busy, element := seen.busy.overlaps(cell) || seen.changed.overlaps(cell), c.buffers[cell] != ""
-		switch {
-		case seen.brief.overlaps(cell), !element && seen.changed.overlaps(cell):
-			return changesOrStirs
-		case busy && !element:
-			return besideAChange
-		case seen.differing.overlaps(cell):
-			return elementDiffers
-		case busy:
-			return busyElement
-		case !seen.unproven.overlaps(cell):
-			return worthless
-		case element:
-			return unprovenElement
-		}
-		return unprovenVariable
-	})
-	left := s.passesLeft()
-	screened := s.take(wanted, int(share*float64(left))/len(runs.pair), s.roomFor(runs.pair))
+	const share, mostForFailing = 0.65, 0.75
+	surveyed := func(cell symbols.Range) promise { return seen.promiseOf(cell, c.buffers[cell] != "") }
+	wanted, left := byPromise(c.all, surveyed), s.passesLeft()
+	passes := int(share * float64(left))
+	forVariables := s.windows(byAddress(where(wanted, func(cell symbols.Range) bool { return surveyed(cell) < busyElement })))
+	screened := s.take(wanted, max(passes/len(runs.pair), min(forVariables, int(mostForFailing*float64(passes)))), s.roomFor(runs.pair))
 	s.total = s.done + min(left, s.windows(screened)*(len(runs.pair)+len(runs.others)))
 	if size := symbols.TotalSize(wanted); size < s.estimate.Bytes {
 		s.note("the survey shows that %d of the %d bytes stand still", s.estimate.Bytes-size, s.estimate.Bytes)
 	}
-	if skipped := wanted[len(screened):]; len(skipped) > 0 {
-		enough := s.spent() + time.Duration(float64(s.windows(byAddress(wanted))*len(runs.pair))/share)*s.passTime()
-		s.note("%s are not recorded, so a fault that shows only there is missed; an xcp.rig_time of %v would have room for them",
-			c.describe(skipped), (enough*11/10).Truncate(time.Minute)+time.Minute)
+	enough := s.spent() + time.Duration(float64(s.windows(byAddress(wanted))*len(runs.pair))/share)*s.passTime()
+	passes -= s.windows(screened)
+	failing, err := s.record(ctx, runs.pair[0], screened)
+	pair := []recording{failing}
+	if err == nil && len(runs.pair) > 1 {
+		screened = s.take(byPromise(wanted[:len(screened)], func(cell symbols.Range) promise {
+			if c.buffers[cell] == "" && failing.changes(cell) {
+				return changesOrStirs
+			}
+			return surveyed(cell)
+		}), passes, s.roomFor(runs.pair))
+		var neighbour recording
+		neighbour, err = s.record(ctx, runs.pair[1], screened)
+		pair = append(pair, neighbour)
 	}
-	return screened
+	if skipped := where(wanted, func(cell symbols.Range) bool { return pair[len(pair)-1][cell] == nil }); len(skipped) > 0 && err == nil {
+		s.note("%s are not compared, so a fault that shows only there is missed; an xcp.rig_time of %v would have room for them",
+			c.describe(skipped), roundUp(enough*11/10, 10*time.Minute))
+	}
+	return screened, pair, err
 }
 
 // chooseKept picks the cells of the capture, and the other runs for which there is time.

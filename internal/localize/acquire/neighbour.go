@@ -226,7 +226,7 @@ func (s *Session) choosePoints(ctx context.Context) (points, error) {
 		}
 	}
 	if s.passesLeft() > 0 {
-		found.far = e.farPass(ctx, b, s.Archive)
+		found.far = s.farPass(ctx, e, b)
 	}
 	return found, e.err
 }
@@ -245,14 +245,18 @@ func (s *Session) findBorder(ctx context.Context, e *explorer) (b border, kind i
 }
 
 // farPass looks for a pass well away from the border. Near it, a pass often has the defect and only just gets by.
-func (e *explorer) farPass(ctx context.Context, b border, archive []trial.Outcome) *trial.Point {
+func (s *Session) farPass(ctx context.Context, e *explorer, b border) *trial.Point {
 	const far = 200
 	tries := []trial.Point{moved(b.passing, b.step, far), moved(b.passing, b.step, far/4)}
 	if b.step.Params == (trial.Params{}) {
-		passes := slices.DeleteFunc(nearestPasses(archive, b.failing), func(p trial.Point) bool { return distance(p, b.failing) < far })
+		passes := slices.DeleteFunc(nearestPasses(s.Archive, b.failing), func(p trial.Point) bool { return distance(p, b.failing) < far })
 		tries = append(tries[:1], passes[:min(len(passes), archivedTries)]...)
 	}
 	for _, p := range tries {
+		// A longer lead-in would lengthen every pass.
+		if r, err := s.newRun("", trial.Request{Point: p}, passed); err != nil || s.lead(r) > s.longestLead+leeway {
+			continue
+		}
 		if got := e.at(ctx, p); passed(got) && got.reason != trial.ReasonMerged {
 			return &p
 		}

@@ -14,8 +14,9 @@ import (
 
 const (
 	attempts = 6
-	// grid is a multiple of the usual cycles. A pass and its crash start on it, so the restbus repeats too.
-	grid = time.Second
+	// grid is a multiple of the usual cycles. A pass starts on it, so the restbus repeats too. The crash
+	// comes a multiple of fineGrid later, which the faster cycles divide.
+	grid, fineGrid = time.Second, 100 * time.Millisecond
 	// leeway is spare time for a reset or a set-up that is slower than the first, and for the ECU's queues to fill with this pass's
 	// frames.
 	leeway = 300 * time.Millisecond
@@ -180,12 +181,16 @@ func (p *pass) prepare(ctx context.Context, bus can.Bus) (err error) {
 	}
 	// Every pass has its crash at the same time after the reset, unless it has something long to do first.
 	needed := bus.Now() - p.began + p.lead(p.run) + p.Period
-	offset := upToGrid(needed)
+	offset := roundUp(needed, fineGrid)
 	if !first && (p.poll == nil || !p.poll.roundFirst) {
 		if p.offset == 0 {
-			p.offset = upToGrid(connected - p.began + p.longestSetUp() + p.longestLead + leeway)
+			p.offset = roundUp(connected-p.began+p.longestSetUp()+p.longestLead+leeway, fineGrid)
 		}
 		if offset > p.offset && (p.cells != nil || p.poll != nil) {
+			// On an ECU whose reset is not always as quick, the later passes must allow for that.
+			if p.slowSetUps++; p.slowSetUps%(attempts/2) == 0 {
+				p.offset = offset + leeway
+			}
 			return errors.New("the set-up took longer than in the passes before")
 		}
 		offset = max(offset, p.offset)
@@ -231,7 +236,7 @@ func (s *Session) lead(r *run) time.Duration {
 	return lead
 }
 
-func upToGrid(t time.Duration) time.Duration { return (t + grid - 1) / grid * grid }
+func roundUp(t, unit time.Duration) time.Duration { return (t + unit - 1) / unit * unit }
 
 func gather(ctx context.Context, bus can.Bus, samples *xcp.Samples, until time.Duration) error {
 	err := xcp.Listen(ctx, bus, until, func(event *can.Event) bool {

@@ -71,6 +71,7 @@ type Session struct {
 	phased bool
 	// offset and delay add up to the time from the start of a pass to its crash, which leaves room for longestLead.
 	offset, delay, longestLead time.Duration
+	slowSetUps                 int
 	// varied is set if each pass needs a different pre-crash drive.
 	varied    bool
 	variation uint64
@@ -102,7 +103,7 @@ func New(options Options) (*Session, error) {
 	if s.Reset {
 		before += s.Rig.Diagnostics.ResetTime
 	}
-	s.expected = upToGrid(before) + upToGrid(s.example.to+leeway)
+	s.expected = roundUp(before+s.example.to+2*leeway, grid)
 	size := symbols.TotalSize(s.memory)
 	windows := (size + s.windowSize() - 1) / s.windowSize()
 	s.total = searchTrials + min(windows*(comparedRuns+2*s.Singles), max(int(s.RigTime/s.expected)-searchTrials, comparedRuns))
@@ -154,14 +155,9 @@ func (s *Session) Capture(ctx context.Context) (*capture.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	screened := s.chooseScreened(cells, seen, runs)
-	var pair []recording
-	for _, r := range runs.pair {
-		recorded, err := s.record(ctx, r, screened)
-		if err != nil {
-			return nil, err
-		}
-		pair = append(pair, recorded)
+	screened, pair, err := s.screen(ctx, cells, seen, runs)
+	if err != nil {
+		return nil, err
 	}
 	kept, others := s.chooseKept(cells, screened, seen, pair, runs)
 	if len(kept) == 0 {

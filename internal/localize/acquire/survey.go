@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"slices"
+	"time"
 
 	"edrbench/internal/localize/symbols"
 )
@@ -106,11 +107,17 @@ func (s *Session) sweepBytes(ctx context.Context, seen *sightings, swept, pair [
 	if len(blocks) == 0 {
 		return nil
 	}
-	each, all, err := s.sweep(ctx, blocks, false, append(swept, pair[0]))
+	// The failing run is played once more, to tell noise from differences. A slow slave leaves no time for that.
+	const slowRound = 20 * time.Second
+	runs, repeated := slices.Concat(swept, pair[:1]), len(swept)
+	if time.Duration(len(blocks))*s.slave.exchange > slowRound {
+		runs, repeated = swept[:1+len(pair)], 1
+	}
+	each, all, err := s.sweep(ctx, blocks, false, runs)
 	if err != nil {
 		return err
 	}
-	failing, neighbour, again := each[1], each[len(pair)], each[len(swept)]
+	failing, neighbour, again := each[1], each[len(pair)], each[repeated]
 	var changed, differing []symbols.Range
 	for i, block := range blocks {
 		for k, bits := range all[i].varied {
