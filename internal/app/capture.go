@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"go.uber.org/zap"
@@ -79,7 +81,7 @@ func (b *Setup) Capture(ctx context.Context, opened *Opened, identified trial.Ta
 	}
 	searched := failure.Campaign.Search
 	options.Space, options.Parameters, options.Episode = searched.Space, searched.Parameters, searched.Episode
-	options.Failing, options.Archive = failure.Finding.Example, failure.archive
+	options.Failing, options.Archive, options.Rule = failure.Finding.Example, failure.archive, slices.Collect(maps.Keys(failure.Finding.Bounds))
 	options.OnNote, options.OnPass = func(note string) { log.Info(note) }, onPass
 	session, err := acquire.New(options)
 	if err != nil {

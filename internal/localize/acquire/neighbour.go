@@ -231,8 +231,13 @@ func (s *Session) choosePoints(ctx context.Context) (points, error) {
 	return found, e.err
 }
 
-// findBorder prefers the event's times to a parameter.
+// findBorder prefers the event's times to a parameter, unless parameters decide in the finding's rule.
 func (s *Session) findBorder(ctx context.Context, e *explorer) (b border, kind int) {
+	if s.ruledByParameters() {
+		if b, kind = s.findByParameters(ctx, e); kind > mergeBorder {
+			return b, kind
+		}
+	}
 	if s.Episode.Steps == 0 {
 		b, kind = e.find(ctx, s.Failing, s.Archive)
 	}

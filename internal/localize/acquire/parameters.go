@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"sort"
+	"strings"
 
 	"edrbench/internal/trial"
 )
@@ -15,6 +16,19 @@ func (o Options) contains(p trial.Point) bool {
 		return o.Episode.Contains(p)
 	}
 	return trial.Domain{Space: o.Space, Parameters: o.Parameters}.Contains(p)
+}
+
+// involves reports whether an axis is the parameter, or a sum or a difference with it.
+func involves(axis string, p trial.Parameter) bool { return slices.Contains(strings.Fields(axis), p.Name) }
+
+// ruledByParameters reports whether each axis of the finding's rule involves a parameter.
+func (o Options) ruledByParameters() bool {
+	for _, axis := range o.Rule {
+		if !slices.ContainsFunc(o.Parameters, func(p trial.Parameter) bool { return involves(axis, p) }) {
+			return false
+		}
+	}
+	return len(o.Rule) > 0
 }
 
 func with(p trial.Point, name string, value float64) trial.Point {
@@ -73,7 +87,12 @@ func (s *Session) changes() (alone []change, together []destination) {
 		return nil, nil
 	}
 	for _, p := range s.Parameters {
-		alone = append(alone, change{p, p.Min}, change{p, p.Max})
+		ends := []change{{p, p.Min}, {p, p.Max}}
+		if slices.ContainsFunc(s.Rule, func(axis string) bool { return involves(axis, p) }) {
+			alone = append(ends, alone...)
+		} else {
+			alone = append(alone, ends...)
+		}
 	}
 	passes := slices.DeleteFunc(slices.Clone(s.Archive), func(o trial.Outcome) bool {
 		return o.Verdict != trial.Pass || o.Reason == trial.ReasonMerged || !s.contains(o.Point)

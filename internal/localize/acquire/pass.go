@@ -88,16 +88,13 @@ func (p *pass) perform(ctx context.Context) error {
 		return err
 	}
 	request := p.run.request
-	script, err := p.run.script, error(nil)
 	if p.varied {
 		p.variation++
 	}
 	request.Variation = p.variation
-	// A DSSAD's clock follows the variation.
-	if p.varied && p.run.Function != inputStart {
-		if script, err = p.Scenario.Script(request); err != nil {
-			return err
-		}
+	script, err := p.script()
+	if err != nil {
+		return err
 	}
 	result, err := p.RunScript(ctx, request, script, p)
 	p.Poller.Stop()
@@ -125,6 +122,16 @@ func (p *pass) perform(ctx context.Context) error {
 		p.frames, err = cut(p.samples, p.Period, p.origin+p.phase, p.period(p.run.from), p.period(p.run.to), p.hung)
 	}
 	return err
+}
+
+// script gives a DSSAD's clock another date in each pass. Otherwise new entries of its log would look like old ones.
+func (p *pass) script() (trial.Script, error) {
+	if p.Judge.DSSAD == nil {
+		return p.run.script, nil
+	}
+	dated := p.run.request
+	dated.Variation = uint64(p.Rig.Salt) + uint64(len(p.starts))
+	return p.Scenario.Script(dated)
 }
 
 // restore brings the ECU to the state that every pass starts from.

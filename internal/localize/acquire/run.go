@@ -94,9 +94,10 @@ func (s *Session) crashAlone() (*run, error) {
 }
 
 // singles are the runs of one function alone, spread over the phases of the task. A scenario without
-// trivial events has only the crash.
+// trivial events, or with a DSSAD, has only the crash.
 func (s *Session) singles(count int) (crashes, events []*run) {
 	const longestEvent = 400
+	hasEvents := len(s.example.script.Events) > 0 && s.Judge.DSSAD == nil
 	for i := range count {
 		crash := *s.control
 		crash.shift = (s.Period * time.Duration(i) / time.Duration(count)).Truncate(time.Millisecond)
@@ -107,7 +108,7 @@ func (s *Session) singles(count int) (crashes, events []*run) {
 		event.request = trial.Request{Point: trial.Point{Start: start, End: start + longestEvent, Params: s.Failing.Params}}
 		event.script.Events = event.request.Script().Events
 		event.from, event.to = millis(start)-s.Before, -2*s.Period
-		if crashes = append(crashes, &crash); len(s.example.script.Events) > 0 && len(inputsOf(crash.script)) == 1 {
+		if crashes = append(crashes, &crash); hasEvents {
 			events = append(events, &event)
 		}
 	}

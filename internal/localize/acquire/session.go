@@ -34,6 +34,8 @@ type Options struct {
 	// Failing is a point that fails. The passes of Archive, which may be empty, shorten the search for its border.
 	Failing trial.Point
 	Archive []trial.Outcome
+	// Rule lists the axes that the finding's rule names, where its border is sought first. It may be empty.
+	Rule []string
 	// OnPass hears of every pass, and OnNote of what the user should know. Both may be nil.
 	OnPass func(Progress)
 	OnNote func(string)
