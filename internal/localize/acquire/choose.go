@@ -13,9 +13,6 @@ import (
 	"edrbench/internal/localize/symbols"
 )
 
-// mostRegions is the limit of a capture.
-const mostRegions = 4096
-
 // cells is the memory in the pieces that are recorded or left out as a whole.
 type cells struct {
 	all []symbols.Range
@@ -203,7 +200,7 @@ func (s *Session) chooseKept(c cells, screened []symbols.Range, seen sightings, 
 	left := s.passesLeft()
 	others := runs.others[:min(max(left/max(s.windows(byAddress(wanted[:needed])), 1), runs.needed), len(runs.others))]
 	kept := s.take(wanted, left/len(others), s.roomFor(slices.Concat(runs.pair, others)))
-	for len(symbols.Join(kept)) > mostRegions {
+	for len(symbols.Join(kept)) > capture.MaxRegions {
 		kept = byAddress(wanted[:len(kept)*9/10])
 	}
 	if len(others) < len(runs.others) {

@@ -19,7 +19,9 @@ func (o Options) contains(p trial.Point) bool {
 }
 
 // involves reports whether an axis is the parameter, or a sum or a difference with it.
-func involves(axis string, p trial.Parameter) bool { return slices.Contains(strings.Fields(axis), p.Name) }
+func involves(axis string, p trial.Parameter) bool {
+	return slices.Contains(strings.Fields(axis), p.Name)
+}
 
 // ruledByParameters reports whether each axis of the finding's rule involves a parameter.
 func (o Options) ruledByParameters() bool {

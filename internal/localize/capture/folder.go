@@ -13,6 +13,7 @@ import (
 	"slices"
 	"time"
 
+	"edrbench/internal/input"
 	"edrbench/internal/input/userfile"
 	"edrbench/internal/localize/symbols"
 )
@@ -30,8 +31,10 @@ type manifest struct {
 	ByteOrder symbols.ByteOrder `json:"byte_order"`
 	Regions   []symbols.Range   `json:"regions"`
 	Symbols   string            `json:"symbols,omitempty"`
-	Origin    Origin            `json:"origin,omitzero"`
-	Runs      []Run             `json:"runs"`
+	// AddressExtension says which of an A2L file's address spaces the regions are in.
+	AddressExtension *int   `json:"address_extension,omitempty"`
+	Origin           Origin `json:"origin,omitzero"`
+	Runs             []Run  `json:"runs"`
 }
 
 // Load reads and validates the set in a folder.
@@ -76,15 +79,26 @@ func load(dir string, data []byte) (*Set, error) {
 			return nil, err
 		}
 	}
-	if m.Symbols != "" {
-		if _, err = sizeOf(dir, m.Symbols); err == nil {
-			set.Symbols, err = symbols.Load(filepath.Join(dir, m.Symbols), userfile.UTF8)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("symbols: %w", err)
-		}
+	if err := set.Validate(); err != nil || m.Symbols == "" {
+		return set, err
 	}
-	return set, set.Validate()
+	set.Symbols, err = loadSymbols(dir, m, set.Runs[0].Dump[:set.FrameSize()])
+	return set, input.Under("symbols", err)
+}
+
+// loadSymbols refuses symbols that cannot be of the memory in a frame.
+func loadSymbols(dir string, m manifest, frame []byte) (*symbols.Table, error) {
+	if _, err := sizeOf(dir, m.Symbols); err != nil {
+		return nil, err
+	}
+	table, err := symbols.Load(filepath.Join(dir, m.Symbols), userfile.UTF8)
+	if err != nil {
+		return nil, err
+	}
+	if table, err = table.Match(m.Regions, m.AddressExtension, frame); err != nil {
+		return nil, fmt.Errorf(`%w; without the key "symbols", variables are known by address`, err)
+	}
+	return table, nil
 }
 
 // sizeOf also refuses what is no plain file within the folder.
@@ -150,6 +164,9 @@ func (s *Set) Save(dir string) error {
 		kind, source := s.Symbols.Source()
 		m.Symbols = "symbols." + string(kind)
 		files[m.Symbols] = source
+		if extension := s.Symbols.Extension(); extension != 0 {
+			m.AddressExtension = &extension
+		}
 	}
 	for i := range m.Runs {
 		run := &m.Runs[i]

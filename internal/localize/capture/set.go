@@ -11,6 +11,7 @@ import (
 // The limits of a set.
 const (
 	MaxFrameSize = 256 << 10
+	MaxRegions   = 4096
 	MaxFrames    = 100_000
 	MaxRuns      = 1000
 	MaxFunctions = 64

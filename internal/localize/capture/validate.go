@@ -14,7 +14,6 @@ import (
 const (
 	shortestPeriod = time.Microsecond
 	longestPeriod  = time.Minute
-	maxRegions     = 4096
 )
 
 // Validate reports the first thing that makes the set unfit for analysis, by the manifest's keys.
@@ -86,8 +85,8 @@ func (s *Set) validateOutline() error {
 }
 
 func validateRegions(regions []symbols.Range) error {
-	if len(regions) == 0 || len(regions) > maxRegions {
-		return fmt.Errorf("regions must list from 1 to %d ranges of memory", maxRegions)
+	if len(regions) == 0 || len(regions) > MaxRegions {
+		return fmt.Errorf("regions must list from 1 to %d ranges of memory", MaxRegions)
 	}
 	total := 0
 	for i, region := range regions {
