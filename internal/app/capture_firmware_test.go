@@ -171,9 +171,13 @@ type supplied struct {
 	// lacks lists the commands that the slave ignores.
 	lacks []byte
 	// A command waits for the next multiple of cycle, if that is set.
-	cycle   time.Duration
-	waiting *can.Frame
-	due     time.Duration
+	cycle time.Duration
+	// If background is set, a checksum advances by backgroundBlock bytes at each multiple of it, as in XCP Basic.
+	background time.Duration
+	// mostPackets, if set, is what the DAQ memory has room for.
+	mostPackets byte
+	waiting     *can.Frame
+	due         time.Duration
 	// busy adds up the time that the frames take at 500 kbit/s, in each tenth of a second.
 	busy map[time.Duration]time.Duration
 }
@@ -181,6 +185,8 @@ type supplied struct {
 const (
 	xcpUpload, xcpChecksum              = 0xF5, 0xF3
 	xcpProcessorInfo, xcpResolutionInfo = 0xDA, 0xD9
+	xcpAllocODT                         = 0xD4
+	backgroundBlock                     = 256
 	loadInterval                        = 100 * time.Millisecond
 )
 
@@ -197,6 +203,14 @@ func (s *supplied) Receive(at time.Duration, frame *can.Frame) {
 	case frame.ID != xcp.DefaultSettings().CommandCANID():
 		s.ECU.Receive(at, frame)
 	case bytes.IndexByte(s.lacks, frame.Data[0]) >= 0:
+	case s.mostPackets > 0 && frame.Data[0] == xcpAllocODT && frame.Data[4] > s.mostPackets:
+		// No slave has room for so many.
+		tooMany := *frame
+		tooMany.Data[4] = 0xFF
+		s.ECU.Receive(at, &tooMany)
+	case s.background > 0 && frame.Data[0] == xcpChecksum:
+		blocks := (binary.NativeEndian.Uint32(frame.Data[4:]) + backgroundBlock - 1) / backgroundBlock
+		s.waiting, s.due = new(*frame), (at/s.background+time.Duration(blocks))*s.background
 	case s.cycle > 0:
 		s.waiting, s.due = new(*frame), (at/s.cycle+1)*s.cycle
 	default:

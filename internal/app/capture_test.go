@@ -100,12 +100,17 @@ func TestBriefDifferencesIn32KiBAreCapturedWithinTheRigTime(t *testing.T) {
 	}
 }
 
-func TestASlaveWithoutChecksumsOrUploadsIsStillCaptured(t *testing.T) {
-	for _, lacks := range [][]byte{{xcpChecksum}, {xcpUpload}, {xcpChecksum, xcpUpload}} {
-		t.Run(fmt.Sprintf("% X", lacks), func(t *testing.T) {
+func TestALeanSlaveIsStillCaptured(t *testing.T) {
+	for name, slave := range map[string]*supplied{
+		"no checksums":      {lacks: []byte{xcpChecksum}},
+		"no uploads":        {lacks: []byte{xcpUpload}},
+		"neither":           {lacks: []byte{xcpChecksum, xcpUpload}},
+		"a small XCP Basic": {lacks: []byte{xcpProcessorInfo, xcpResolutionInfo}, background: 10 * time.Millisecond, mostPackets: 12},
+	} {
+		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			const settings = `xcp: {singles: 0, rig_time: 15m, regions: [{symbol: "flash.*"}, {symbol: "export.*"}, {symbol: "mail.*"}]}`
-			set, _ := captureWith(t, suppliedRig(t, ownerFault+settings, &supplied{lacks: lacks}, nil))
+			set, _ := captureWith(t, suppliedRig(t, ownerFault+settings, slave, nil))
 			if owner, _ := set.Symbols.Named("flash.owner"); differingFrames(set, owner.Range) == 0 || set.FrameSize() > 600 {
 				t.Errorf("the capture has %v", set.Regions)
 			}
@@ -235,6 +240,7 @@ func BenchmarkRigTime(b *testing.B) {
 		slave supplied
 	}{
 		{"checksums", supplied{}},
+		{"checksums-in-background", supplied{background: 10 * time.Millisecond}},
 		{"no-checksums", supplied{lacks: []byte{xcpChecksum}}},
 		{"commands-every-10ms", supplied{cycle: 10 * time.Millisecond}},
 	} {

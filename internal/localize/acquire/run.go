@@ -122,8 +122,8 @@ type plan struct {
 	// others are in order of worth. Those from needed on are left out before any variable is.
 	others []*run
 	needed int
-	// far is among the others, or nil.
-	far *run
+	// far lists the passes among the others that are well away from the border.
+	far []*run
 }
 
 func (s *Session) planRuns(found points) (plan, error) {
@@ -140,15 +140,18 @@ func (s *Session) planRuns(found points) (plan, error) {
 		r.Role = role
 		return r
 	}
-	p, again := plan{pair: []*run{at(capture.Failing, found.failing)}}, at(capture.Failing, found.failing)
-	// The neighbour comes twice, which shows what differs by chance.
+	// The failing run and the neighbour come twice, which shows what differs by chance.
+	p, failing := plan{pair: []*run{at(capture.Failing, found.failing)}}, []*run{at(capture.Failing, found.failing)}
+	for _, point := range found.deeper {
+		failing = append(failing, at(capture.Failing, point))
+	}
 	for i, point := range found.near {
 		if i == 0 {
 			p.pair = append(p.pair, at(capture.Neighbour, point))
 		}
 		p.others = append(p.others, at(capture.Passing, point))
 	}
-	alike := slices.Concat(p.pair, p.others, []*run{again})
+	alike := slices.Concat(p.pair, p.others, failing)
 	var from, to time.Duration
 	for _, r := range alike {
 		from, to = min(from, r.from), max(to, r.to)
@@ -165,10 +168,17 @@ func (s *Session) planRuns(found points) (plan, error) {
 	crashes, events := s.singles(count)
 	first := min(count, neededCrashes)
 	p.others = append(p.others, crashes[:first]...)
-	p.needed, p.others = len(p.others), append(p.others, again)
-	if found.far != nil {
-		p.far = at(capture.Passing, *found.far)
-		p.others = append(p.others, p.far)
+	p.needed = len(p.others)
+	for _, point := range found.far {
+		p.far = append(p.far, at(capture.Passing, point))
+	}
+	// If time is short, one run of each kind is worth more than two of one.
+	for i := range max(len(failing), len(p.far)) {
+		for _, kind := range [][]*run{failing, p.far} {
+			if i < len(kind) {
+				p.others = append(p.others, kind[i])
+			}
+		}
 	}
 	p.others = slices.Concat(p.others, crashes[first:], events)
 	return p, err

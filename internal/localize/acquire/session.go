@@ -16,7 +16,7 @@ import (
 )
 
 // The usual numbers of trials before the first window, and of runs besides the singles.
-const searchTrials, comparedRuns = 25, 8
+const searchTrials, comparedRuns = 28, 11
 
 // Options describe one capture.
 type Options struct {

@@ -36,10 +36,7 @@ func (s *Session) survey(ctx context.Context, cells []symbols.Range, runs plan) 
 		seen.unproven.add(cells...)
 		return seen, nil
 	}
-	swept := append([]*run{s.control}, runs.pair...)
-	if runs.far != nil {
-		swept = append(swept, runs.far)
-	}
+	swept := slices.Concat([]*run{s.control}, runs.pair, runs.far[:min(len(runs.far), 1)])
 	if !s.slave.checksums {
 		seen.unproven.add(cells...)
 	} else if err := s.sweepChecksums(ctx, &seen, swept, runs.pair); err != nil {
