@@ -189,7 +189,7 @@ func TestAnELFFileIsCheckedByItsCode(t *testing.T) {
 	}
 }
 
-func TestEveryScenarioIsLocalised(t *testing.T) {
+func TestTheCauseIsCapturedInEveryKindOfScenario(t *testing.T) {
 	point := func(start, end int, values map[string]float64) trial.Point {
 		return trial.Point{Start: start, End: end, Params: trial.NewParams(values)}
 	}
@@ -202,7 +202,7 @@ func TestEveryScenarioIsLocalised(t *testing.T) {
 	}{
 		{"dssad", "dssad-coalesce", "dssad.*", "dssad.accepted", driving(-4000, -2000, 40)},
 		{"dssad", "dssad-late-stamp", "dssad.*", "dssad.lateBy", driving(-4000, -1000, 1400)},
-		{"supply-dip", "brown-out", "dip.*", "dip.", point(-2000, -900, map[string]float64{
+		{"supply-dip", "brown-out", "dip.*", "active.finalise", point(-2000, -900, map[string]float64{
 			"amplitude": 1.15, "crash_delta_v": 12, "dip_start": -3000, "dip_duration": 300, "dip_voltage": 7,
 		})},
 		{"rough-road", "overload", "load", "load", trial.Point{}},
@@ -225,10 +225,9 @@ func TestEveryScenarioIsLocalised(t *testing.T) {
 			variables := slices.DeleteFunc(set.Symbols.Symbols(), func(s symbols.Symbol) bool {
 				return !strings.HasPrefix(s.Name, test.want) || differingFrames(set, s.Range) == 0
 			})
-			if len(variables) == 0 && test.fault != "brown-out" {
+			if len(variables) == 0 {
 				t.Errorf("%s does not differ between %v and %v", test.want, set.Runs[0].Tuple, set.Runs[1].Tuple)
 			}
-			t.Log(set.Runs[0].Tuple, set.Runs[1].Tuple, len(set.Runs))
 		})
 	}
 }

@@ -15,8 +15,9 @@ const longestHeader, longestTimestamp = 4, 4
 
 // Explore finds by trial what a slave without the DAQ info commands does not tell: the sizes of its
 // entries, and where in a packet the data starts. Data read from the wrong place would look like any other.
-// The memory is any that may be measured, and period is that of the event.
-func (m *Master) Explore(ctx context.Context, memory []Block, period time.Duration) error {
+// The memory is what will be measured, and period is that of the event. The spare memory is only read if
+// the other holds no value to look for in a packet, as is common while an ECU is idle.
+func (m *Master) Explore(ctx context.Context, memory, spare []Block, period time.Duration) error {
 	l := &m.limits
 	if !l.guessedHeader && !l.guessedResolution {
 		return nil
@@ -26,18 +27,13 @@ func (m *Master) Explore(ctx context.Context, memory []Block, period time.Durati
 			return err
 		}
 	}
-	var seen [2][][]byte
-	landmarks, err := m.landmarks(ctx, memory)
-	for _, mark := range landmarks {
-		if seen, err = m.twoPackets(ctx, mark.Block, period); err != nil || m.adopt(startOf(seen[0], mark.data), startOf(seen[1], mark.data)) {
+	for _, blocks := range [][]Block{memory, spare} {
+		if found, err := m.findByContent(ctx, blocks, period); found || err != nil {
 			return err
 		}
 	}
-	if err == nil && landmarks == nil {
-		seen, err = m.twoPackets(ctx, alignedStart(memory[0], l.Granularity), period)
-	}
 	// Without known content, the lengths tell, unless the slave pads its packets.
-	switch {
+	switch seen, err := m.twoPackets(ctx, alignedStart(memory[0], l.Granularity), period); {
 	case err != nil:
 		return err
 	case len(seen[0]) == 0 || len(seen[1]) == 0:
@@ -45,7 +41,20 @@ func (m *Master) Explore(ctx context.Context, memory []Block, period time.Durati
 	case len(seen[1][0]) < can.MaxClassicLen && m.adopt(len(seen[0][0])-l.Granularity, len(seen[1][0])-l.Granularity):
 		return nil
 	}
-	return fmt.Errorf("%w: it does not tell the layout of its DAQ packets, and no steady memory could be uploaded to find that out", ErrUnsupported)
+	return fmt.Errorf("%w: it does not tell the layout of its DAQ packets, and no known value could be found in them; "+
+		"that takes UPLOAD, and a steady value above 1 in xcp.regions or xcp.symbols", ErrUnsupported)
+}
+
+// findByContent uploads some values, and looks for them in the packets that measure them.
+func (m *Master) findByContent(ctx context.Context, memory []Block, period time.Duration) (found bool, _ error) {
+	landmarks, err := m.landmarks(ctx, memory)
+	for _, mark := range landmarks {
+		seen, err := m.twoPackets(ctx, mark.Block, period)
+		if err != nil || m.adopt(startOf(seen[0], mark.data), startOf(seen[1], mark.data)) {
+			return err == nil, err
+		}
+	}
+	return false, err
 }
 
 // adopt takes the places of the data in the first and the second packet, if a slave can have them.
@@ -94,7 +103,7 @@ type landmark struct {
 
 // landmarks looks through the start of the memory for some. It finds none in a slave without UPLOAD.
 func (m *Master) landmarks(ctx context.Context, memory []Block) ([]landmark, error) {
-	const wanted, stride, mostBytes = 12, 64, 8 << 10
+	const wanted, stride, mostBytes = 12, 64, 64 << 10
 	// Packets are numbered with the first two, and padded with the others.
 	const commonBytes = "\x00\x01\x55\xAA\xCC\xFF"
 	var found []landmark
@@ -103,7 +112,9 @@ func (m *Master) landmarks(ctx context.Context, memory []Block) ([]landmark, err
 		for at := 0; at < block.Size && len(found) < wanted && read < mostBytes; at, read = at+stride, read+stride {
 			part := alignedStart(Block{Address: block.Address + uint32(at)}, min(stride, block.Size-at))
 			data, err := m.Upload(ctx, part)
-			if Unavailable(err) {
+			if IsRefusal(err, CodeAccessDenied) {
+				break
+			} else if Unavailable(err) {
 				return found, nil
 			} else if err != nil {
 				return nil, err

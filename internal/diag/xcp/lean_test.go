@@ -81,7 +81,7 @@ func (l *lean) measure(t *testing.T, slaves, masters Settings) ([]byte, error) {
 	if _, err := master.Connect(t.Context(), port); err != nil {
 		return nil, err
 	}
-	if err := master.Explore(t.Context(), []Block{{ramStart, 512}}, task); err != nil {
+	if err := master.Explore(t.Context(), []Block{{ramStart, 512}}, nil, task); err != nil {
 		return nil, err
 	}
 	samples, err := master.Start(t.Context(), []Block{{ramStart + 100, 40}})

@@ -85,7 +85,7 @@ func (w *wire) start(t testing.TB, blocks ...Block) (*Samples, error) {
 	if _, err := w.master.Connect(t.Context(), w.port); err != nil {
 		return nil, err
 	}
-	if err := w.master.Explore(t.Context(), []Block{{ramStart, 512}}, 10*time.Millisecond); err != nil {
+	if err := w.master.Explore(t.Context(), []Block{{ramStart, 512}}, nil, 10*time.Millisecond); err != nil {
 		return nil, err
 	}
 	return w.master.Start(t.Context(), blocks)

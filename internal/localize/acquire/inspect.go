@@ -34,7 +34,7 @@ func (s *Session) inspect(ctx context.Context, bus can.Bus) error {
 		err = s.checkReadable(ctx, slave)
 	}
 	if err == nil {
-		err = s.master.Explore(ctx, blocksOf(s.memory), s.Period)
+		err = s.master.Explore(ctx, blocksOf(s.memory), s.allVariables(), s.Period)
 	}
 	if s.limits = s.master.Limits(); err == nil {
 		err = s.fitWindow(ctx, bus)

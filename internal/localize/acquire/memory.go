@@ -65,6 +65,14 @@ func (o Options) regions() ([]symbols.Range, error) {
 	return ranges, input.Under("xcp.symbols", err)
 }
 
+// allVariables is the memory of the symbols that XCP can reach, whatever the regions.
+func (o Options) allVariables() []xcp.Block {
+	if o.Table == nil {
+		return nil
+	}
+	return blocksOf(where(o.Table.RAM(), func(r symbols.Range) bool { return r.End() <= math.MaxUint32+1 }))
+}
+
 // matching finds the variables by a pattern in which only * is special, since their names may hold brackets.
 func matching(table *symbols.Table, pattern string) []symbols.Range {
 	expression, err := regexp.Compile("^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$")

@@ -120,7 +120,7 @@ func TestTheDocumentedManifestIsValid(t *testing.T) {
 	}
 	dir := folder(t, string(regexp.MustCompile("(?s)```json(.*?)```").FindSubmatch(page)[1]))
 	dump := make([]byte, 400*4096)
-	for name, content := range map[string][]byte{"symbols.a2l": []byte(description), "wake-1.bin": dump, "failing.bin": dump, "neighbour.bin": dump} {
+	for name, content := range map[string][]byte{"symbols.a2l": []byte(strings.Replace(description, "0x100", "0x20000000", 1)), "wake-1.bin": dump, "failing.bin": dump, "neighbour.bin": dump} {
 		if err := writeFile(filepath.Join(dir, name), content); err != nil {
 			t.Fatal(err)
 		}
