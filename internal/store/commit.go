@@ -20,8 +20,7 @@ type Entry struct {
 
 	feedback              *trial.Feedback
 	record, checks, trace []byte
-	// cell is the part of the domain whose failures share a quota of traces.
-	cell string
+	place                 place
 }
 
 // Outcome is what the entry concludes.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"edrbench/internal/trial"
+	"edrbench/internal/trial/episode"
 )
 
 // ErrNoTrace means that a trial exists but its trace was not kept.
@@ -19,9 +20,11 @@ var ErrNoTrace = errors.New("no trace is kept")
 type Packer struct {
 	store      *Store
 	compressor *gzip.Writer
-	// ranges is the domain of the campaign that the last trace came from.
+	// These are of the campaign that the last trace came from.
 	campaign int64
 	ranges   trial.Domain
+	drive    episode.Model
+	topK     int
 }
 
 // NewPacker returns a packer for entries of this store.
@@ -51,7 +54,7 @@ func (p *Packer) Pack(run Trial, result trial.Result) (*Entry, error) {
 	}
 	entry.checks, checksErr = p.compress(func(w io.Writer) error { return json.NewEncoder(w).Encode(checks) })
 	if result.Trace != nil && p.KeepsTrace(run) {
-		entry.cell = p.ranges.Cell(run.Point)
+		entry.place = p.placeOf(run)
 		entry.trace, traceErr = p.compress(result.Trace)
 	}
 	return entry, errors.Join(checksErr, traceErr)
@@ -70,10 +73,23 @@ func (p *Packer) KeepsTrace(run Trial) bool {
 			return true
 		}
 		p.campaign, p.ranges = campaign.ID, campaign.Search.Ranges()
+		p.drive, p.topK = campaign.Search.Episode, campaign.Search.AST.TopK
+		if campaign.Conformance != nil {
+			// Without ranges, each test is a cell of its own.
+			p.ranges = trial.Domain{}
+		}
 	}
-	group := groupOf(&Entry{Trial: run, cell: p.ranges.Cell(run.Point)})
+	group := groupOf(&Entry{Trial: run, place: p.placeOf(run)})
 	given, err := group.given(s.readers)
 	return err != nil || given < group.quota
+}
+
+func (p *Packer) placeOf(run Trial) place {
+	at := place{cell: p.ranges.Cell(run.Point)}
+	if values, err := p.drive.Values(run.Point); err == nil && p.drive.Steps > 0 {
+		at.topK, at.logLikelihood = p.topK, p.drive.LogLikelihood(values)
+	}
+	return at
 }
 
 func (p *Packer) compress(write func(io.Writer) error) ([]byte, error) {

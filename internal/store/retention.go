@@ -17,6 +17,8 @@ const (
 const (
 	// Traces kept per cell of the domain and reason, and for undecided trials per hour and reason.
 	failureTraces, rerunTraces, undecidedTraces = 5, 2, 3
+	// hangAttempts is how many trials it takes to prove a hang.
+	hangAttempts = 3
 	// recentTrials keep their evidence whatever it is worth, as long as they take under half of the cap.
 	recentTrials = 100
 )
@@ -29,35 +31,57 @@ const (
 	classFirstExample
 )
 
+// place says which failures share a quota of traces.
+type place struct {
+	cell string
+	// topK is set for a drive of a stress test, of which so many of the likeliest become findings.
+	topK          int
+	logLikelihood float64
+}
+
 // traceGroup is a set of trials so alike that a few traces do for all of them.
 type traceGroup struct {
 	campaign int64
 	name     string
 	quota    int
+	// ranking is set for a drive, and starts its name. The rest is its log-likelihood, and only likelier drives use up its quota.
+	ranking string
 }
 
 func groupOf(t *Entry) traceGroup {
-	place := fmt.Sprintf("%s %s %s", t.Kind, t.Reason, t.cell)
+	group := traceGroup{campaign: t.Campaign, name: fmt.Sprintf("%s %s %s", t.Kind, t.Reason, t.place.cell), quota: failureTraces}
+	attempts := 1
 	switch {
 	case t.Verdict == trial.Pass:
 		// A pass has a trace only if the user asked for every trace.
-		return traceGroup{t.Campaign, string(trial.Pass), math.MaxInt}
+		group.name, group.quota = string(trial.Pass), math.MaxInt
+		return group
+	case t.Reason == trial.ReasonSilent && t.Stimulated && t.Kind.Proposed():
+		// This may turn out to be a hang. It gets a failure's quota, so that other undecided trials of the hour cannot use it up.
+		attempts = hangAttempts
 	case t.Verdict != trial.Fail || t.Kind == KindControl:
-		hour := fmt.Sprintf("%s %s %s", t.Kind, t.Reason, t.Time.Format("2006-01-02T15"))
-		if t.Reason == trial.ReasonSilent && t.Stimulated && t.Kind.Proposed() {
-			// This may turn out to be a hang. It gets a failure's quota, so that other undecided trials of the hour cannot use it
-			// up.
-			return traceGroup{t.Campaign, place, failureTraces}
-		}
-		return traceGroup{t.Campaign, hour, undecidedTraces}
+		group.name, group.quota = fmt.Sprintf("%s %s %s", t.Kind, t.Reason, t.Time.Format("2006-01-02T15")), undecidedTraces
+		return group
 	case t.Kind == KindRerun:
-		return traceGroup{t.Campaign, place, rerunTraces}
+		group.quota = rerunTraces
 	}
-	return traceGroup{t.Campaign, place, failureTraces}
+	if t.place.topK > 0 && t.Kind.Proposed() {
+		group.ranking, group.quota = fmt.Sprintf("%s drive ", t.Reason), attempts*t.place.topK
+		group.name = fmt.Sprintf("%s%f", group.ranking, t.place.logLikelihood)
+	} else if t.Rig != "" {
+		// A finding may show on one rig alone.
+		group.name += " on " + t.Rig
+	}
+	return group
 }
 
 // given is how many traces the group has had, including any that were dropped since.
 func (g traceGroup) given(from querier) (int, error) {
+	if g.ranking != "" {
+		return first(from, scalar[int], `SELECT coalesce(sum(traces), 0) FROM trace_groups
+			WHERE campaign = ?1 AND instr(name, ?2) = 1 AND CAST(substr(name, length(?2) + 1) AS REAL) >= CAST(substr(?3, length(?2) + 1) AS REAL)`,
+			g.campaign, g.ranking, g.name)
+	}
 	return first(from, scalar[int],
 		`SELECT coalesce(sum(traces), 0) FROM trace_groups WHERE campaign = ? AND name = ?`, g.campaign, g.name)
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"edrbench/internal/trial"
+	"edrbench/internal/trial/episode"
 )
 
 func TestSimilarFailuresShareAFewTraces(t *testing.T) {
@@ -28,6 +29,20 @@ func TestFailuresThatDifferInAFurtherParameterHaveTheirOwnTraces(t *testing.T) {
 		}
 	}
 	equal(t, "traces written", f.traced, 2*failureTraces)
+}
+
+func TestTheLikeliestFailingDrivesKeepTheirTraces(t *testing.T) {
+	f, plan := newFixture(t), testPlan()
+	drive := episode.Model{Steps: 1, Step: 500, End: -500, Disturbances: []episode.Disturbance{{Name: "bump", Distribution: "normal", SD: 1}}}
+	plan.Search.Episode, plan.Search.AST.TopK = drive, 2
+	ok(t, f.Finish(f.id, EndStopped, time.Now()))
+	f.start(plan)
+	// All lie in one cell. A smaller bump is likelier.
+	var traced []bool
+	for _, bump := range []float64{0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.55, 0.45, 0.1} {
+		traced = append(traced, must(f.Trial(f.test(drive.Point([]float64{bump}), trial.Fail))).HasTrace)
+	}
+	equal(t, "traces", traced, []bool{true, true, true, true, true, true, false, true, true})
 }
 
 func TestTheCapDropsTheLeastValuableFirst(t *testing.T) {
