@@ -62,7 +62,7 @@ func newRootCommand() *cobra.Command {
 		newDaemonCommand("pause", "Hold the daemon's campaign after the trial in progress", (*web.Client).Pause),
 		newDaemonCommand("resume", "Let the daemon's paused campaign go on", (*web.Client).Resume),
 		newFailuresCommand())
-	addGroup("Read the results", newReportCommand(), newExplainCommand(), newLocalizeCommand(), newExportCommand(), newSuiteCommand(), newTraceCommand())
+	addGroup("Read the results", newReportCommand(), newExplainCommand(), newCompareCommand(), newLocalizeCommand(), newExportCommand(), newSuiteCommand(), newTraceCommand())
 	addGroup("Use the search alone", newProposeCommand(), newBenchCommand())
 	root.AddCommand(newCommand("version", "Print the version", func(cmd *cobra.Command, _ []string) error {
 		_, err := fmt.Fprintf(cmd.OutOrStdout(), "edrbench %s (%s, %s/%s)\n", version.String(), runtime.Version(), runtime.GOOS, runtime.GOARCH)

@@ -97,11 +97,12 @@ func (h *Handler) api() http.Handler {
 		"GET /campaigns/{id}/report":      h.writeReport,
 		"GET /campaigns/{id}/findings/{finding}/localization":         answer(h.showLocalization),
 		"GET /campaigns/{id}/findings/{finding}/localization/picture": h.drawUpdates,
-		"GET /trials/{id}":       answer(h.showTrial),
-		"GET /trials/{id}/trace": h.downloadTrace,
-		"GET /benchmark":         answer(h.showBenchmark),
-		"POST /benchmark":        answer(h.startBenchmark),
-		"DELETE /benchmark":      answer(h.cancelBenchmark),
+		"GET /campaigns/{id}/compare/{other}":                         answer(h.compareCampaigns),
+		"GET /trials/{id}":                                            answer(h.showTrial),
+		"GET /trials/{id}/trace":                                      h.downloadTrace,
+		"GET /benchmark":                                              answer(h.showBenchmark),
+		"POST /benchmark":                                             answer(h.startBenchmark),
+		"DELETE /benchmark":                                           answer(h.cancelBenchmark),
 	} {
 		mux.Handle(strings.Replace(route, " ", " "+Prefix, 1), handler)
 	}
