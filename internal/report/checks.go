@@ -104,6 +104,9 @@ func (o Overview) PlainCrashes() (count int) {
 	return count
 }
 
+// Judged counts the tests that have a verdict, without those of the outline.
+func (o Overview) Judged() int { return o.Tested + o.PlainCrashes() }
+
 // Fields lists the record's fields that the check covers, if it has several or its ID does not name the one.
 func (r CheckResult) Fields() string {
 	if len(r.Covers) == 1 && r.Needs == "" {

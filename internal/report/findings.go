@@ -99,6 +99,33 @@ func likeliestFailures(c store.Campaign, archive []store.Outcome, rigs fleet) fi
 	return found
 }
 
+// addOffMap adds a finding for each reason of the failures in a log that are no point of the search space,
+// such as a crash without a trivial event. No region can hold them, and they must not go unreported.
+func (s *Summary) addOffMap(failures []store.Trial) {
+	added := 0
+	for _, t := range failures {
+		if s.Mode != store.ModeLog || !t.Kind.Proposed() || s.Search.Check(t.Point) == nil {
+			continue
+		}
+		f := finding.Finding{
+			Reason: t.Reason, Shape: finding.ShapeCrashAlone, Rule: "fails with the crash alone: " + t.Detail, Replay: judgeAgain(s.Campaign),
+			Outline: [][2]int{}, Bounds: map[string][2]float64{}, Uncertainty: map[string][2]float64{},
+		}
+		if t.Point != (trial.Point{}) {
+			f.Shape, f.Example, f.Rule = finding.ShapeScattered, t.Point, "fails at points outside the search space, the first at "+t.Point.String()
+		}
+		i := slices.IndexFunc(s.Findings[:added], func(other finding.Finding) bool { return other.Reason == f.Reason && other.Shape == f.Shape })
+		if i < 0 {
+			i, added = added, added+1
+			s.Findings, s.ExampleTrials = slices.Insert(s.Findings, i, f), slices.Insert(s.ExampleTrials, i, t.ID)
+		}
+		s.Findings[i].Failures++
+	}
+	for i := range s.Findings {
+		s.Findings[i].ID = i + 1
+	}
+}
+
 // Localized gives the stored results of fault localisation by the ID of their finding. Findings merge and
 // get other numbers as a campaign goes on, so a result belongs to the one that holds its failing tuple.
 // With an error it still returns the results that can be read.

@@ -81,8 +81,11 @@ func (f shownFinding) Updates() (template.HTML, error) {
 	return template.HTML(picture.String()), err
 }
 
-// Judged counts the tests that have a verdict, without those of the outline.
-func (p page) Judged() int { return p.Tested + p.PlainCrashes() }
+// Leading is the findings that the first page names.
+func (p page) Leading() []shownFinding {
+	const most = 4
+	return p.Findings[:min(len(p.Findings), most)]
+}
 
 // Ending says whether the campaign is complete, and what it was asked to do.
 func (p page) Ending() string {

@@ -81,6 +81,7 @@ func Summarize(from *store.Store, c store.Campaign) (Summary, error) {
 		}
 	}
 	summary := Summary{Overview: overview, Report: found, Study: studyOf(c, archive), ExampleTrials: trials}
+	summary.addOffMap(failures)
 	made, err := checksMade(from, c)
 	summary.Checks = summary.checkResults(verdicts, made)
 	return summary, err

@@ -34,14 +34,16 @@ func (s Summary) WriteText(out io.Writer) error {
 	if s.Tested == 0 && len(s.Findings) == 0 {
 		return nil
 	}
-	_, err := io.WriteString(out, FindingsText(s.Report))
+	_, err := io.WriteString(out, findingsText(s.Report, max(s.Coverage.Trials, s.Judged())))
 	return err
 }
 
 // FindingsText lists the findings, and the gaps where a defect could still be.
-func FindingsText(r finding.Report) string {
+func FindingsText(r finding.Report) string { return findingsText(r, r.Coverage.Trials) }
+
+func findingsText(r finding.Report, trials int) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s in %s.\n", findingCount(r.Findings), english.Plural(r.Coverage.Trials, "trial", ""))
+	fmt.Fprintf(&b, "%s in %s.\n", findingCount(r.Findings), english.Plural(trials, "trial", ""))
 	for i, f := range r.Findings {
 		if startsUnreproduced(r.Findings, i) {
 			fmt.Fprintf(&b, "\n%s\n", unreproducedNote)
@@ -94,7 +96,9 @@ func findingText(f finding.Finding) string {
 func support(f finding.Finding) []Fact { return append(evidenceFacts(f), rigFacts(f)...) }
 
 func evidenceFacts(f finding.Finding) []Fact {
-	if f.Shape == finding.ShapeCrashAlone {
+	if f.Shape == finding.ShapeCrashAlone && f.Failures > 0 {
+		return []Fact{{"evidence", english.Plural(f.Failures, "failure", "")}}
+	} else if f.Shape == finding.ShapeCrashAlone {
 		return []Fact{{"evidence", "it failed twice while the ECU was characterised; the campaign's trials leave this check out"}}
 	}
 	facts := []Fact{{"evidence", english.Plural(f.Failures, "failure", "") + ", " + english.Plural(f.PassesInside, "pass", "passes") + " inside"}}
@@ -144,7 +148,7 @@ func (o Overview) writeHeading(out io.Writer) {
 	}
 	state := map[store.EndReason]string{"": "unfinished", store.EndStopped: "stopped", store.EndExhausted: "no test left"}[o.End]
 	switch {
-	case state != "":
+	case state != "" && o.Mode != store.ModeLog:
 	case o.Complete:
 		state = "finished"
 	default:
@@ -159,7 +163,7 @@ func (o Overview) writeHeading(out io.Writer) {
 	for _, rig := range o.RigFacts() {
 		fmt.Fprintf(out, "%s: %s\n", rig.Name, rig.Value)
 	}
-	fmt.Fprintf(out, "Trials: %d in %d cycles; %d passed, %d failed\n", o.Tested, o.Cycle, o.Tested-o.Failures, o.Failures)
+	fmt.Fprintf(out, "Trials: %d in %d cycles; %d passed, %d failed\n", o.Judged(), o.Cycle, o.Judged()-o.Failures, o.Failures)
 	if o.Outlined > 0 {
 		fmt.Fprintf(out, "Outline: %s at the findings' edges; %d passed, %d failed\n",
 			english.Plural(o.Outlined, "more trial", ""), o.Outlined-o.OutlineFailures, o.OutlineFailures)

@@ -72,8 +72,12 @@ func listTables(title string, owners []cell, entries []*yaml.Node) []Table {
 		if owners != nil {
 			row = slices.Insert(row, 0, owners[i])
 		}
+		var owner cell
+		if len(row) > 0 {
+			owner = row[0]
+		}
 		for _, e := range inner {
-			innerKey, innerOwners, innerEntries = key, append(innerOwners, row[0]), append(innerEntries, e)
+			innerKey, innerOwners, innerEntries = key, append(innerOwners, owner), append(innerEntries, e)
 		}
 		rows = append(rows, row)
 	}
