@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"go.uber.org/zap"
 
 	"edrbench/internal/app"
 	"edrbench/internal/conform"
@@ -28,6 +29,8 @@ type replayOptions struct {
 	set     []string
 	// stored is the trial that is played again, if there is one.
 	stored *store.Trial
+	// storedECU is the ECU that the campaign, or its chosen rig, had.
+	storedECU string
 	// conformance is set if that trial is one of a conformance check.
 	conformance *store.Conformance
 }
@@ -105,6 +108,7 @@ func (o *replayOptions) run(cmd *cobra.Command, args []string) (err error) {
 		}
 		o.conformance = campaign.Conformance
 	}
+	o.storedECU = campaign.Bench.ECU
 	return onStoredBench(cmd, campaign, app.ForReplay, o.play)
 }
 
@@ -114,9 +118,10 @@ func (o *replayOptions) chooseRig(st *store.Store, campaign *store.Campaign) err
 	switch {
 	case o.rig != "" && !slices.ContainsFunc(rigs, func(rig store.Rig) bool { return rig.Name == o.rig }):
 		return cmp.Or(err, fmt.Errorf("campaign %d has no rig %q", campaign.ID, o.rig))
-	case o.rig != "":
+	case o.rig != "" && (o.stored == nil || o.stored.Rig != o.rig):
 		*campaign = rigs.At(*campaign, store.Trial{ID: math.MaxInt64, Rig: o.rig})
 	case o.stored != nil:
+		// The rig may have had another ECU since.
 		*campaign = rigs.At(*campaign, *o.stored)
 	}
 	return err
@@ -154,6 +159,9 @@ func (o *replayOptions) play(s *session) (err error) {
 	}
 	return s.onECU(app.Use{TracePasses: o.trace != ""}, func(opened *app.Opened, identified trial.Target) (err error) {
 		shown.Bench = identified
+		if o.storedECU != "" && o.storedECU != identified.ECU {
+			s.log.Warn("this is not the ECU that the campaign tested, so the verdict may differ", zap.String("tested", o.storedECU))
+		}
 		switch {
 		case catalogue != nil:
 			shown.Result, shown.Control, err = worker.RunSingle(s.cmd.Context(), opened.ConformanceBench(catalogue), o.request)
