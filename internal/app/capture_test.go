@@ -95,6 +95,9 @@ func TestBriefDifferencesIn32KiBAreCapturedWithinTheRigTime(t *testing.T) {
 	if owner, _ := set.Symbols.Named("flash.owner"); differingFrames(set, owner.Range) == 0 {
 		t.Error("flash.owner is lost")
 	}
+	if !strings.Contains(strings.Join(set.Notes, " "), "bytes of long arrays change and are left out") {
+		t.Errorf("the notes are %q", set.Notes)
+	}
 	if spent, load := slave.rigTime(); spent > time.Hour || (cost.RigTime-spent).Abs() > 30*time.Second || load > 0.72 {
 		t.Errorf("the capture took %v at a load of %.2f, and says %v", spent, load, cost.RigTime)
 	}
@@ -189,20 +192,63 @@ func TestAnELFFileIsCheckedByItsCode(t *testing.T) {
 	}
 }
 
+// With all faults of the DSSAD, a log that no longer lacks an entry is wrong in other ways.
+func TestAFailureWithinOthersIsCapturedAtItsOwnBorder(t *testing.T) {
+	t.Parallel()
+	const benchFile = "scenario: {name: dssad}\nxcp: {singles: 0, regions: [{symbol: dssad.accepted}]}"
+	options := suppliedRig(t, benchFile, &supplied{}, nil)
+	options.Failing = driving(-4358, -4346, 112)
+	set, _ := captureWith(t, options)
+	for role, want := range map[capture.Role]trial.Verdict{capture.Failing: trial.Fail, capture.Neighbour: trial.Pass} {
+		point := *set.WithRole(role)[0].Tuple
+		result := apptest.Open(t, benchFile).Play(trial.Request{Point: point})
+		if result.Verdict != trial.Fail || !slices.ContainsFunc(result.Evidence.Clauses, func(c trial.ClauseResult) bool {
+			return c.ID == string(trial.ReasonLogMissing) && c.Result == want
+		}) {
+			t.Errorf("the %s run %v has %v", role, point, result.Evidence.Clauses)
+		}
+	}
+	if !strings.Contains(fmt.Sprint(set.Notes), "pass the clause dssad_missing") {
+		t.Errorf("the notes are %q", set.Notes)
+	}
+}
+
+func TestRunsLieInTheSpaceAndOnBothSidesOfTheBorder(t *testing.T) {
+	t.Parallel()
+	// This event is too short to lose another 200 ms.
+	options := suppliedRig(t, firmCrash+"sim: {faults: [crash-mode]}\nxcp: {singles: 2, regions: [{symbol: mode.*}]}", &supplied{}, nil)
+	options.Failing = at(-3083, -2971)
+	set, _ := captureWith(t, options)
+	points := map[capture.Role]map[trial.Point]bool{capture.Failing: {}, capture.Neighbour: {}, capture.Passing: {}}
+	for _, run := range set.Runs {
+		if run.Tuple != nil {
+			points[run.Role][*run.Tuple] = true
+			if !options.Space.Contains(*run.Tuple) {
+				t.Errorf("%v is outside the space", run.Tuple)
+			}
+		}
+	}
+	if len(points[capture.Failing]) < 3 || len(points[capture.Passing]) < 4 || len(set.WithRole(capture.Single)) < 2 {
+		t.Errorf("the %d runs have the points %v", len(set.Runs), points)
+	}
+}
+
+func pointWith(start, end int, values map[string]float64) trial.Point {
+	return trial.Point{Start: start, End: end, Params: trial.NewParams(values)}
+}
+
+func driving(start, end int, delay float64) trial.Point {
+	return pointWith(start, end, map[string]float64{"activation_time": -5500, "override_delay": delay, "demand_reason": 2, "override_reason": 6})
+}
+
 func TestTheCauseIsCapturedInEveryKindOfScenario(t *testing.T) {
-	point := func(start, end int, values map[string]float64) trial.Point {
-		return trial.Point{Start: start, End: end, Params: trial.NewParams(values)}
-	}
-	driving := func(start, end int, delay float64) trial.Point {
-		return point(start, end, map[string]float64{"activation_time": -5500, "override_delay": delay, "demand_reason": 2, "override_reason": 6})
-	}
 	for _, test := range []struct {
 		scenario, fault, symbols, want string
 		failing                        trial.Point
 	}{
 		{"dssad", "dssad-coalesce", "dssad.*", "dssad.accepted", driving(-4000, -2000, 40)},
 		{"dssad", "dssad-late-stamp", "dssad.*", "dssad.lateBy", driving(-4000, -1000, 1400)},
-		{"supply-dip", "brown-out", "dip.*", "active.finalise", point(-2000, -900, map[string]float64{
+		{"supply-dip", "brown-out", "dip.*", "active.finalise", pointWith(-2000, -900, map[string]float64{
 			"amplitude": 1.15, "crash_delta_v": 12, "dip_start": -3000, "dip_duration": 300, "dip_voltage": 7,
 		})},
 		{"rough-road", "overload", "load", "load", trial.Point{}},

@@ -42,6 +42,7 @@ func Analyse(ctx context.Context, set *capture.Set, progress Progress) (Result, 
 	const comparing = 0.1
 	progress("comparing values", 0)
 	result.Values = a.byValues(ctx)
+	result.Values.Notes = append(result.Values.Notes, set.Notes...)
 	progress("mining patterns", comparing)
 	var sequenceAt func(*Moment) *Sequence
 	result.Patterns, sequenceAt = a.byPatterns(ctx, func(done float64) { progress("training the classifiers", comparing+(1-comparing)*done) })

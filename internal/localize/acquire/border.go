@@ -40,10 +40,10 @@ type explorer struct {
 	// contains tells the points of the scenario, which may have more than the space's two times.
 	contains func(trial.Point) bool
 	failure  outcome
-	// anyReason makes every failure count as that one.
-	anyReason bool
-	known     map[trial.Point]outcome
-	err       error
+	// byClause makes a failure of other clauses count as a pass. anyReason makes every failure count as that one.
+	byClause, anyReason bool
+	known               map[trial.Point]outcome
+	err                 error
 }
 
 // at plays a point unless its outcome is known. The outcome is empty outside the scenario, for a point that
@@ -51,6 +51,9 @@ type explorer struct {
 func (e *explorer) at(ctx context.Context, p trial.Point) outcome {
 	if _, played := e.known[p]; !played && e.err == nil && e.contains(p) {
 		e.known[p], e.err = e.judge(ctx, p)
+	}
+	if e.byClause && e.known[p].cleared {
+		return outcome{verdict: trial.Pass}
 	}
 	return e.known[p]
 }

@@ -154,7 +154,7 @@ func (s *Session) screen(ctx context.Context, c cells, seen sightings, runs plan
 		pair = append(pair, neighbour)
 	}
 	if skipped := where(wanted, func(cell symbols.Range) bool { return pair[len(pair)-1][cell] == nil }); len(skipped) > 0 && err == nil {
-		s.note("%s are not compared, so a fault that shows only there is missed; an xcp.rig_time of %v would have room for them",
+		s.caveat("%s are not compared, so a fault that shows only there is missed; an xcp.rig_time of %v would have room for them",
 			c.describe(skipped), roundUp(enough*11/10, 10*time.Minute))
 	}
 	return screened, pair, err
@@ -207,7 +207,7 @@ func (s *Session) chooseKept(c cells, screened []symbols.Range, seen sightings, 
 		s.note("xcp.rig_time has room for %d of the %d further runs", len(others), len(runs.others))
 	}
 	if skipped := wanted[len(kept):]; len(skipped) > 0 {
-		s.note("%s change, and xcp.rig_time has no room for them in the further runs", c.describe(skipped))
+		s.caveat("%s change and are left out, since xcp.rig_time has no room for them in the further runs", c.describe(skipped))
 	}
 	return kept, others
 }
@@ -215,5 +215,8 @@ func (s *Session) chooseKept(c cells, screened []symbols.Range, seen sightings, 
 // describe says how much of some memory is in buffers, whose loss matters less.
 func (c cells) describe(some []symbols.Range) string {
 	inBuffers := symbols.TotalSize(where(some, func(cell symbols.Range) bool { return c.buffers[cell] != "" }))
-	return fmt.Sprintf("%d bytes of long arrays and %d other bytes", inBuffers, symbols.TotalSize(some)-inBuffers)
+	if others := symbols.TotalSize(some) - inBuffers; others > 0 {
+		return fmt.Sprintf("%d bytes, %d of them outside long arrays,", inBuffers+others, others)
+	}
+	return fmt.Sprintf("%d bytes of long arrays", inBuffers)
 }

@@ -133,7 +133,7 @@ func (s *Session) checkBuild(ctx context.Context, slave *abilities) error {
 		checked, err = s.checkImages(ctx, build.Images, slave.checksums)
 	}
 	if err == nil && !checked {
-		s.note("the symbols could not be checked against the ECU, which takes an EPK, or code that XCP may read; " +
+		s.caveat("the symbols could not be checked against the ECU, which takes an EPK, or code that XCP may read; " +
 			"if they are of another build, the names will be wrong")
 	}
 	return err

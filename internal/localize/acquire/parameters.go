@@ -56,20 +56,33 @@ func (s *Session) findByParameters(ctx context.Context, e *explorer) (border, in
 		}
 	}
 	for _, target := range together {
-		// The path starts at the failure, changes its times if they differ, and then each parameter.
-		path := []trial.Point{s.Failing, {Start: target.Start, End: target.End, Params: s.Failing.Params}}
-		for _, c := range target.changes {
-			path = append(path, with(path[len(path)-1], c.Name, c.to))
-		}
-		outside := sort.Search(len(path), func(i int) bool { return !e.fails(ctx, path[i]) })
-		if outside < 2 || outside == len(path) {
-			continue
-		}
-		if b, kind := e.along(ctx, path[outside-1], target.changes[outside-2]); kind > mergeBorder {
+		if b, kind := e.towards(ctx, s.Failing, target); kind > mergeBorder {
 			return b, kind
 		}
 	}
 	return border{}, noBorder
+}
+
+// towards changes the times and then each parameter, and bisects the change that ends the failure.
+func (e *explorer) towards(ctx context.Context, from trial.Point, target destination) (border, int) {
+	path := []trial.Point{{Start: target.Start, End: target.End, Params: from.Params}}
+	for _, c := range target.changes {
+		path = append(path, with(path[len(path)-1], c.Name, c.to))
+	}
+	switch outside := sort.Search(len(path), func(i int) bool { return !e.fails(ctx, path[i]) }); outside {
+	case len(path):
+		return border{}, noBorder
+	case 0:
+		// The times decide. Another failure may cover their border, but not with the parameters of a pass.
+		passing := path[len(path)-1]
+		if from.Params = passing.Params; !e.fails(ctx, from) {
+			return border{}, noBorder
+		}
+		b := e.bisect(ctx, from, passing)
+		return b, e.kindOf(ctx, b)
+	default:
+		return e.along(ctx, path[outside-1], target.changes[outside-1])
+	}
 }
 
 // destination is a point that should pass, as its times and the changes that lead to its parameters.

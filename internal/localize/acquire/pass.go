@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"edrbench/internal/can"
@@ -45,6 +46,7 @@ type pass struct {
 	err      error
 
 	got      outcome
+	clauses  []trial.ClauseResult
 	frames   []byte
 	readings *readings
 }
@@ -98,14 +100,17 @@ func (p *pass) perform(ctx context.Context) error {
 	}
 	result, err := p.RunScript(ctx, request, script, p)
 	p.Poller.Stop()
-	p.got = outcome{result.Verdict, result.Reason}
+	p.got, p.clauses = outcome{verdict: result.Verdict, reason: result.Reason}, result.Evidence.Clauses
+	p.got.cleared = result.Verdict == trial.Fail && slices.ContainsFunc(p.clauses, func(c trial.ClauseResult) bool {
+		return c.ID == p.failedClause && c.Result == trial.Pass
+	})
 	if result.Reason == trial.ReasonLookAlike && !p.varied {
 		// Every pass has the same drive on purpose. checkBench finds out whether that hides records.
-		p.got = outcome{trial.Fail, trial.ReasonNoRecord}
+		p.got = outcome{verdict: trial.Fail, reason: trial.ReasonNoRecord}
 	}
 	p.hung = result.Reason == trial.ReasonSilent && result.Stimulated
 	if p.hung {
-		p.got = outcome{trial.Fail, trial.ReasonHang}
+		p.got = outcome{verdict: trial.Fail, reason: trial.ReasonHang}
 		if errors.Is(p.err, xcp.ErrSilent) {
 			p.err = nil
 		}

@@ -17,6 +17,8 @@ type points struct {
 	near, far []trial.Point
 	// deeper lists further points that fail for the same reason.
 	deeper []trial.Point
+	// byClause is set if the passing points may fail other clauses than the finding's.
+	byClause bool
 }
 
 // reproduce plays the finding's example until it fails. A failure may depend on the phase of a slow task, so
@@ -24,6 +26,9 @@ type points struct {
 func (s *Session) reproduce(ctx context.Context) (outcome, error) {
 	for range attempts {
 		p, err := s.play(ctx, s.example, measurement{})
+		if i := slices.IndexFunc(p.clauses, func(c trial.ClauseResult) bool { return c.Result == trial.Fail }); i >= 0 {
+			s.failedClause = p.clauses[i].ID
+		}
 		if err != nil || p.got.verdict == trial.Fail {
 			return p.got, err
 		}
@@ -51,18 +56,11 @@ func (s *Session) choosePoints(ctx context.Context) (points, error) {
 		return points{}, err
 	}
 	e := &explorer{judge: s.judgePoint, space: s.Space, contains: s.contains, failure: failure, known: map[trial.Point]outcome{s.Failing: failure}}
-	b, kind := s.findBorder(ctx, e)
-	if kind <= mergeBorder {
-		// One defect can fail for different reasons at different times. If no pass borders on this reason, follow the others.
-		e.anyReason = true
-		if beyond, better := s.findBorder(ctx, e); better > mergeBorder {
-			b, kind, failure = beyond, better, e.at(ctx, beyond.failing)
-			s.note("no pass borders on this failure, so the capture is of the adjoining one at %v, with the reason %s", b.failing, failure.reason)
-		}
-	}
+	b, kind := s.findAnyBorder(ctx, e)
 	if kind == noBorder {
 		return points{failure: failure, failing: s.Failing}, e.err
 	}
+	failure = e.at(ctx, b.failing)
 	// Move both points away from the border by the timing tolerance, so that their verdicts repeat.
 	margin, period, success := max(edr.Millis(s.Rig.Stimulus.TimingTolerance), 1), max(edr.Millis(s.Period), 2), e.at(ctx, b.passing)
 	apart := 1
@@ -74,7 +72,7 @@ func (s *Session) choosePoints(ctx context.Context) (points, error) {
 	}
 	// The last two distances give the same phase of the ECU's task as the failing run has. They show which differences
 	// come from the phase alone.
-	found, inPhase := points{failure: failure, failing: b.failing}, period-apart%period
+	found, inPhase := points{failure: failure, failing: b.failing, byClause: e.byClause}, period-apart%period
 	for _, away := range slices.Compact(slices.Sorted(slices.Values([]int{0, period / 2, inPhase, inPhase + period}))) {
 		if p := moved(b.passing, b.step, away); e.at(ctx, p) == success {
 			found.near = append(found.near, p)
@@ -90,6 +88,27 @@ func (s *Session) choosePoints(ctx context.Context) (points, error) {
 		}
 	}
 	return found, e.err
+}
+
+// findAnyBorder settles for less if other failures surround this one.
+func (s *Session) findAnyBorder(ctx context.Context, e *explorer) (border, int) {
+	b, kind := s.findBorder(ctx, e)
+	if kind > mergeBorder {
+		return b, kind
+	}
+	e.byClause = true
+	if own, better := s.findBorder(ctx, e); better > mergeBorder {
+		s.caveat("no pass borders on this failure, so the passing runs pass the clause %s and may fail others", s.failedClause)
+		return own, better
+	}
+	// One defect can fail a clause for different reasons at different times.
+	e.byClause, e.anyReason = false, true
+	if beyond, better := s.findBorder(ctx, e); better > mergeBorder {
+		s.caveat("no pass borders on this failure, so the runs are of the adjoining one at %v, with the reason %s, which may have another cause",
+			beyond.failing, e.at(ctx, beyond.failing).reason)
+		return beyond, better
+	}
+	return b, kind
 }
 
 // findBorder prefers the event's times to a parameter, unless parameters decide in the finding's rule.
@@ -119,9 +138,11 @@ func (s *Session) farPasses(ctx context.Context, e *explorer, b border) (found [
 		tries = append(tries, passes[:min(len(passes), archivedTries)]...)
 	}
 	for _, p := range tries {
+		if len(found) == wanted || !s.contains(p) {
+			continue
+		}
 		// A longer lead-in would lengthen every pass.
-		r, err := s.newRun("", trial.Request{Point: p}, passed)
-		if err != nil || s.lead(r) > s.longestLead+leeway || len(found) == wanted {
+		if r, err := s.newRun("", trial.Request{Point: p}, passed); err != nil || s.lead(r) > s.longestLead+leeway {
 			continue
 		}
 		if got := e.at(ctx, p); passed(got) && got.reason != trial.ReasonMerged {

@@ -28,6 +28,8 @@ type run struct {
 type outcome struct {
 	verdict trial.Verdict
 	reason  trial.Reason
+	// cleared is set for a failure that passes the clause which the finding fails.
+	cleared bool
 }
 
 func passed(o outcome) bool   { return o.verdict == trial.Pass }
@@ -129,7 +131,7 @@ type plan struct {
 func (s *Session) planRuns(found points) (plan, error) {
 	var err error
 	at := func(role capture.Role, point trial.Point) *run {
-		accepts := passed
+		accepts := func(o outcome) bool { return passed(o) || found.byClause && o.cleared }
 		if role == capture.Failing {
 			accepts = func(o outcome) bool { return o == found.failure }
 		}
@@ -163,7 +165,7 @@ func (s *Session) planRuns(found points) (plan, error) {
 	count := s.Singles
 	if len(found.near) == 0 {
 		count = max(count, neededCrashes)
-		s.note("no passing point was found near the failure, so it can only be compared with the crash alone")
+		s.caveat("no passing point was found near the failure, so it can only be compared with the crash alone")
 	}
 	crashes, events := s.singles(count)
 	first := min(count, neededCrashes)

@@ -67,6 +67,8 @@ type Session struct {
 	estimate Cost
 	// example is the run of the finding's point, and control that of the crash alone.
 	example, control *run
+	// failedClause is the first clause that the example fails. It is empty for a hang.
+	failedClause string
 
 	// phase is the time from the start of the crash to the end of a period of the task.
 	phase  time.Duration
@@ -79,6 +81,7 @@ type Session struct {
 	variation uint64
 	hung      bool
 	total     int
+	caveats   []string
 }
 
 // New checks the options against the bench. It sends nothing.
@@ -133,6 +136,13 @@ func (o Options) note(format string, values ...any) {
 	}
 }
 
+// caveat is a note that bears on the result, so it is also saved with the capture.
+func (s *Session) caveat(format string, values ...any) {
+	text := fmt.Sprintf(format, values...)
+	s.note("%s", text)
+	s.caveats = append(s.caveats, "Capture: "+text+".")
+}
+
 // Capture finds the failure's border, and records the runs on both sides of it and of each function alone.
 func (s *Session) Capture(ctx context.Context) (*capture.Set, error) {
 	defer s.disconnect(ctx)
@@ -169,7 +179,9 @@ func (s *Session) Capture(ctx context.Context) (*capture.Set, error) {
 	for i, r := range runs.pair {
 		set.Runs = append(set.Runs, s.describe(r, pair[i].dump(kept)))
 	}
-	return set, s.recordOthers(ctx, set, kept, others, runs.needed)
+	err = s.recordOthers(ctx, set, kept, others, runs.needed)
+	set.Notes = s.caveats
+	return set, err
 }
 
 func (s *Session) newSet(cells []symbols.Range) *capture.Set {
@@ -224,7 +236,7 @@ func (s *Session) checkBench(ctx context.Context) error {
 	again, err := s.play(ctx, &r, measurement{})
 	s.varied = err == nil && !passed(again.got)
 	if s.varied {
-		s.note("the ECU's records of the same drive look alike, so each pass gets another drive, and memory that follows it " +
+		s.caveat("the ECU's records of the same drive look alike, so each pass gets another drive, and memory that follows it " +
 			"is noise; steps.erase would avoid that")
 	}
 	return err

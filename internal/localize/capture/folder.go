@@ -32,9 +32,10 @@ type manifest struct {
 	Regions   []symbols.Range   `json:"regions"`
 	Symbols   string            `json:"symbols,omitempty"`
 	// AddressExtension says which of an A2L file's address spaces the regions are in.
-	AddressExtension *int   `json:"address_extension,omitempty"`
-	Origin           Origin `json:"origin,omitzero"`
-	Runs             []Run  `json:"runs"`
+	AddressExtension *int     `json:"address_extension,omitempty"`
+	Origin           Origin   `json:"origin,omitzero"`
+	Notes            []string `json:"notes,omitempty"`
+	Runs             []Run    `json:"runs"`
 }
 
 // Load reads and validates the set in a folder.
@@ -59,7 +60,7 @@ func load(dir string, data []byte) (*Set, error) {
 		return nil, err
 	}
 	period := time.Duration(math.Round(min(max(m.Period, 0), 1e9) * float64(time.Millisecond)))
-	set := &Set{Period: period, ByteOrder: m.ByteOrder, Regions: m.Regions, Origin: m.Origin, Runs: m.Runs}
+	set := &Set{Period: period, ByteOrder: m.ByteOrder, Regions: m.Regions, Origin: m.Origin, Notes: m.Notes, Runs: m.Runs}
 	if err := set.validateOutline(); err != nil {
 		return nil, err
 	}
@@ -157,7 +158,7 @@ func (s *Set) Save(dir string) error {
 	}
 	m := manifest{
 		Format: format, Period: float64(s.Period) / float64(time.Millisecond), ByteOrder: s.ByteOrder,
-		Regions: s.Regions, Origin: s.Origin, Runs: slices.Clone(s.Runs),
+		Regions: s.Regions, Origin: s.Origin, Notes: s.Notes, Runs: slices.Clone(s.Runs),
 	}
 	files := map[string][]byte{}
 	if s.Symbols != nil {

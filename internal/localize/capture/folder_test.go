@@ -42,6 +42,7 @@ func TestLoadThenSaveKeepsEverything(t *testing.T) {
 		t.Fatalf("got %+v", set)
 	}
 	set.Origin = Origin{Bench: trial.Target{Bus: trial.BusSim, Simulated: true}, Campaign: 3, Finding: 2}
+	set.Notes = []string{"Some memory is left out."}
 	set.Runs[0].Tuple, set.Runs[1].File = &trial.Point{Start: -9, End: -2}, ""
 	dir := filepath.Join(t.TempDir(), "new")
 	if err := set.Save(dir); err != nil {

@@ -44,7 +44,9 @@ type Set struct {
 	// Symbols may be nil, and variables are then known by address.
 	Symbols *symbols.Table
 	Origin  Origin
-	Runs    []Run
+	// Notes say what a reader of the result should know about the capture, such as memory that was left out.
+	Notes []string
+	Runs  []Run
 }
 
 // Origin says where a set was captured. All of it is optional.
