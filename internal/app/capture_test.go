@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -230,6 +231,37 @@ func TestRunsLieInTheSpaceAndOnBothSidesOfTheBorder(t *testing.T) {
 	}
 	if len(points[capture.Failing]) < 3 || len(points[capture.Passing]) < 4 || len(set.WithRole(capture.Single)) < 2 {
 		t.Errorf("the %d runs have the points %v", len(set.Runs), points)
+	}
+}
+
+// With a quick reset, this ECU's records of the same drive are equal from the second pass on.
+func TestARecordThatLooksLikeAnOldOneIsNoFailure(t *testing.T) {
+	t.Parallel()
+	withoutCounters, err := filepath.Abs("../cli/testdata/brief")
+	if err != nil {
+		t.Fatal(err)
+	}
+	benchFile := fmt.Sprintf(`
+profile: %q
+layout: %q
+restbus:
+  - {message: Wheels, signals: [{name: VehicleSpeed, sweep: [20, 140], period: 24s, element: speed}]}
+  - {message: Engine, signals: [{name: Pedal, sweep: [0, 100], period: 11s, element: pedal}]}
+sim: {faults: [flash-owner]}
+diagnostics: {reset_time: 20ms}
+xcp: {singles: 0, before: 50ms, after: 150ms, regions: [{symbol: flash.owner}]}
+`, filepath.Join(withoutCounters, "profile.yaml"), filepath.Join(withoutCounters, "layout.yaml"))
+	options := suppliedRig(t, benchFile, &supplied{}, nil)
+	options.Failing = at(-500, -372)
+	set, _ := captureWith(t, options)
+	for _, run := range set.Runs {
+		got := apptest.Open(t, benchFile).Play(trial.Request{Point: *run.Tuple})
+		if (got.Verdict == trial.Fail) != (run.Role == capture.Failing) {
+			t.Errorf("the %s run %v has the verdict %s", run.Role, run.Tuple, got.Verdict)
+		}
+	}
+	if !strings.Contains(fmt.Sprint(set.Notes), "look alike") {
+		t.Errorf("the notes are %q", set.Notes)
 	}
 }
 

@@ -15,12 +15,14 @@ import (
 // Passes are stitched to the millisecond, which a busy host does not hold.
 func TestKernelVMCaptureOverXCP(t *testing.T) {
 	bustest.RequireVM(t)
-	bench := " --config " + briefBenchWith(t, `xcp: {singles: 0, before: 50ms, after: 150ms, regions: [{symbol: "flash.*"}]}`)
+	// With no rig time to spare, a capture plays the fewest trials.
+	bench := " --config " + briefBenchWith(t, `ecu: {write_timeout: 300ms}
+xcp: {rig_time: 1s, reset: false, singles: 0, before: 50ms, after: 150ms, regions: [{symbol: "flash.*"}]}`)
 	data := " --data " + t.TempDir()
 	// A campaign in process, on both sides of the border, spares the rig the search for it.
 	suite := filepath.Join(t.TempDir(), "suite.csv")
 	noError(t, os.WriteFile(suite, []byte("t_start,t_end\n-500,-372\n-500,-373\n"), 0o600))
-	launchLine(t, "run --bus sim --fault flash-owner --suite "+suite+bench+data).expectEnd(t, exitOK, "1 finding")
+	launchLine(t, "run --bus sim --fault flash-owner --suite "+suite+bench+data).expectEnd(t, exitOK, "1 passed, 1 failed")
 	launchSim(t, "--interface vcan0 --fault flash-owner"+bench)
 
 	result := decodeLine[localize.Result](t, "localize --json"+bench+data+onVcan0)

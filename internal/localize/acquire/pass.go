@@ -26,19 +26,26 @@ const (
 // errTooWide means that the ECU cannot send as much as the bus could carry.
 var errTooWide = errors.New("the window is too wide for the ECU")
 
+// errLookAlike means that the ECU holds a record of the same drive, so a new one may have gone unseen.
+var errLookAlike = errors.New("its record, if there is one, cannot be told from that of an earlier pass")
+
 // measurement says what a pass measures besides its verdict and the task's phase: the cells of a window, a poll or nothing.
 type measurement struct {
 	cells []symbols.Range
 	poll  *polling
 }
 
+func (m measurement) readsMemory() bool { return m.cells != nil || m.poll != nil }
+
 // pass is one trial with its measurement. It is the rig's watcher.
 type pass struct {
 	*Session
 	measurement
-	run     *run
-	samples *xcp.Samples
-	began   time.Duration
+	run *run
+	// ownDrive gives this pass a pre-crash drive that no other has.
+	ownDrive bool
+	samples  *xcp.Samples
+	began    time.Duration
 	// origin is the start of the crash, less the run's shift.
 	origin time.Duration
 	// followed says that the measurement lasted to the end of the run, and err is what spoilt it.
@@ -53,8 +60,10 @@ type pass struct {
 
 // play repeats a pass until nothing is lost and the verdict is the run's. It returns the last try, also with an error.
 func (s *Session) play(ctx context.Context, r *run, m measurement) (*pass, error) {
+	lookAlikes := 0
 	for attempt := 1; ; attempt++ {
-		p := &pass{Session: s, run: r, measurement: m}
+		// A pass that is played only for its verdict can get that from another drive.
+		p := &pass{Session: s, run: r, measurement: m, ownDrive: s.varied || lookAlikes > 0 && !m.readsMemory()}
 		err := p.perform(ctx)
 		switch {
 		case ctx.Err() != nil:
@@ -70,7 +79,16 @@ func (s *Session) play(ctx context.Context, r *run, m measurement) (*pass, error
 		case attempt == attempts:
 			return p, fmt.Errorf("%s went wrong %d times in a row: %w", r.name, attempts, err)
 		}
-		s.note("%s is played again: %v", r.name, err)
+		if !errors.Is(err, errLookAlike) {
+			s.note("%s is played again: %v", r.name, err)
+			continue
+		}
+		// The crash alone always leaves a record. A run near the border may lose one by chance.
+		if lookAlikes++; r.request.Control || lookAlikes == attempts/2 {
+			s.varied = true
+			s.caveat("the ECU's records of the same drive look alike, so each pass gets another drive, and memory that follows it " +
+				"is noise; steps.erase would avoid that")
+		}
 	}
 }
 
@@ -90,10 +108,10 @@ func (p *pass) perform(ctx context.Context) error {
 		return err
 	}
 	request := p.run.request
-	if p.varied {
-		p.variation++
+	if p.ownDrive {
+		p.drives++
+		request.Variation = p.drives
 	}
-	request.Variation = p.variation
 	script, err := p.script()
 	if err != nil {
 		return err
@@ -104,9 +122,10 @@ func (p *pass) perform(ctx context.Context) error {
 	p.got.cleared = result.Verdict == trial.Fail && slices.ContainsFunc(p.clauses, func(c trial.ClauseResult) bool {
 		return c.ID == p.failedClause && c.Result == trial.Pass
 	})
-	if result.Reason == trial.ReasonLookAlike && !p.varied {
-		// Every pass has the same drive on purpose. checkBench finds out whether that hides records.
-		p.got = outcome{verdict: trial.Fail, reason: trial.ReasonNoRecord}
+	// Passes have the same drive on purpose. That a run loses its record was shown with another.
+	sameDrive := result.Reason == trial.ReasonLookAlike && !p.ownDrive
+	if lost := (outcome{verdict: trial.Fail, reason: trial.ReasonNoRecord}); sameDrive && p.readsMemory() && p.run.accepts(lost) {
+		p.got, sameDrive = lost, false
 	}
 	p.hung = result.Reason == trial.ReasonSilent && result.Stimulated
 	if p.hung {
@@ -119,6 +138,8 @@ func (p *pass) perform(ctx context.Context) error {
 	case err != nil || p.err != nil:
 		p.got = outcome{}
 		return errors.Join(err, p.err)
+	case sameDrive:
+		return errLookAlike
 	case !p.got.verdict.Decisive() || !p.followed:
 		return errors.New(result.Detail)
 	case !p.run.accepts(p.got):
@@ -198,7 +219,7 @@ func (p *pass) prepare(ctx context.Context, bus can.Bus) (err error) {
 		if p.offset == 0 {
 			p.offset = roundUp(connected-p.began+p.longestSetUp()+p.longestLead+leeway, fineGrid)
 		}
-		if offset > p.offset && (p.cells != nil || p.poll != nil) {
+		if offset > p.offset && p.readsMemory() {
 			// On an ECU whose reset is not always as quick, the later passes must allow for that.
 			if p.slowSetUps++; p.slowSetUps%(attempts/2) == 0 {
 				p.offset = offset + leeway

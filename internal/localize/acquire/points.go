@@ -34,8 +34,11 @@ func (s *Session) reproduce(ctx context.Context) (outcome, error) {
 		}
 		s.delay += s.Period
 	}
-	return outcome{}, fmt.Errorf("the failure at %v did not come back in %d trials; if it needs what earlier trials leave behind, set xcp.reset to false",
-		s.Failing, attempts)
+	err := fmt.Errorf("the failure at %v did not come back in %d trials", s.Failing, attempts)
+	if s.Reset {
+		err = fmt.Errorf("%w; if it needs what earlier trials leave behind, set xcp.reset to false", err)
+	}
+	return outcome{}, err
 }
 
 func (s *Session) judgePoint(ctx context.Context, point trial.Point) (outcome, error) {
@@ -74,7 +77,7 @@ func (s *Session) choosePoints(ctx context.Context) (points, error) {
 	// come from the phase alone.
 	found, inPhase := points{failure: failure, failing: b.failing, byClause: e.byClause}, period-apart%period
 	for _, away := range slices.Compact(slices.Sorted(slices.Values([]int{0, period / 2, inPhase, inPhase + period}))) {
-		if p := moved(b.passing, b.step, away); e.at(ctx, p) == success {
+		if p := moved(b.passing, b.step, away); (away == 0 || s.passesLeft() > 0) && e.at(ctx, p) == success {
 			found.near = append(found.near, p)
 		}
 	}

@@ -76,12 +76,12 @@ type Session struct {
 	// offset and delay add up to the time from the start of a pass to its crash, which leaves room for longestLead.
 	offset, delay, longestLead time.Duration
 	slowSetUps                 int
-	// varied is set if each pass needs a different pre-crash drive.
-	varied    bool
-	variation uint64
-	hung      bool
-	total     int
-	caveats   []string
+	// varied is set if each pass needs a different pre-crash drive, and drives counts those that had one.
+	varied  bool
+	drives  uint64
+	hung    bool
+	total   int
+	caveats []string
 }
 
 // New checks the options against the bench. It sends nothing.
@@ -228,18 +228,12 @@ func (s *Session) recordOthers(ctx context.Context, set *capture.Set, cells []sy
 // checkBench plays the crash alone twice. The second shows whether the ECU's record of the very same
 // drive can be told from the one before.
 func (s *Session) checkBench(ctx context.Context) error {
-	r := *s.control
-	if _, err := s.play(ctx, &r, measurement{}); err != nil {
-		return err
+	for range 2 {
+		if _, err := s.play(ctx, s.control, measurement{}); err != nil {
+			return err
+		}
 	}
-	r.accepts = anyVerdict
-	again, err := s.play(ctx, &r, measurement{})
-	s.varied = err == nil && !passed(again.got)
-	if s.varied {
-		s.caveat("the ECU's records of the same drive look alike, so each pass gets another drive, and memory that follows it " +
-			"is noise; steps.erase would avoid that")
-	}
-	return err
+	return nil
 }
 
 // record plays a run once for each window.
