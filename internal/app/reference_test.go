@@ -51,7 +51,7 @@ const maxKeysInRow = 4
 var sectionPages = map[string]string{
 	"ecu": "campaigns.md", "diagnostics": "readout.md", "steps": "readout.md", "readout": "readout.md", "stimulus": "bus-and-signals.md", "injection": "#messages",
 	"scenario": "scenarios-and-search.md", "search": "scenarios-and-search.md", "sim": "scenarios-and-search.md",
-	"campaign": "campaigns.md", "xcp": "localisation.md",
+	"campaign": "campaigns.md", "xcp": "memory-capture.md",
 }
 
 // keyRow holds the keys of one section that one comment explains.
