@@ -130,7 +130,7 @@ func (j *Judging) addAs(kind store.Kind, c offline.Crash) error {
 		space.From, space.To = min(space.From, run.Point.Start+space.Offset), max(space.To, run.Point.End-space.Offset)
 	}
 	err := j.into.Add(run, c.Result)
-	c.Evidence = trial.Evidence{}
+	c.Evidence, c.Trace = trial.Evidence{}, nil
 	j.Crashes = append(j.Crashes, c)
 	return err
 }
@@ -205,44 +205,6 @@ func (j *Judging) Sled(pulsePath, recordPath string) (crash offline.Crash, err e
 	}
 	j.bench.ECU = "unidentified"
 	return crash, j.add(crash)
-}
-
-// Again judges the Recordings that a campaign kept, and counts the trials that have none.
-func (j *Judging) Again(c store.Campaign) (without int, _ error) {
-	trials, err := j.store.Trials(store.Filter{Campaign: c.ID})
-	if err != nil {
-		return 0, err
-	}
-	j.bench.Interface, j.bench.ECU, j.bench.Simulated = fmt.Sprint("campaign ", c.ID), c.Bench.ECU, c.Bench.Simulated
-	judges := []*judge.Judge{j.setup.Judge}
-	switch j.Basis = "the campaign's algorithm"; {
-	case c.Model != nil:
-		j.plan.Model, judges = c.Model, []*judge.Judge{offline.ByModel(j.setup.Judge, c.Model)}
-	case c.Mode == store.ModeLog:
-		judges = j.judges([]string{c.Bench.ECU})
-	}
-	for _, stored := range trials {
-		evidence, err := j.store.Evidence(stored.ID)
-		if err != nil {
-			return without, err
-		} else if evidence.Recording == nil {
-			without++
-			continue
-		}
-		crash := offline.Crash{Time: stored.Time, Point: evidence.Recording.Point, Result: offline.Decide(judges, evidence.Recording)}
-		// What the rig found out beyond this one Recording still holds: a hang, or a failure without a witness.
-		if evidence.Recording.Fault != nil || crash.Verdict == trial.Fail && !stored.Verdict.Decisive() {
-			crash.Verdict, crash.Reason, crash.Detail = stored.Verdict, stored.Reason, stored.Detail
-		}
-		kind := stored.Kind
-		if stored.Verdict == trial.Pass && crash.Verdict == trial.Fail && kind == store.KindControl {
-			kind = store.KindSearch
-		}
-		if err := j.addAs(kind, crash); err != nil {
-			return without, err
-		}
-	}
-	return without, nil
 }
 
 // RecordsIn reads a file that holds one record, or a log in which records were read.

@@ -82,6 +82,20 @@ func TestTheCommandsAtAFindingsEvidenceGiveItsVerdict(t *testing.T) {
 	}
 }
 
+func TestACampaignThatIsJudgedAgainKeepsItsFindingsAndTheirEvidence(t *testing.T) {
+	t.Parallel()
+	data := t.TempDir()
+	bench := writeBench(t, map[string]string{"bench.yaml": "campaign: {outline_trials: 6}"})
+	expectLine(t, "", exitOK, "Outline", "run", "--config", bench, "--bus", "sim", "--seed", "1", "--data", data,
+		"--trials", "8", "--fault", "window:-5010..0:-1000..0:ecu_hang")
+	played, _ := followEvidence(t, data)
+	expectLine(t, "", exitOK, "Stored as campaign 2", "judge", "--campaign", "1", "--data", data)
+	judged, _ := followEvidence(t, data)
+	if !judged.Complete || judged.Failures != played.Failures+played.OutlineFailures || judged.Findings[0].Rule != played.Findings[0].Rule {
+		t.Errorf("got %+v with %d failures: %s\nwant %s", judged.Completeness, judged.Failures, judged.Findings[0].Rule, played.Findings[0].Rule)
+	}
+}
+
 func TestAFindingOfOneRigReplaysOnThatRigsECU(t *testing.T) {
 	t.Parallel()
 	data := t.TempDir()

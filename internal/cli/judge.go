@@ -15,7 +15,6 @@ import (
 	"edrbench/internal/config"
 	"edrbench/internal/input"
 	"edrbench/internal/report"
-	"edrbench/internal/store"
 	"edrbench/internal/trial"
 )
 
@@ -33,9 +32,10 @@ func newJudgeCommand() *cobra.Command {
 	flags.String("record", "", "the `file` with that test's record, as bytes or in hex")
 	flags.String("html", "", "with --pulse, write the charts to this `file`")
 	flags.Int64("campaign", 0, "judge the Recordings of the campaign with this `id` again")
+	flags.Int64("trial", 0, "judge the Recording of the stored trial with this `id` again, and store nothing")
 	flags.Bool("fail-on-finding", false, "exit with status 1 if failures were found")
 	cmd.MarkFlagsRequiredTogether("pulse", "record")
-	cmd.MarkFlagsMutuallyExclusive("pulse", "campaign", "channel")
+	cmd.MarkFlagsMutuallyExclusive("pulse", "campaign", "trial", "channel")
 	complete(cmd, "profile", config.Shipped(config.RoleProfile)...)
 	return cmd
 }
@@ -44,10 +44,12 @@ func runJudge(cmd *cobra.Command, logs []string) error {
 	flags := cmd.Flags()
 	text := func(flag string) string { value, _ := flags.GetString(flag); return value }
 	switch sled, again := flags.Changed("pulse"), flags.Changed("campaign"); {
-	case (sled || again) == (len(logs) > 0):
-		return errors.New("give either logs, or --pulse and --record, or --campaign")
+	case (sled || again || flags.Changed("trial")) == (len(logs) > 0):
+		return errors.New("give either logs, or --pulse and --record, or --campaign, or --trial")
 	case !sled && flags.Changed("html"):
 		return errors.New("--html goes with --pulse; `edrbench report` charts a log's results")
+	case flags.Changed("trial"):
+		return judgeTrial(cmd)
 	case again:
 		return judgeAgain(cmd)
 	case sled:
@@ -62,22 +64,6 @@ func runJudge(cmd *cobra.Command, logs []string) error {
 	return onBench(app.Compile, judging(func(_ *session, j *app.Judging) error {
 		return orInterrupted(cmd, j.Logs(cmd.Context(), logs, text("channel")))
 	}))(cmd, nil)
-}
-
-func judgeAgain(cmd *cobra.Command) error {
-	var stored store.Campaign
-	if err := readCampaign(cmd, nil, func(_ *store.Store, c store.Campaign) error { stored = c; return nil }); err != nil {
-		return err
-	} else if stored.Conformance != nil {
-		return fmt.Errorf("campaign %d is a conformance check, whose clauses span several trials; run `edrbench conform` again", stored.ID)
-	}
-	return onStoredBench(cmd, stored, app.ForReplay, judging(func(s *session, j *app.Judging) error {
-		without, err := j.Again(stored)
-		if without > 0 {
-			s.log.Warn(fmt.Sprintf("%d trials have kept no Recording, and are left out", without))
-		}
-		return err
-	}))
 }
 
 // judgedTrial is one crash in the output of judge.

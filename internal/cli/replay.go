@@ -179,8 +179,17 @@ func (o *replayOptions) play(s *session) (err error) {
 }
 
 func (o *replayOptions) status(cmd *cobra.Command, result report.Replay) error {
+	if o.request.Control && result.Verdict != trial.Pass && result.Control == nil {
+		// Nothing shows that the rig works.
+		result.Verdict = trial.Inconclusive
+	}
+	return verdictStatus(cmd, result.Result)
+}
+
+// verdictStatus is the exit status of a command that shows one trial.
+func verdictStatus(cmd *cobra.Command, result trial.Result) error {
 	switch {
-	case !result.Verdict.Decisive() || o.request.Control && result.Verdict != trial.Pass && result.Control == nil:
+	case !result.Verdict.Decisive():
 		return rigFault("no verdict on the ECU: %s", result.Detail)
 	case result.Verdict == trial.Fail && isOn(cmd, "fail-on-finding"):
 		return &exitError{exitFindings, errors.New("the trial failed")}

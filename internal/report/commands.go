@@ -31,7 +31,8 @@ func CommandsFor(c store.Campaign, played store.Trial) Commands {
 
 func replayTrial(c store.Campaign, played store.Trial) string {
 	if c.Mode == store.ModeLog {
-		return judgeAgain(c)
+		// edrbench has no rig with this ECU, and a replay would play on the simulated one.
+		return fmt.Sprintf("edrbench judge --trial %d %s", played.ID, dataFlag(c))
 	}
 	command := replayCommand(c, fmt.Sprint(played.ID), played.Rig)
 	switch locks := c.Conformance != nil && conform.Locks(played.Point); {
@@ -47,7 +48,7 @@ func replayTrial(c store.Campaign, played store.Trial) string {
 // replayInCampaign plays a point, or the crash alone, with the campaign's settings. rig is empty outside a fleet.
 func replayInCampaign(c store.Campaign, what, rig string) string {
 	if c.Mode == store.ModeLog {
-		return judgeAgain(c)
+		return fmt.Sprintf("edrbench judge --campaign %d %s", c.ID, dataFlag(c))
 	}
 	return fmt.Sprintf("%s --campaign %d", replayCommand(c, what, rig), c.ID)
 }
@@ -67,11 +68,6 @@ func replayCommand(c store.Campaign, what, rig string) string {
 		words = append(words, "--bus socketcan --interface", shellescape.Quote(c.Bench.Interface))
 	}
 	return strings.Join(append(words, dataFlag(c)), " ")
-}
-
-// judgeAgain stands in for a replay where edrbench has no rig with the ECU. A replay would play on the simulated one.
-func judgeAgain(c store.Campaign) string {
-	return fmt.Sprintf("edrbench judge --campaign %d %s", c.ID, dataFlag(c))
 }
 
 func dataFlag(c store.Campaign) string {

@@ -42,7 +42,7 @@ func TestNoPrintedCommandLocksARealECUOrPlaysALogOnAnother(t *testing.T) {
 		t.Error("no command says that it needs --allow-locking")
 	}
 	c.Conformance, c.Mode = nil, store.ModeLog
-	if got := CommandsFor(c, store.Trial{ID: 7}); got != (Commands{Replay: "edrbench judge --campaign 3 --data /data"}) {
+	if got := CommandsFor(c, store.Trial{ID: 7}); got != (Commands{Replay: "edrbench judge --trial 7 --data /data"}) {
 		t.Errorf("a log's commands are %+v", got)
 	}
 }

@@ -108,7 +108,7 @@ func (s *Summary) addOffMap(failures []store.Trial) {
 			continue
 		}
 		f := finding.Finding{
-			Reason: t.Reason, Shape: finding.ShapeCrashAlone, Rule: "fails with the crash alone: " + t.Detail, Replay: judgeAgain(s.Campaign),
+			Reason: t.Reason, Shape: finding.ShapeCrashAlone, Rule: "fails with the crash alone: " + t.Detail, Replay: replayTrial(s.Campaign, t),
 			Outline: [][2]int{}, Bounds: map[string][2]float64{}, Uncertainty: map[string][2]float64{},
 		}
 		if t.Point != (trial.Point{}) {

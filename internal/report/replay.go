@@ -28,6 +28,8 @@ type Replay struct {
 // WriteText shows the checks, the result of each clause and the verdict. With all, it shows every sample.
 func (r Replay) WriteText(out io.Writer, all bool) {
 	switch {
+	case r.Point == nil && r.Bench.Bus == trial.BusLog:
+		fmt.Fprintln(out, "Trial: the crash alone")
 	case r.Point == nil:
 		fmt.Fprintln(out, "Control trial: the crash alone")
 	case r.Test != "":

@@ -79,6 +79,9 @@ func Summarize(from *store.Store, c store.Campaign) (Summary, error) {
 		if at := slices.IndexFunc(verdicts, func(o store.Outcome) bool { return o.Point == f.Example && o.Failed() }); at >= 0 && f.Shape != finding.ShapeCrashAlone {
 			trials[i] = cmp.Or(traced[failureAt{f.Example, f.Reason}], verdicts[at].Trial)
 		}
+		if c.Mode == store.ModeLog && trials[i] != 0 {
+			found.Findings[i].Replay = replayTrial(c, store.Trial{ID: trials[i]})
+		}
 	}
 	summary := Summary{Overview: overview, Report: found, Study: studyOf(c, archive), ExampleTrials: trials}
 	summary.addOffMap(failures)

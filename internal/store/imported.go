@@ -73,10 +73,17 @@ func (i *Import) commit() error {
 
 // Finish shows the campaign, with its plan and its bench.
 func (i *Import) Finish(plan Plan, bench trial.Target) (Campaign, error) {
+	// A point is not left out if a later attempt at it got a verdict.
+	leftOut := 0
+	for _, verdict := range i.concluded {
+		if !verdict.Decisive() {
+			leftOut++
+		}
+	}
 	err := i.commit()
 	if err == nil {
-		err = i.store.update(`UPDATE campaigns SET plan = ?, bench = ?, ended = ?, deleted = 0 WHERE id = ?`,
-			asJSON(&plan), asJSON(&bench), time.Now().UnixMilli(), i.id)
+		err = i.store.update(`UPDATE campaigns SET plan = ?, bench = ?, ended = ?, left_out = ?, deleted = 0 WHERE id = ?`,
+			asJSON(&plan), asJSON(&bench), time.Now().UnixMilli(), leftOut, i.id)
 	}
 	if err != nil {
 		return Campaign{}, errors.Join(err, i.Abandon())

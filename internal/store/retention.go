@@ -65,6 +65,7 @@ func groupOf(t *Entry) traceGroup {
 	case t.Kind == KindRerun:
 		group.quota = rerunTraces
 	}
+	group.quota *= attempts
 	if t.place.topK > 0 && t.Kind.Proposed() {
 		group.ranking, group.quota = fmt.Sprintf("%s drive ", t.Reason), attempts*t.place.topK
 		group.name = fmt.Sprintf("%s%f", group.ranking, t.place.logLikelihood)
