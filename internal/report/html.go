@@ -105,11 +105,9 @@ func (p page) Ending() string {
 		return "No. Its budget is " + budget + "."
 	case !p.Complete:
 		return "No."
-	case p.Mode == store.ModeLog:
-		return "Yes: every crash has a verdict."
 	case left > 0:
 		return fmt.Sprintf("Yes: it ended at its limit of failures, with %s left.", testCount(left))
-	case p.Search.Strategy == search.Listed:
+	case p.Search.Strategy == search.Listed || p.Mode == store.ModeLog:
 		return "Yes: every test has a verdict."
 	case p.End == store.EndExhausted:
 		return "Yes: the search had no untested point left."

@@ -43,10 +43,10 @@ func (m *Matrix) Count(result trial.Verdict) (count int) {
 	return count
 }
 
-// Failing lists the clauses that fail.
-func (m *Matrix) Failing() (ids []string) {
+// Named lists the clauses with a result.
+func (m *Matrix) Named(result trial.Verdict) (ids []string) {
 	for _, row := range m.Clauses {
-		if row.Result == trial.Fail {
+		if row.Result == result {
 			ids = append(ids, row.ID)
 		}
 	}

@@ -159,7 +159,9 @@ func (o Overview) writeHeading(out io.Writer) {
 	if suite := o.Description.Suite; suite != nil {
 		fmt.Fprintf(out, "Suite: %s (SHA-256 %.12s)\n", suite.Path, suite.SHA256)
 	}
-	fmt.Fprintf(out, "Bench: %s\n", o.BenchText())
+	if len(o.Rigs) == 0 {
+		fmt.Fprintf(out, "Bench: %s\n", o.BenchText())
+	}
 	for _, rig := range o.RigFacts() {
 		fmt.Fprintf(out, "%s: %s\n", rig.Name, rig.Value)
 	}

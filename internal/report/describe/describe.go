@@ -107,7 +107,7 @@ func testsOf(c store.Campaign) Description {
 		}
 	case len(c.Search.Parameters)+len(bindingsOf(c)) > 0:
 		d.Kind, d.Title = Scenario, "Scenario "+cmp.Or(name, "of the bench file")
-		d.Tested = "Each test plays " + english.WordSeries(scenarioParts(c), "and") + " with a crash at 0." + judged
+		d.Tested = "Each test plays a crash at 0, with " + english.WordSeries(scenarioParts(c), "and") + "." + judged
 	default:
 		d.Kind, d.Title = TrivialEvent, "Trivial event before a crash"
 		d.Tested = "Each test plays a trivial event, which wakes the recorder but needs no record, and then a crash at 0." + judged
@@ -142,6 +142,9 @@ func (d *Description) takeSource(c store.Campaign) {
 		}
 	default:
 		d.Method = fmt.Sprintf("The strategy %s chose the tests, with the seed %d.", c.Search.Strategy, c.Seed())
+		if d.Kind == Stress {
+			d.Method += fmt.Sprintf(" The findings are the likeliest drives that fail, up to %d.", c.Search.AST.TopK)
+		}
 	}
 	if c.Mode == store.ModeManual {
 		d.Method += " A person ran them elsewhere, and entered the verdicts."

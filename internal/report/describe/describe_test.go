@@ -39,7 +39,7 @@ func TestAParameterMeansWhatItIsBoundTo(t *testing.T) {
 	expect(t, strings.Join(meanings, "\n"), `t_start [ms] when demand occurs
 t_end [ms] unused
 why [] the reason that is given for demand
-delay [ms] how long after demand override occurs
+delay [ms] when override occurs, counted from demand
 low [V] the supply during the dip
 lever [] the value of the signal Engine.Gear
 event3_start [ms] when trivial event 3 starts`)

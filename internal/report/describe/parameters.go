@@ -118,7 +118,7 @@ func occurrenceMeanings(parameter string, occurrences []edr.Occurrence) (meaning
 	for _, o := range occurrences {
 		switch {
 		case o.At == parameter && o.After != "":
-			meanings, unit = append(meanings, fmt.Sprintf("how long after %s %s occurs", o.After, o.Name)), "ms"
+			meanings, unit = append(meanings, fmt.Sprintf("when %s occurs, counted from %s", o.Name, o.After)), "ms"
 		case o.At == parameter:
 			meanings, unit = append(meanings, "when "+o.Name+" occurs"), "ms"
 		}
