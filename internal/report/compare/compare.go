@@ -152,10 +152,20 @@ func (p pair) notes() []string {
 	} else if len(p.others) > 0 {
 		notes = append(notes, "The benches also differ in "+listed(p.others)+".")
 	}
-	if ecu := p.before.Bench.ECU; ecu != "" && ecu == p.after.Bench.ECU {
+	if ecus := p.before.ecus(); !slices.Contains(ecus, "") && slices.Equal(ecus, p.after.ecus()) {
 		notes = append(notes, "The ECU gave the same identification in both campaigns.")
 	}
 	return notes
+}
+
+// ecus lists the identifications of the campaign's ECUs, which are several in a fleet.
+func (r *Run) ecus() []string {
+	ecus := []string{r.Bench.ECU}
+	for _, rig := range r.Rigs {
+		ecus = append(ecus, rig.Bench.ECU)
+	}
+	slices.Sort(ecus)
+	return slices.Compact(ecus)
 }
 
 func (r *Run) side() Side {

@@ -40,8 +40,9 @@ func (r *Run) passing(ends ...int) *Run {
 	return r
 }
 
-// failing adds a firm band of t_end with eleven failures, and the passes next to its edges.
-func (r *Run) failing(reason trial.Reason, from, to int) *Run {
+// failing adds a firm band of t_end up to -21 with eleven failures, and the passes next to its edges.
+func (r *Run) failing(reason trial.Reason, from int) *Run {
+	const to = -21
 	return r.band(reason, 1, from, to).passing(from-1, to+1)
 }
 
@@ -112,7 +113,7 @@ func TestAFixNeedsTestsOfTheRegion(t *testing.T) {
 		"entered by hand":     {func(before, _ *Run) { before.Findings[0].Reason = trial.ReasonReported }, unproven, "a person entered"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			before, after := newRun(1).failing(trial.ReasonPreCrash, -88, -21), newRun(2).passing(-80, -62, -45, -30)
+			before, after := newRun(1).failing(trial.ReasonPreCrash, -88), newRun(2).passing(-80, -62, -45, -30)
 			test.change(before, after)
 			expect(t, outcome(t, before, after), test.status, test.part)
 			// The same evidence, the other way round, shows whether a defect is new.
@@ -122,13 +123,13 @@ func TestAFixNeedsTestsOfTheRegion(t *testing.T) {
 }
 
 func TestAFailureOfAnotherKindHidesADefect(t *testing.T) {
-	got := outcome(t, newRun(1).failing(trial.ReasonDeltaV, -88, -21), newRun(2).failing(trial.ReasonNoRecord, -88, -21))
+	got := outcome(t, newRun(1).failing(trial.ReasonDeltaV, -88), newRun(2).failing(trial.ReasonNoRecord, -88))
 	expect(t, got, "newly_found", "not_retested [] in the second campaign, no test in its region passes (another finding has 11 failures there: no_record)")
 }
 
 func TestAnEdgeMovesOnlyPastPasses(t *testing.T) {
-	wide := func(id int64) *Run { return newRun(id).failing(trial.ReasonNoRecord, -88, -21) }
-	narrow := func(id int64, from int) *Run { return newRun(id).failing(trial.ReasonNoRecord, from, -21) }
+	wide := func(id int64) *Run { return newRun(id).failing(trial.ReasonNoRecord, -88) }
+	narrow := func(id int64, from int) *Run { return newRun(id).failing(trial.ReasonNoRecord, from) }
 	expect(t, outcome(t, wide(1), narrow(2, -60).passing(-70, -80)), "moved", "[{t_end low ms -88 -60}]")
 	expect(t, outcome(t, narrow(1, -60).passing(-70, -80), wide(2)), "moved", "[{t_end low ms -60 -88}]")
 	expect(t, outcome(t, wide(1), wide(2)), "still_failing", "no edge")
@@ -141,14 +142,46 @@ func TestAnEdgeMovesOnlyPastPasses(t *testing.T) {
 	expect(t, outcome(t, wide(1), flaky), "still_failing", "no edge")
 }
 
+func TestChanceMovesNoEdge(t *testing.T) {
+	for name, change := range map[string]func(wide, narrow *Run){
+		"a guess":         func(_, narrow *Run) { narrow.Findings[0].Tentative = true },
+		"a blurred edge":  func(wide, _ *Run) { wide.passing(-86, -78) },
+		"a further piece": func(_, narrow *Run) { narrow.band(trial.ReasonNoRecord, 1, -77, -73) },
+		"passes in reruns": func(wide, _ *Run) {
+			wide.passing(-86).Findings[0].Reproduction = finding.Reproduction{Runs: 2, Failures: 1}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			wide, narrow := newRun(1).failing(trial.ReasonNoRecord, -88), newRun(2).failing(trial.ReasonNoRecord, -60).passing(-70, -80)
+			change(wide, narrow)
+			expect(t, outcome(t, wide, narrow), "still_failing", "no edge")
+			expect(t, outcome(t, narrow, wide), "still_failing", "no edge")
+		})
+	}
+	blurred := newRun(1).failing(trial.ReasonNoRecord, -88).passing(-86, -78)
+	expect(t, outcome(t, blurred, newRun(2).failing(trial.ReasonNoRecord, -60).passing(-63, -65, -70, -72, -76, -80, -84, -87)), "moved", "-88 -60")
+}
+
+func TestTheECUsOfAFleetAreAllCompared(t *testing.T) {
+	before, after := newRun(1), newRun(2)
+	after.Bench = before.Bench
+	if got := outcome(t, before, after); !strings.Contains(got, "same identification") {
+		t.Errorf("one ECU gives %q", got)
+	}
+	after.Rigs = store.Rigs{{Name: "right", Bench: trial.Target{ECU: "another"}}}
+	if got := outcome(t, before, after); got != "" {
+		t.Errorf("a further ECU gives %q", got)
+	}
+}
+
 func TestOneOfTwoCrossingDefectsIsFixed(t *testing.T) {
-	before := newRun(1).failing(trial.ReasonNoRecord, -88, -21).band(trial.ReasonNoRecord, 0, -4000, -3900)
+	before := newRun(1).failing(trial.ReasonNoRecord, -88).band(trial.ReasonNoRecord, 0, -4000, -3900)
 	after := newRun(2).band(trial.ReasonNoRecord, 0, -4000, -3900).passing(-80, -62, -45, -30)
 	expect(t, outcome(t, before, after), "still_failing", "\nfixed [] in the second campaign, 4 tests")
 }
 
 func TestARetestSuiteProvesAFix(t *testing.T) {
-	before, after := newRun(1).failing(trial.ReasonNoRecord, -88, -21), newRun(2)
+	before, after := newRun(1).failing(trial.ReasonNoRecord, -88), newRun(2)
 	before.Findings[0].Shape = finding.ShapeScattered
 	c, _ := Runs(before, after)
 	var suite strings.Builder
@@ -204,7 +237,7 @@ func TestAClauseIsFixedOnlyIfItPasses(t *testing.T) {
 }
 
 func TestAFailureThatNoFindingHasYetPreventsAFix(t *testing.T) {
-	r := newRun(2).failing(trial.ReasonNoRecord, -88, -21)
+	r := newRun(2).failing(trial.ReasonNoRecord, -88)
 	late := r.Findings[0].Members[10]
 	r.Findings[0].Members = r.Findings[0].Members[:10]
 	if got := r.failuresSinceSummary(); !slices.Equal(got, []trial.Point{late}) {

@@ -49,7 +49,7 @@ func (p pair) retreats(wide, narrow []*defect) (edges []Edge) {
 
 // retreat looks at one edge of the narrow defect. side is 0 for the low one and 1 for the high one.
 func (p pair) retreat(wide, narrow *defect, pieces []*defect, axis *boxes.Axis, side int) (_ Edge, moved bool) {
-	if narrow.hull == nil || axis.Nominal || wide.Period > 0 || narrow.Period > 0 || p.cannotSee(wide) != "" {
+	if narrow.hull == nil || narrow.Tentative || axis.Nominal || wide.Period > 0 || narrow.Period > 0 || p.cannotSee(wide) != "" {
 		return Edge{}, false
 	}
 	// past is how far a point lies outside the narrow defect's outermost failure.
@@ -60,17 +60,39 @@ func (p pair) retreat(wide, narrow *defect, pieces []*defect, axis *boxes.Axis, 
 	if unit == "ms" {
 		doubt += float64(max(p.before.ResolutionMs, p.after.ResolutionMs))
 	}
-	furthest := 0.0
-	for _, member := range wide.Members {
-		// A failure outside the other campaign's space shows nothing, and neither does one in another piece of the same defect.
-		if past(member) > max(furthest, doubt) && narrow.domain.Contains(member) &&
-			!slices.ContainsFunc(pieces, func(piece *defect) bool { return piece != narrow && piece.mayReach(member) }) {
-			furthest = past(member)
-		}
+	// The strip is the part of the wide defect past the edge. What lies outside the other campaign's space shows nothing.
+	inStrip := func(points []trial.Point) []trial.Point {
+		return slices.DeleteFunc(wide.inside(points), func(at trial.Point) bool { return past(at) <= 0 || !narrow.domain.Contains(at) })
 	}
-	passes := slices.DeleteFunc(wide.inside(narrow.run.passes(wide.OnlyOn)), func(at trial.Point) bool { return past(at) <= 0 })
-	moved = furthest > 0 && wide.unlikelyToPass(len(passes)) && narrow.unlikelyToPass(len(passes))
+	if slices.ContainsFunc(pieces, func(piece *defect) bool { return len(inStrip(piece.Members)) > 0 }) {
+		return Edge{}, false
+	}
+	failures, passes := inStrip(wide.Members), inStrip(narrow.run.passes(wide.OnlyOn))
+	furthest := 0.0
+	for _, at := range failures {
+		furthest = max(furthest, past(at))
+	}
+	moved = furthest > doubt && wide.unlikelyToPass(len(passes)) && narrow.unlikelyToPass(len(passes))
+	if !wide.sharp() || !narrow.sharp() {
+		// The rate of the whole region says little about its edge, so the strip's own verdicts must differ.
+		moved = moved && chanceOfSplit(len(failures), len(inStrip(wide.run.passes(wide.OnlyOn))), len(passes)) <= byChance
+	}
 	return Edge{axis.Name, []string{"low", "high"}[side], unit, axis.Rounded(edge + outward*furthest), edge}, moved
+}
+
+// sharp reports whether a defect's rule is firm, and no test in its region has passed.
+func (d *defect) sharp() bool {
+	return !d.Tentative && d.Blur == 0 && d.PassesInside+d.passesInside == 0 && d.Reproduction.Failures == d.Reproduction.Runs
+}
+
+// chanceOfSplit is the probability that one campaign gets all the failures if both test the same ECU (Fisher's exact test).
+func chanceOfSplit(failures, ownPasses, otherPasses int) float64 {
+	chance := 1.0
+	for i := range failures {
+		own := failures + ownPasses - i
+		chance *= float64(own) / float64(own+otherPasses)
+	}
+	return chance
 }
 
 // unitOf relies on the parameters' order, which is that of the domain's dimensions.
