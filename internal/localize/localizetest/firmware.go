@@ -17,15 +17,6 @@ import (
 	"edrbench/internal/trial"
 )
 
-// Case is a failure with its captures and its true cause.
-type Case struct {
-	Name string
-	Set  *capture.Set
-	// Variable is what the faulty statement writes, and Frame the first in which it differs from a healthy build's.
-	Variable symbols.Symbol
-	Frame    int
-}
-
 // event is an input at a millisecond of the run.
 type event struct {
 	name      string
