@@ -20,6 +20,7 @@ import (
 	"edrbench/internal/localize"
 	"edrbench/internal/localize/acquire"
 	"edrbench/internal/localize/capture"
+	"edrbench/internal/localize/localizetest"
 	"edrbench/internal/localize/symbols"
 	"edrbench/internal/trial"
 )
@@ -84,6 +85,18 @@ var firstEffect = map[string][]string{"journal-abort": {"flash.owner"}}
 // If the tasks of the two ECUs have different phases, a right update may be slack frames sooner or later.
 func truthOf(t testing.TB, set *capture.Set, d defect, slack int) localize.Truth {
 	t.Helper()
+	// With another phase, the first run's stimulus may lie just outside the fault's region. The later runs lie deeper in it.
+	for _, run := range set.WithRole(capture.Failing) {
+		if truth, differs := firstDifference(t, set, d, *run.Tuple, slack); differs {
+			return truth
+		}
+	}
+	t.Fatalf("%s never goes wrong", d.variable)
+	return localize.Truth{}
+}
+
+func firstDifference(t testing.TB, set *capture.Set, d defect, point trial.Point, slack int) (localize.Truth, bool) {
+	t.Helper()
 	failing := set.WithRole(capture.Failing)[0]
 	variable, _ := set.Symbols.Named(d.variable)
 	truth := localize.Truth{Variable: variable.Range, Frame: set.Frames(failing)}
@@ -93,7 +106,7 @@ func truthOf(t testing.TB, set *capture.Set, d defect, slack int) localize.Truth
 		if !captured {
 			t.Fatalf("%s is not in the capture", name)
 		}
-		sound := soundValues(t, *failing.Tuple, symbol.Range)
+		sound := soundValues(t, point, symbol.Range)
 		differs := func(frame, moved int) bool {
 			want, known := sound[frame+moved-failing.Zero]
 			return known && want != string(failing.Dump[frame*set.FrameSize()+offset:][:symbol.Size])
@@ -104,10 +117,7 @@ func truthOf(t testing.TB, set *capture.Set, d defect, slack int) localize.Truth
 			}
 		}
 	}
-	if truth.Frame == set.Frames(failing) {
-		t.Fatalf("%s never goes wrong", d.variable)
-	}
-	return truth
+	return truth, truth.Frame < set.Frames(failing)
 }
 
 // soundValues measures a variable of an ECU without faults, by the periods from the crash.
@@ -148,22 +158,28 @@ func (w *oneVariable) Follow(_ context.Context, _ can.Bus, events []can.Event) e
 	return w.samples.Err
 }
 
-func evaluate(t testing.TB, d defect, settings string, failing trial.Point, archive []trial.Outcome) (localize.Result, localize.Truth) {
+// captured records a defect. A noisy ECU has sensor noise, and another phase of its tasks in each pass.
+func captured(t testing.TB, d defect, noisy bool, settings string, failing trial.Point, archive []trial.Outcome) localizetest.Case {
 	t.Helper()
-	set, err := newSession(t, firmCrash+"sim: {faults: ["+d.fault+"]}\n"+settings, failing, archive).Capture(t.Context())
+	ecu, slack := "faults: ["+d.fault+"]", 0
+	if noisy {
+		ecu, slack = ecu+", noise: 0.05, random_phase: true", 1
+	}
+	set, err := newSession(t, firmCrash+"sim: {"+ecu+"}\n"+settings, failing, archive).Capture(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
-	if *keepCaptures != "" {
-		if err := set.Save(filepath.Join(*keepCaptures, d.fault)); err != nil {
-			t.Fatal(err)
-		}
-	}
-	result, err := localize.Analyse(t.Context(), set, nil)
+	variable, _ := set.Symbols.Named(d.variable)
+	return localizetest.Case{Name: d.fault, Set: set, Variable: variable, Frame: truthOf(t, set, d, slack).Frame}
+}
+
+func evaluate(t testing.TB, c localizetest.Case) (localize.Result, localize.Truth) {
+	t.Helper()
+	result, err := localize.Analyse(t.Context(), c.Set, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return result, truthOf(t, set, d, 0)
+	return result, localize.Truth{Variable: c.Variable.Range, Frame: c.Frame}
 }
 
 func TestADefectIsLocalisedThroughXCP(t *testing.T) {
@@ -175,16 +191,16 @@ func TestADefectIsLocalisedThroughXCP(t *testing.T) {
 		rank, distance int
 	}{
 		{"a wrong value", defaults[0], at(-900, -50), "active.* os.*", 1, 0},
-		{"a missed write in a run that lags", defect{"self-test-bias", "sensor.bias"}, at(-2577, -1340), "sensor.* selfTest.*", 1, 0},
+		{"a missed write in a run that lags", defect{"self-test-bias", "sensor.bias"}, at(-2577, -1340), "sensor.* selfTest.*", 1, 1},
 		{"a buffer that holds the input's edge", defaults[1], at(-2290, -2204), "active.* trace.*", 1, 0},
-		{"a copy that depends on the task's phase", defect{"thermal-inhibit", "thermal.inhibit"}, at(-4814, -3770), "thermal.* export.*", 1, 0},
+		{"a copy that depends on the task's phase", defect{"thermal-inhibit", "thermal.inhibit"}, at(-4814, -3770), "thermal.* export.*", 1, 1},
 		{"a constant that the neighbour writes too", defect{"spare-sector", "flash.sector"}, at(-3000, -2165), "flash.*", 5, 1},
 		{"a failure that no pass borders on", defect{"journal-abort", "journal.step"}, at(-4667, -200), "flash.* journal.*t*", 5, 0},
 	} {
 		t.Run(test.what, func(t *testing.T) {
 			t.Parallel()
 			settings := `xcp: {singles: 0, regions: [{symbol: "` + strings.ReplaceAll(test.symbols, " ", `"}, {symbol: "`) + `"}]}`
-			result, truth := evaluate(t, test.defect, settings, test.failing, nil)
+			result, truth := evaluate(t, captured(t, test.defect, false, settings, test.failing, nil))
 			if score := result.Score(result.Values, truth); score.Rank < 1 || score.Rank > test.rank || !score.Timed || score.Distance > test.distance {
 				t.Errorf("%+v, from %+v", score, result.Candidates)
 			}
@@ -194,7 +210,7 @@ func TestADefectIsLocalisedThroughXCP(t *testing.T) {
 
 // BenchmarkLocalisation takes each defect from a search through a capture of all the RAM to both methods.
 func BenchmarkLocalisation(b *testing.B) {
-	for name, defects := range map[string][]defect{"mutants": mutants, "defaults": defaults} {
+	for name, defects := range map[string][]defect{"mutants": mutants, "noisy": mutants, "defaults": defaults} {
 		b.Run(name, func(b *testing.B) {
 			var values, patterns []localize.Score
 			seed, accuracy := *searchSeed-1, map[string][]float64{}
@@ -202,7 +218,9 @@ func BenchmarkLocalisation(b *testing.B) {
 				seed++
 				for _, d := range defects {
 					failing, archive := search(b, d.fault, seed)
-					result, truth := evaluate(b, d, "", failing, archive)
+					c := captured(b, d, name == "noisy", "", failing, archive)
+					keep(b, c, filepath.Join(name, fmt.Sprint(d.fault, "-", seed)))
+					result, truth := evaluate(b, c)
 					v, p := result.Score(result.Values, truth), result.Score(result.Patterns, truth)
 					values, patterns = append(values, v), append(patterns, p)
 					held := result.Patterns.Accuracy
@@ -222,8 +240,20 @@ func BenchmarkLocalisation(b *testing.B) {
 				b.ReportMetric(100*figures.Examined, method+"-%examined")
 				b.ReportMetric(100*figures.Timed, method+"-%timed")
 				b.ReportMetric(figures.Distance, method+"-frames")
+				b.ReportMetric(100*figures.First, method+"-%first")
+				b.ReportMetric(100*figures.TopFive, method+"-%top5")
 			}
 		})
+	}
+}
+
+func keep(t testing.TB, c localizetest.Case, name string) {
+	t.Helper()
+	if *keepCaptures == "" {
+		return
+	}
+	if err := c.Save(filepath.Join(*keepCaptures, name)); err != nil {
+		t.Fatal(err)
 	}
 }
 

@@ -13,8 +13,8 @@ import (
 	"edrbench/internal/localize/pattern"
 )
 
-// mostSuspects limits the list, because the effects of a fault spread to much of the memory in the end.
-const mostSuspects = 100
+// The lists are limited, because the effects of a fault spread to much of the memory in the end.
+const mostCandidates, mostMembers = 100, 10
 
 // Progress hears what the analysis is doing, and how much of it is done, from 0 to 1.
 type Progress func(step string, done float64)
@@ -72,18 +72,27 @@ func (a analysis) byValues(ctx context.Context) Method {
 		return skipped(err)
 	}
 	method := Method{Candidates: []Candidate{}, Notes: report.Notes}
-	if !report.Found {
-		method.Notes = append(method.Notes, "The failing run differs from the neighbour no more than passing runs do. The fault may lie outside the captured memory or time.")
-		return method
+	if len(report.Candidates) > 0 {
+		method.Moment = a.moment(report.Frame)
 	}
-	method.Moment = a.moment(report.Frame)
-	for i, s := range report.Suspects[:min(len(report.Suspects), mostSuspects)] {
-		method.Candidates = append(method.Candidates, Candidate{
-			Symbol: s.Name, Address: s.Address, Rank: i + 1, Size: s.Size,
-			Difference: &Difference{*a.moment(s.Frame), s.Evidence, s.Format(s.Failing), s.Format(s.Passing)},
-		})
+	for i, found := range report.Candidates[:min(len(report.Candidates), mostCandidates)] {
+		c := a.variable(i+1, found.Members[0])
+		if len(found.Members) > 1 {
+			c.Symbol, c.Address, c.Size, c.MoreMembers = found.Name, found.Address, found.Size, max(0, len(found.Members)-mostMembers)
+			for j, member := range found.Members[:len(found.Members)-c.MoreMembers] {
+				c.Members = append(c.Members, a.variable(j+1, member))
+			}
+		}
+		method.Candidates = append(method.Candidates, c)
 	}
 	return method
+}
+
+func (a analysis) variable(rank int, s diverge.Suspect) Candidate {
+	v := s.Differing(s.Failing, s.Passing)
+	d := &Difference{Moment: *a.moment(s.Frame), Evidence: s.Evidence, Failing: v.Text(s.Failing), Passing: v.Text(s.Passing)}
+	d.Text = d.String()
+	return Candidate{Symbol: v.Name, Address: s.Address, Rank: rank, Size: s.Size, Difference: d}
 }
 
 // byPatterns also returns a function that names the sequence which the failing run had reached at a moment.

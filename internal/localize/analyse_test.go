@@ -42,7 +42,7 @@ func TestValuesPlaceAWrongValueWrittenInTheNormalOrder(t *testing.T) {
 	c := localizetest.Lamps(5)[1]
 	result := analysed(t, c.Set)
 	want := Candidate{Symbol: "head_level", Address: c.Variable.Address, Rank: 1, Size: 1,
-		Difference: &Difference{Moment{c.Frame, 230}, "new_value", "160", "40"}}
+		Difference: &Difference{Moment{c.Frame, 230}, "new_value", "160", "40", "becomes 160 at 230 ms, passing 40"}}
 	if diff := cmp.Diff(want, result.Candidates[0]); diff != "" {
 		t.Error(diff)
 	}

@@ -69,10 +69,10 @@ func (a analysis) grid(candidates []Candidate) (Grid, int) {
 		}
 	}
 	for _, c := range candidates[:min(len(candidates), markedRows)] {
-		offset, _ := a.set.Offset(c.Address)
+		offset, _ := a.set.Offset(c.Lead().Address)
 		cells := slices.Clone(blank)
 		a.markCandidate(a.layout.At(offset), cells, perColumn)
-		grid.Rows = append(grid.Rows, Row{Label: c.Symbol, Rank: c.Rank, Cells: string(cells)})
+		grid.Rows = append(grid.Rows, Row{Label: c.Lead().Symbol, Rank: c.Rank, Cells: string(cells)})
 	}
 	grid.Rows = append(grid.Rows, a.symbolRows(bySymbol)...)
 	return grid, len(updated)

@@ -16,7 +16,7 @@ type Result struct {
 	Candidates []Candidate `json:"candidates"`
 	// Moment belongs to Candidates.
 	Moment *Moment `json:"moment"`
-	// Values is the comparison with the passing neighbour, and Patterns the paper's method.
+	// Values is the comparison with the passing runs, and Patterns the paper's method.
 	Values   Method `json:"values"`
 	Patterns Method `json:"patterns"`
 
@@ -59,7 +59,7 @@ type Sequence struct {
 	Break  pattern.Break `json:"break,omitempty"`
 }
 
-// Candidate is a variable to examine.
+// Candidate is a variable to examine, or an array or a record of which several parts are suspect.
 type Candidate struct {
 	Symbol  string          `json:"symbol"`
 	Address symbols.Address `json:"address"`
@@ -67,8 +67,11 @@ type Candidate struct {
 	Rank int `json:"rank"`
 	// Size is the number of bytes to examine.
 	Size int `json:"size"`
-	// Difference is given by Values.
+	// Difference is given by Values. That of an array or a record is its first member's.
 	Difference *Difference `json:"difference,omitempty"`
+	// Members are the likeliest parts of an array or a record, ranked among themselves. MoreMembers counts the rest.
+	Members     []Candidate `json:"members,omitempty"`
+	MoreMembers int         `json:"more_members,omitempty"`
 }
 
 // Difference is a variable's values in the frame that makes it suspect.
@@ -77,4 +80,14 @@ type Difference struct {
 	Evidence diverge.Evidence `json:"evidence"`
 	Failing  string           `json:"failing"`
 	Passing  string           `json:"passing"`
+	// Text says all this in a phrase. Results of older versions lack it.
+	Text string `json:"text,omitempty"`
+}
+
+// Lead is the candidate itself, or the likeliest part of an array or a record.
+func (c Candidate) Lead() Candidate {
+	if len(c.Members) > 0 {
+		return c.Members[0]
+	}
+	return c
 }

@@ -54,6 +54,8 @@ type Figures struct {
 	Examined, Timed float64
 	// Distance is the mean over the faults that got a time, in frames.
 	Distance float64
+	// First and TopFive, which the paper lacks, are the shares of the faults whose variable has such a rank.
+	First, TopFive float64
 }
 
 // Summarise averages the scores of one method.
@@ -61,11 +63,17 @@ func Summarise(scores []Score) Figures {
 	var sum Figures
 	for _, score := range scores {
 		sum.Examined += score.Share
+		if score.Rank == 1 {
+			sum.First++
+		}
+		if score.Rank >= 1 && score.Rank <= 5 {
+			sum.TopFive++
+		}
 		if score.Timed {
 			sum.Timed++
 			sum.Distance += float64(score.Distance)
 		}
 	}
 	faults := float64(max(1, len(scores)))
-	return Figures{Examined: sum.Examined / faults, Timed: sum.Timed / faults, Distance: sum.Distance / max(1, sum.Timed)}
+	return Figures{sum.Examined / faults, sum.Timed / faults, sum.Distance / max(1, sum.Timed), sum.First / faults, sum.TopFive / faults}
 }

@@ -10,8 +10,8 @@ import (
 	"edrbench/internal/localize/diverge"
 )
 
-// shownCandidates is how many of a method's candidates a summary lists.
-const shownCandidates = 10
+// A summary lists shownCandidates of a method's candidates, and the text shownMembers of an array or a record.
+const shownCandidates, shownMembers = 10, 3
 
 func (m Moment) String() string { return fmt.Sprintf("%g ms (frame %d)", m.Time, m.Frame) }
 
@@ -30,6 +30,12 @@ func (d Difference) String() string {
 		verb = "stays"
 	case diverge.Condition:
 		verb = "was"
+	case diverge.LeftOver:
+		return fmt.Sprintf("is %s at %g ms, left over from an earlier input, passing %s", d.Failing, d.Time, d.Passing)
+	case diverge.BuildsUp:
+		verb = "builds up to"
+	case diverge.UnlikeAlone:
+		return fmt.Sprintf("is %s at %g ms, and %s without the earlier inputs", d.Failing, d.Time, d.Passing)
 	case diverge.SameValue:
 		return fmt.Sprintf("becomes %s at %g ms, as in the passing run", d.Failing, d.Time)
 	}
@@ -106,7 +112,7 @@ func (r Result) WriteText(w io.Writer) error {
 	if top := r.Values.Top(); len(top) > 0 {
 		line()
 		for _, c := range top {
-			line(fmt.Sprintf("%2d %s", c.Rank, c.Symbol), c.Difference.String())
+			c.writeDifferences(line)
 		}
 	}
 	for i, remark := range r.Remarks() {
@@ -116,6 +122,19 @@ func (r Result) WriteText(w io.Writer) error {
 		line(remark)
 	}
 	return table.Flush()
+}
+
+// writeDifferences opens an array or a record to its first members.
+func (c Candidate) writeDifferences(line func(cells ...string)) {
+	label := fmt.Sprintf("%2d %s", c.Rank, c.Symbol)
+	if len(c.Members) == 0 {
+		line(label, c.Difference.String())
+		return
+	}
+	line(label, fmt.Sprintf("has %d suspect parts, first:", len(c.Members)+c.MoreMembers))
+	for _, member := range c.Members[:min(len(c.Members), shownMembers)] {
+		line("     "+member.Symbol, member.Difference.String())
+	}
 }
 
 func (m Method) sequenceCell() string {

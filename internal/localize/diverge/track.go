@@ -1,113 +1,131 @@
 package diverge
 
 import (
+	"iter"
 	"math"
+	"slices"
 
-	"edrbench/internal/localize/capture"
 	"edrbench/internal/localize/memory"
 )
 
-// margin multiplies the differences among the passing runs, because a few runs do not show the largest possible one.
-const margin = 2
-
-// track is one variable's values in the compared runs, frame by frame on the common time axis.
+// track is a variable in the failing run and in a group of passing runs. One track serves all variables in turn.
 type track struct {
 	*memory.Variable
-	failing, neighbour []uint64
-	witnesses          [][]uint64
-	// spread is how far a witness's value is from any that the neighbour has about then, and fresh the
-	// most that this comes to, set down in the frame in which the two values came about.
-	spread, fresh []float64
-	// varies marks the frames in which a witness differs from the neighbour at all.
-	varies []bool
-	// differsWhenIdle is set if the runs differ before any input, and idleGap is by how much.
-	differsWhenIdle bool
-	idleGap         float64
+	failing series
+	runs    []reference
+	passing []series
+	// changes has the frames in which any of the runs changes it.
+	changes frameSet
+	// spread is the width of the passing runs' values in each frame. outside is how far the failing run's lies above them,
+	// or below if it is negative.
+	spread, outside []float64
+	nominal         bool
 }
 
-// values reads a variable over the compared frames. A witness that is shorter borrows from the neighbour.
-func (c *comparison) values(v *memory.Variable, run *capture.Run) []uint64 {
-	values := make([]uint64, c.length)
-	for t := range values {
-		from, frame := run, c.frameOf(run, t)
-		if frame < 0 || frame >= c.layout.Frames(run) {
-			from, frame = c.neighbour, c.frameOf(c.neighbour, t)
-		}
-		values[t] = v.Bits(c.layout.Frame(from, frame))
-	}
-	return values
-}
-
-func (c *comparison) track(v *memory.Variable) *track {
+func (c *comparison) newTrack(runs []reference) *track {
 	k := &track{
-		Variable: v, failing: c.values(v, c.failing), neighbour: c.values(v, c.neighbour),
-		spread: make([]float64, c.length), fresh: make([]float64, c.length), varies: make([]bool, c.length),
+		failing: make(series, c.length), runs: runs, changes: make(frameSet, c.own.writes.words),
+		spread: make([]float64, c.length), outside: make([]float64, c.length),
 	}
-	k.compareIdle(k.failing, c.idle)
-	for _, w := range c.witnesses {
-		values := c.values(v, w.Run)
-		k.witnesses = append(k.witnesses, values)
-		k.compareIdle(values, min(c.idle, max(1, memory.FirstInput(w.Run)-c.frameOf(w.Run, 0))))
-		scale := 1.0
-		if w.distance > 0 {
-			scale = max(1, c.shift.distance/w.distance)
-		}
-		lastChange := 0
-		for t, value := range values {
-			if written(values, t) || written(k.neighbour, t) {
-				lastChange = t
-			}
-			if value == k.neighbour[t] {
-				continue
-			}
-			k.varies[t] = true
-			// A value that the neighbour has a little sooner or later has only moved in time, unless it stays apart.
-			gap := scale * k.gap(value, around(k.neighbour, t, w.frames))
-			k.spread[t] = max(k.spread[t], gap)
-			if lastChange > 0 {
-				k.fresh[lastChange] = max(k.fresh[lastChange], gap)
-			}
-		}
+	for range runs {
+		k.passing = append(k.passing, make(series, c.length))
 	}
 	return k
 }
 
-func (k *track) compareIdle(values []uint64, idle int) {
-	for t, value := range values[:idle] {
-		if value != k.neighbour[t] {
-			k.differsWhenIdle, k.idleGap = true, max(k.idleGap, math.Abs(k.Minus(value, k.neighbour[t])))
+// load turns a track to the variable with this index.
+func (c *comparison) load(k *track, index int) {
+	k.Variable = &c.layout.Variables[index]
+	k.nominal = k.Nominal()
+	c.read(k.failing, index, c.own)
+	copy(k.changes, c.own.writes.of(index))
+	for i, r := range k.runs {
+		c.read(k.passing[i], index, r)
+		k.changes.addAll(r.writes.of(index))
+	}
+	c.shareOrigin(k)
+	for i, r := range k.runs {
+		// A run that is shorter than the first has nothing to add there.
+		from, to := min(max(-r.offset, 0), c.length), min(max(c.layout.Frames(r.Run)-r.offset, 0), c.length)
+		copy(k.passing[i][:from], k.passing[0])
+		copy(k.passing[i][to:], k.passing[0][to:])
+		k.changes.add(from % c.length)
+		k.changes.add(to % c.length)
+	}
+	if len(k.runs) == 0 {
+		return
+	}
+	for from, to := range k.stretches() {
+		spread, outside := k.measure(from)
+		fill(k.spread[from:to], spread)
+		fill(k.outside[from:to], outside)
+	}
+}
+
+// stretches yields the parts of the time in which the variable stands still in every run.
+func (k *track) stretches() iter.Seq2[int, int] { return k.changes.stretches(len(k.failing)) }
+
+func (k *track) measure(t int) (spread, outside float64) {
+	var low, high float64
+	first, matched := k.passing[0][t], false
+	for _, values := range k.passing {
+		if values[t] != first {
+			difference := k.minus(values[t], first)
+			low, high = min(low, difference), max(high, difference)
+		}
+		matched = matched || values[t] == k.failing[t]
+	}
+	switch {
+	case k.nominal && k.InArray:
+		return high, bit(!matched)
+	case k.nominal:
+		return high * disagreement, bit(!matched)
+	case matched:
+		return high - low, 0
+	}
+	difference := k.minus(k.failing[t], first)
+	return high - low, difference - min(max(difference, low), high)
+}
+
+// disagreement is the spread of passing runs that differ in a name, a pointer or flags. It leaves a third value surprising.
+const disagreement = 0.1
+
+// minus is finite, so that sums and ratios of differences stay numbers. Any two names are 1 apart.
+func (k *track) minus(a, b uint64) float64 {
+	const huge = 1e100
+	if k.nominal {
+		return bit(a != b)
+	}
+	return min(max(k.Minus(a, b), -huge), huge)
+}
+
+// gap is the distance from the failing run's value to the nearest that a passing run has about then. A variable that
+// changes from frame to frame also had the values in between. One that is fixed does not follow the inputs that differ.
+func (k *track) gap(t int, fixed bool) float64 {
+	gap := math.Abs(k.outside[t])
+	for i, values := range k.passing {
+		early, late := k.runs[i].early, k.runs[i].late
+		if fixed {
+			early, late = -1, 1
+		}
+		for other := max(t+early, 0); other <= min(t+late, len(values)-1) && gap > 0; other++ {
+			difference := k.minus(k.failing[t], values[other])
+			gap = min(gap, math.Abs(difference))
+			if values.written(other) && (values.written(other-1) || values.written(other+1)) {
+				if step := k.minus(values[other-1], values[other]); difference*step > 0 && math.Abs(difference) < math.Abs(step) {
+					return 0
+				}
+			}
 		}
 	}
-}
-
-// gap is the distance from value to the nearest of others.
-func (k *track) gap(value uint64, others []uint64) float64 {
-	gap := math.Inf(1)
-	for _, other := range others {
-		gap = min(gap, math.Abs(k.Minus(value, other)))
-	}
 	return gap
 }
 
-// passingGap is the distance from the failing run's value to the nearest in a passing run within slack frames.
-func (k *track) passingGap(t, slack int) float64 {
-	gap := k.gap(k.failing[t], around(k.neighbour, t, slack))
-	for _, values := range k.witnesses {
-		gap = min(gap, k.gap(k.failing[t], around(values, t, slack)))
-	}
-	return gap
+// isNew reports whether no passing run ever has the failing run's value of frame t.
+func (k *track) isNew(t int) bool {
+	return !slices.ContainsFunc(k.passing, func(values series) bool { return slices.Contains(values, k.failing[t]) })
 }
 
 func around[T any](values []T, t, reach int) []T {
 	return values[max(0, t-reach):min(len(values), t+reach+1)]
-}
-
-func written(values []uint64, t int) bool { return t > 0 && values[t] != values[t-1] }
-
-// lastWrite is the frame, up to t, in which the value of frame t came.
-func lastWrite(values []uint64, t int) int {
-	for t > 0 && !written(values, t) {
-		t--
-	}
-	return t
 }

@@ -123,6 +123,3 @@ func (v *Variable) Minus(a, b uint64) float64 {
 	}
 	return math.Inf(1)
 }
-
-// Format writes a value as its type has it.
-func (v *Variable) Format(bits uint64) string { return v.Text(bits) }

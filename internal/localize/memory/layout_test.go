@@ -28,7 +28,7 @@ func TestLayoutNamesAndReadsEachByteOnce(t *testing.T) {
 	frame := []byte{0xFF, 0xFE, 1, 2, 3, 0, 9, 7, 8, 0x3D, 0xCC, 0xCC, 0xCD}
 	var got []string
 	for _, v := range testLayout(t).Variables {
-		got = append(got, fmt.Sprintf("%s=%s family %d", v.Name, v.Format(v.Bits(frame)), v.Family))
+		got = append(got, fmt.Sprintf("%s=%s family %d", v.Name, v.Text(v.Bits(frame)), v.Family))
 	}
 	want := []string{
 		"level=-2 family 0", "ring[0]=513 family 1", "ring[1]=3 family 1", "0x00000016=9 family 3",
