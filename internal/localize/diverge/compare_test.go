@@ -129,10 +129,10 @@ func TestEvidence(t *testing.T) {
 }
 
 func TestTheTimerThatBringsTheFaultOutIsListed(t *testing.T) {
-	leading := compare(t, named("window/wrong-operand").Set).Candidates[:5]
+	leading := compare(t, named("window/wrong-operand").Set).Candidates[:8]
 	i := slices.IndexFunc(leading, func(c Candidate) bool { return c.Name == "coast_timer" })
-	if i < 0 || leading[i].Members[0].Failing == leading[i].Members[0].Passing {
-		t.Errorf("got %+v", leading)
+	if i < 0 || leading[i].Members[0].Evidence != Condition || leading[i].Members[0].Failing != 2 || leading[i].Members[0].Passing != 0 {
+		t.Errorf("place %d, %+v", i+1, leading[max(i, 0)].Members)
 	}
 }
 

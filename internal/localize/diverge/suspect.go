@@ -59,7 +59,7 @@ func (c *comparison) suspect(h *hypothesis) Suspect {
 	switch {
 	case h.clues[unlikeAlone] > 0:
 		return at(UnlikeAlone, h.unlikeAlone[0].start, c.alone[0])
-	case h.t == c.last && h.clues[notRestarted]+h.clues[carriesOn]+h.clues[runsOut] > 0:
+	case h.clues[notRestarted]+h.clues[carriesOn]+h.clues[runsOut] > 0 && h.clues[losesRaceAtZero] == 0:
 		return at(LeftOver, h.t, nearest)
 	}
 	for t := h.t - 1; t <= h.t+soon; t++ {
