@@ -154,7 +154,11 @@ func (o Overview) writeHeading(out io.Writer) {
 	default:
 		state = "incomplete"
 	}
-	fmt.Fprintf(out, "Campaign %d%s (%s): strategy %s, seed %d\n", o.ID, name, state, o.Strategy(), o.Seed())
+	chosen := fmt.Sprintf(": strategy %s, seed %d", o.Strategy(), o.Seed())
+	if o.Mode == store.ModeLog {
+		chosen = ""
+	}
+	fmt.Fprintf(out, "Campaign %d%s (%s)%s\n", o.ID, name, state, chosen)
 	fmt.Fprintf(out, "Test: %s\nRegulation: %s\n", o.Description.Title, o.Description.Regulation)
 	if suite := o.Description.Suite; suite != nil {
 		fmt.Fprintf(out, "Suite: %s (SHA-256 %.12s)\n", suite.Path, suite.SHA256)
@@ -165,7 +169,7 @@ func (o Overview) writeHeading(out io.Writer) {
 	for _, rig := range o.RigFacts() {
 		fmt.Fprintf(out, "%s: %s\n", rig.Name, rig.Value)
 	}
-	fmt.Fprintf(out, "Trials: %d in %d cycles; %d passed, %d failed\n", o.Judged(), o.Cycle, o.Judged()-o.Failures, o.Failures)
+	fmt.Fprintf(out, "Trials: %d in %s; %d passed, %d failed\n", o.Judged(), english.Plural(o.Cycle, "cycle", ""), o.Judged()-o.Failures, o.Failures)
 	if o.Outlined > 0 {
 		fmt.Fprintf(out, "Outline: %s at the findings' edges; %d passed, %d failed\n",
 			english.Plural(o.Outlined, "more trial", ""), o.Outlined-o.OutlineFailures, o.OutlineFailures)
@@ -182,7 +186,7 @@ func (o Overview) writeHeading(out io.Writer) {
 			english.Plural(o.Tallies.Count(store.KindControl), "control trial", ""),
 			english.Plural(o.Tallies.Count(store.KindRerun), "rerun", ""), english.Plural(undecided, "attempt", ""))
 	}
-	if o.LeftOut > 0 {
+	if o.LeftOut > 0 && o.Mode != store.ModeLog {
 		fmt.Fprintf(out, "Left out: %d tuples on which the rig could not reach a verdict\n", o.LeftOut)
 	}
 }

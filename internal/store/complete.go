@@ -32,6 +32,8 @@ func (c Campaign) shortfall(incidents []trial.Incident) string {
 			c.Tested, incidents[trouble].Kind, incidents[trouble].Detail)
 	case c.Mode == ModeLog && c.LeftOut == 0:
 		// A log may hold only crashes without a trivial event, which are control trials.
+	case c.Mode == ModeLog:
+		return fmt.Sprintf("%d of the tests got no verdict", c.LeftOut)
 	case c.Tested == 0:
 		return "no test has a verdict, so the campaign shows nothing about the ECU"
 	case c.SuiteTestsLeft() > 0 && c.Conformance != nil:
