@@ -12,7 +12,8 @@ import (
 	"edrbench/internal/trial"
 )
 
-// CheckResult is how a campaign's tests did in one check. A failed test counts under the first check that it fails.
+// CheckResult is how a campaign's tests did in one check. A failed test counts under the first check that it fails,
+// but any other that a finding's example fails is failed too.
 type CheckResult struct {
 	describe.Check
 	// Result is Inconclusive if no test failed the check, but the campaign is not complete.
@@ -46,7 +47,28 @@ func checksMade(from *store.Store, c store.Campaign) (map[trial.Reason][]string,
 	return made, err
 }
 
-func (s Summary) checkResults(verdicts []store.Outcome, made map[trial.Reason][]string) []CheckResult {
+// furtherFailures lists, by reason, the findings whose example also fails a check of that reason.
+func (s Summary) furtherFailures(from *store.Store) (map[trial.Reason][]int, error) {
+	further := map[trial.Reason][]int{}
+	for i, f := range s.Findings[:min(len(s.Findings), maxWitnesses)] {
+		// Without a whole record, the other checks have nothing to compare.
+		if s.ExampleTrials[i] == 0 || f.Reason == trial.ReasonNoRecord || f.Reason == trial.ReasonIncomplete || f.Reason == trial.ReasonHang {
+			continue
+		}
+		evidence, err := from.Evidence(s.ExampleTrials[i])
+		if err != nil {
+			return nil, err
+		}
+		for _, check := range evidence.Checks {
+			if !check.Passed && check.Reason != f.Reason && !slices.Contains(further[check.Reason], f.ID) {
+				further[check.Reason] = append(further[check.Reason], f.ID)
+			}
+		}
+	}
+	return further, nil
+}
+
+func (s Summary) checkResults(verdicts []store.Outcome, made map[trial.Reason][]string, further map[trial.Reason][]int) []CheckResult {
 	var results []CheckResult
 	for _, check := range s.Description.Checks {
 		results = append(results, CheckResult{Check: check, Findings: []int{}})
@@ -79,6 +101,8 @@ func (s Summary) checkResults(verdicts []store.Outcome, made map[trial.Reason][]
 			r.Result, r.Detail = trial.Fail, english.Plural(r.Failures, "test", "")+" failed"
 		case len(r.Findings) > 0:
 			r.Result, r.Detail = trial.Fail, "it fails with the crash alone"
+		case len(further[r.Reasons[0]]) > 0:
+			r.Result, r.Detail, r.Findings = trial.Fail, "it fails along with another check", further[r.Reasons[0]]
 		case passes == 0:
 			r.Result, r.Detail = trial.NotExercised, "no test passed"
 		case mayLack && len(made) == 0:

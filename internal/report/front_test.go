@@ -81,7 +81,7 @@ func (k runKind) store(t *testing.T, reason trial.Reason) (*store.Store, store.C
 	}
 	entry := must(st.NewPacker().Pack(store.Trial{Campaign: id, Kind: store.KindSearch, Rig: k.rig, Point: point}, trial.Result{
 		Verdict: reason.Verdict(), Reason: reason, Feedback: &trial.Feedback{Clauses: []trial.ClauseResult{{ID: "delta_v.x", Result: reason.Verdict()}}},
-		Evidence: trial.Evidence{Checks: []trial.Check{{Name: "speed", Reason: trial.ReasonPreCrash, Passed: true}}},
+		Evidence: trial.Evidence{Checks: []trial.Check{{Name: "speed", Reason: trial.ReasonPreCrash, Passed: reason == trial.ReasonOK}}},
 	}))
 	entry.Concludes = true
 	check(t, st.Commit(id, 0, []*store.Entry{entry}))
@@ -137,6 +137,14 @@ func TestOnlyACheckThatWasMadePasses(t *testing.T) {
 	const want = "record, time_zero, delta_v, pre_crash, dssad_missing, dssad_extra, dssad_time, dssad_order, ecu_hang (pass); acceleration (not exercised)"
 	if got := checksText(summary.Checks); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestACheckFailsIfAnExampleFailsItAfterAnother(t *testing.T) {
+	for reason, want := range map[trial.Reason]string{trial.ReasonDeltaV: "delta_v, pre_crash (fail)", trial.ReasonNoRecord: "record (fail)"} {
+		if got := checksText(must(Summarize(runKinds()["trivial event"].store(t, reason))).Checks); !strings.HasPrefix(got, want) {
+			t.Errorf("with %s, got %s", reason, got)
+		}
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -145,7 +146,9 @@ func (p page) checkCase(check CheckResult) junitCase {
 	reason := check.Reasons[0]
 	for _, id := range check.Findings {
 		f := p.Findings[id-1]
-		rules, reason = append(rules, f.Rule), f.Reason
+		if rules = append(rules, f.Rule); slices.Contains(check.Reasons, f.Reason) {
+			reason = f.Reason
+		}
 		fmt.Fprintf(&text, "Finding %d, %s", f.ID, findingText(f.Finding))
 		if f.Witness != nil {
 			fmt.Fprintf(&text, "Trial %d, %s: %s: %s\n", f.Witness.ID, f.Witness.Name, f.Witness.Verdict, f.Witness.Detail)

@@ -85,9 +85,10 @@ func Summarize(from *store.Store, c store.Campaign) (Summary, error) {
 	}
 	summary := Summary{Overview: overview, Report: found, Study: studyOf(c, archive), ExampleTrials: trials}
 	summary.addOffMap(failures)
-	made, err := checksMade(from, c)
-	summary.Checks = summary.checkResults(verdicts, made)
-	return summary, err
+	made, madeErr := checksMade(from, c)
+	further, furtherErr := summary.furtherFailures(from)
+	summary.Checks = summary.checkResults(verdicts, made, further)
+	return summary, errors.Join(madeErr, furtherErr)
 }
 
 // WriteJSON writes the findings, the study and the completeness as one object.
