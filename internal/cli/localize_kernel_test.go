@@ -15,8 +15,9 @@ import (
 // Passes are stitched to the millisecond, which a busy host does not hold.
 func TestKernelVMCaptureOverXCP(t *testing.T) {
 	bustest.RequireVM(t)
-	// With no rig time to spare, a capture plays the fewest trials.
+	// With no rig time to spare, a capture plays the fewest trials. A stream at 1 kHz would make them far slower to emulate.
 	bench := " --config " + briefBenchWith(t, `ecu: {write_timeout: 300ms}
+injection: {mode: parameters, parameters: {delay: 1100ms}}
 xcp: {rig_time: 1s, reset: false, singles: 0, before: 50ms, after: 150ms, regions: [{symbol: "flash.*"}]}`)
 	data := " --data " + t.TempDir()
 	// A campaign in process, on both sides of the border, spares the rig the search for it.
