@@ -310,50 +310,53 @@ func TestTheCauseIsCapturedInEveryKindOfScenario(t *testing.T) {
 	}
 }
 
-// BenchmarkRigTime captures one finding in 32 KiB of RAM at 500 kbit/s. Each iteration has another platform.
+// BenchmarkRigTime captures one finding in 32 KiB of RAM at 500 kbit/s. Each iteration has the next defect, and another platform.
 func BenchmarkRigTime(b *testing.B) {
 	for _, kind := range []struct {
 		name  string
 		slave supplied
 	}{
 		{"checksums", supplied{}},
-		{"checksums-in-background", supplied{background: 10 * time.Millisecond}},
-		{"no-checksums", supplied{lacks: []byte{xcpChecksum}}},
-		{"commands-every-10ms", supplied{cycle: 10 * time.Millisecond}},
+		{"background", supplied{background: 10 * time.Millisecond}},
+		{"slow", supplied{lacks: []byte{xcpChecksum}, cycle: 10 * time.Millisecond}},
 	} {
 		b.Run(kind.name, func(b *testing.B) {
 			var (
 				longest, analysis                time.Duration
 				load                             float64
-				trials, kept, brief, rank, tried int
+				trials, captured, topFive, tried int
 			)
 			for b.Loop() {
+				d := mutants[tried%len(mutants)]
 				tried++
-				slave, p := kind.slave, newPlatform(b, uint64(tried))
-				set, cost := captureWith(b, suppliedRig(b, ownerFault, &slave, p))
+				slave := kind.slave
+				options := suppliedRig(b, firmCrash+"sim: {faults: ["+d.fault+"]}", &slave, newPlatform(b, uint64(tried)))
+				options.Failing, options.Archive = search(b, d.fault, uint64(tried))
+				set, cost := captureWith(b, options)
 				spent, highest := slave.rigTime()
-				longest, load, trials, kept = max(longest, spent), max(load, highest), max(trials, cost.Passes), max(kept, set.FrameSize())
-				for _, variable := range p.brief {
-					brief += differingFrames(set, variable)
-				}
+				longest, load, trials = max(longest, spent), max(load, highest), max(trials, cost.Passes)
+
 				began := cpuTime(b)
 				result, err := localize.Analyse(b.Context(), set, nil)
 				if err != nil {
 					b.Fatal(err)
 				}
-				owner, _ := set.Symbols.Named("flash.owner")
-				score := result.Score(result.Values, localize.Truth{Variable: owner.Range})
-				if score.Rank == 0 {
-					b.Error("flash.owner is not listed")
+				analysis = max(analysis, cpuTime(b)-began)
+				variable, _ := set.Symbols.Named(d.variable)
+				if _, kept := set.Offset(variable.Address); kept {
+					captured++
 				}
-				analysis, rank = max(analysis, cpuTime(b)-began), max(rank, score.Rank)
+				rank := result.Score(result.Values, localize.Truth{Variable: variable.Range}).Rank
+				if rank >= 1 && rank <= 5 {
+					topFive++
+				}
+				b.Logf("%s: rank %d after %v", d.fault, rank, spent)
 			}
 			b.ReportMetric(longest.Minutes(), "rig-min")
 			b.ReportMetric(float64(trials), "trials")
 			b.ReportMetric(100*load, "%load")
-			b.ReportMetric(float64(kept), "bytes-kept")
-			b.ReportMetric(100*float64(brief)/float64(3*tried), "%brief-kept")
-			b.ReportMetric(float64(rank), "worst-rank")
+			b.ReportMetric(float64(captured), "captured")
+			b.ReportMetric(float64(topFive), "top-five")
 			b.ReportMetric(analysis.Seconds(), "analysis-cpu-s")
 		})
 	}
