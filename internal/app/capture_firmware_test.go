@@ -33,7 +33,8 @@ type platform struct {
 	active, sign int
 }
 
-const platformAddress, wholeRAM = 0x20008000, 32 << 10
+// The platform lies below the recorder, so that a capture which runs out of time loses the recorder first.
+const platformAddress, wholeRAM = 0x1FFF0000, 32 << 10
 
 // newPlatform has the brief variables follow the defect flash-owner.
 func newPlatform(t testing.TB, seed uint64) *platform {
