@@ -114,7 +114,8 @@ func (m *Master) landmarks(ctx context.Context, memory []Block) ([]landmark, err
 			data, err := m.Upload(ctx, part)
 			if IsRefusal(err, CodeAccessDenied) {
 				break
-			} else if Unavailable(err) {
+			}
+			if Unavailable(err) {
 				return found, nil
 			} else if err != nil {
 				return nil, err
