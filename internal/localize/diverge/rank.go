@@ -114,17 +114,18 @@ func (q *inquiry) suspects(chances []float64) (suspects []Suspect) {
 	return suspects
 }
 
-// likeliestFrame is the frame with the most belief in and beside it. Only the leading variables have a say, so that the
+// likeliestFrame is the frame with the most belief within two frames of it, and so may lie between two rivals.
+// Only the leading variables have a say, so that the
 // time belongs to the top of the list.
 func (q *inquiry) likeliestFrame(chances []float64, ranking map[*memory.Variable]float64) int {
-	const leadShare = 0.3
+	const leadShare, exactness = 0.3, 0.12
 	least := leadShare * slices.Max(slices.Collect(maps.Values(ranking)))
 	when, near := make(timeline, q.length), make([]float64, q.length)
 	for i, h := range q.hypotheses {
 		when[h.t] += chances[i] * bit(ranking[h.Variable] >= least)
 	}
 	for t := range near {
-		near[t] = when[t] + when.sum(t-1, t+1) + when.sum(t-2, t+2)
+		near[t] = when.sum(t-2, t+2) + exactness*(when[t]+when.sum(t-1, t+1))
 	}
 	return floats.MaxIdx(near)
 }

@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"gonum.org/v1/gonum/floats"
-
-	"edrbench/internal/localize/memory"
 )
 
 // timeline is the weight of what happens in each frame.
@@ -76,23 +74,28 @@ func (c *comparison) newActivity() *activity {
 }
 
 // moduleOf is the first part of a name, which C code shares among the variables of a module.
-func moduleOf(v *memory.Variable) string {
-	if end := strings.IndexAny(v.Name, ".[_+"); end > 0 {
-		return v.Name[:end]
+// Bytes without a name go by their place.
+func moduleOf(p *profile) string {
+	if end := strings.IndexAny(p.holder.name, ".[_+"); end > 0 {
+		return p.holder.name[:end]
 	}
-	return v.Name
+	return p.holder.name
 }
 
 // storyOf needs the members of a family next to each other.
 func (c *comparison) storyOf(profiles []*profile) *story {
 	s := &story{activity: *c.newActivity(), modules: map[string]*activity{}, known: map[int]moment{}}
+	own := c.newActivity()
 	for rest := profiles; len(rest) > 0; {
 		members := rest[:rest[0].relatives]
 		rest = rest[len(members):]
 		if !slices.ContainsFunc(members, func(p *profile) bool { return len(p.departures) > 0 || p.loses(0, c.length) }) {
 			continue
 		}
-		own, module := c.newActivity(), moduleOf(members[0].Variable)
+		for _, line := range own {
+			clear(line)
+		}
+		module := moduleOf(members[0])
 		for _, p := range members {
 			own.note(p)
 		}

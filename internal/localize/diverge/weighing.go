@@ -132,7 +132,7 @@ func (w *weighing) weighDistantRuns(last int) {
 }
 
 func (w *weighing) weighModule() {
-	own := w.story.modules[moduleOf(w.Variable)]
+	own := w.story.modules[moduleOf(w.profile)]
 	if own == nil {
 		return
 	}

@@ -17,7 +17,7 @@ const (
 	// Training takes stepsPerGroup examples for each kind of frame, within these bounds.
 	stepsPerGroup, fewestSteps, mostSteps = 300, 6000, 60_000
 	// mostUpdates bounds the updates that one stage is shown, and so its time, where frames are very busy.
-	mostUpdates = 20_000_000
+	mostUpdates = 3_000_000
 )
 
 // The stages of the classifier.
@@ -99,6 +99,10 @@ func train(ctx context.Context, patterns []Pattern, runs []*recording, frameSize
 			return nil, err
 		}
 		c.networks[stage] = network
+		if count == 1 {
+			// There is nothing to learn.
+			continue
+		}
 		if err := network.Train(ctx, examples.steps(), func() ([]int, int) { return examples.draw(stage, random) }); err != nil {
 			return nil, err
 		}
