@@ -85,7 +85,7 @@ func TestAnyValidSetGivesAResultThatCanBeShown(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		size := rapid.IntRange(1, 24).Draw(r, "size")
 		set := &capture.Set{Period: time.Millisecond, ByteOrder: symbols.BigEndian, Regions: []symbols.Range{{Size: size}}}
-		roles := []capture.Role{capture.Failing, capture.Neighbour, capture.Passing, capture.Passing, capture.Single}
+		roles := []capture.Role{capture.Failing, capture.Neighbour, capture.Passing, capture.Failing, capture.Passing, capture.Passing, capture.Single}
 		for _, role := range roles[:rapid.IntRange(2, len(roles)).Draw(r, "runs")] {
 			frames := rapid.IntRange(2, 12).Draw(r, "frames")
 			frame := rapid.IntRange(0, frames-1)

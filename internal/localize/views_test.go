@@ -5,6 +5,7 @@ import (
 	"encoding/xml"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -36,6 +37,25 @@ func TestGridStaysSmallForManySymbols(t *testing.T) {
 	}
 	if len(result.Grid.Rows) != markedRows+otherRows || symbols != result.Updated {
 		t.Errorf("%d rows hold %d of %d symbols", len(result.Grid.Rows), symbols, result.Updated)
+	}
+}
+
+func TestAnArrayOpensToItsMembers(t *testing.T) {
+	c := localizetest.Window(0)[1]
+	report, _ := c.Set.Symbols.Named("report")
+	offset, _ := c.Set.Offset(report.Address)
+	for frame := c.Frame + 1; frame < c.Set.Frames(&c.Set.Runs[0]); frame++ {
+		copy(c.Set.Runs[0].Dump[frame*c.Set.FrameSize()+offset:], bytes.Repeat([]byte{9}, report.Size))
+	}
+	result := analysed(t, c.Set)
+	array := result.Candidates[slices.IndexFunc(result.Candidates, func(c Candidate) bool { return c.Symbol == "report" })]
+	if array.Address != report.Address || array.Size != report.Size || len(array.Members) != 6 || *array.Difference != *array.Members[0].Difference {
+		t.Errorf("got %+v", array)
+	}
+	var text bytes.Buffer
+	want := regexp.MustCompile(`report +has 6 suspect parts, first:\n +report\[\d\] +becomes 2313 at 5 ms, passing 0`)
+	if err := result.WriteText(&text); err != nil || !want.Match(text.Bytes()) {
+		t.Errorf("%v: %s", err, &text)
 	}
 }
 

@@ -1,6 +1,8 @@
 package report
 
 import (
+	"regexp"
+	"strings"
 	"testing"
 
 	"edrbench/internal/finding"
@@ -30,5 +32,18 @@ func TestALocalizationFollowsItsTupleWhenFindingsAreRenumbered(t *testing.T) {
 	got, err := summary.Localized(st)
 	if err != nil || len(got) != 2 || got[2].Failing.End != -90 || got[3].Failing.End != -305 {
 		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestARecordOpensToItsMembers(t *testing.T) {
+	first, second := &localize.Difference{Failing: "3", Passing: "2"}, &localize.Difference{Failing: "7", Passing: "6"}
+	record := localize.Candidate{Symbol: "nvm", Difference: first, MoreMembers: 4, Members: []localize.Candidate{
+		{Symbol: "nvm.count", Difference: first}, {Symbol: "nvm.page", Difference: second},
+	}}
+	var page strings.Builder
+	err := templates.ExecuteTemplate(&page, "candidate", record)
+	want := regexp.MustCompile(`(?s)<summary><code>nvm.count</code> becomes 3.*</summary>.*nvm.page.*becomes 7.*and 4 more</details>`)
+	if err != nil || !want.MatchString(page.String()) {
+		t.Errorf("%v: %s", err, page.String())
 	}
 }

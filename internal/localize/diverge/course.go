@@ -7,8 +7,6 @@ import (
 	"edrbench/internal/localize/memory"
 )
 
-// This file reads what kind of variable a track is from the course of its values.
-
 // idleBand is the range of all runs' values before any input, counted from the failing run's first. A variable wobbles if it
 // does not drift one way then.
 func (k *track) idleBand(idle int) (low, high float64, wobbles bool) {
@@ -95,7 +93,7 @@ func (c *comparison) isNotRestarted(k *track) bool {
 	return true
 }
 
-// buildUp looks for a count that rises, frame by frame, as high as any passing run ever has it, or higher.
+// buildUp looks for a count that rises, frame by frame, higher than any near run ever has it.
 func (k *track) buildUp() stretch {
 	const shortest = 5
 	height := func(value uint64) float64 { return k.minus(value, k.failing[0]) }

@@ -30,7 +30,8 @@ const mostDepartures = 3
 const enoughRuns = 4
 
 // noiseOf is how much a variable may differ without meaning, in each frame. A few runs can agree by chance, so it is never
-// less than the spread on average, nor than what the runs differ by before any input.
+// less than the spread on average, nor than what the runs differ by before any input. The next call
+// overwrites the result.
 func (c *profiler) noiseOf(k *track, familySpread []float64) []float64 {
 	floor := floats.Sum(k.spread) / float64(c.length)
 	for t := range c.idle {

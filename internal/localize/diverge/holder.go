@@ -14,6 +14,9 @@ const shortArray = 3
 // Bytes without a symbol are listed together if they share a line of this many.
 const unnamedLine = 32
 
+// widestGap is the most bytes between two captured members of one record.
+const widestGap = 1024
+
 // holder is an array or a record. The offset of its first variable tells apart those of one name, such as the static
 // variables of two files, or measurements that share a prefix and nothing else.
 type holder struct {
@@ -85,7 +88,7 @@ func homesOf(layout *memory.Layout) []home {
 				delete(open, other)
 			}
 		}
-		if _, goesOn := open[name]; !goesOn {
+		if known, goesOn := open[name]; !goesOn || homes[i].array != name && v.Address-known.record.End() > widestGap {
 			open[name] = holder{name, v.Offset, &symbols.Range{Address: v.Address}}
 		}
 		homes[i].holder = open[name]

@@ -9,16 +9,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// timeline is the weight of what happens in each frame.
-type timeline []float64
-
-func (l timeline) sum(from, to int) (sum float64) {
-	for t := max(from, 0); t <= min(to, len(l)-1); t++ {
-		sum += l[t]
-	}
-	return sum
-}
-
 // event is something that a variable does in a frame.
 type event int
 
@@ -39,10 +29,13 @@ const (
 // activity is what some variables do.
 type activity [eventCount]timeline
 
+// module is what the variables of one module do.
+type module struct{ departures, races entries }
+
 // story is what all variables together say about the failing run.
 type story struct {
 	activity
-	modules map[string]*activity
+	modules map[string]module
 	// common are the moments that are tried for every variable, and first is the one that the departures point to.
 	common []moment
 	first  moment
@@ -84,7 +77,7 @@ func moduleOf(p *profile) string {
 
 // storyOf needs the members of a family next to each other.
 func (c *comparison) storyOf(profiles []*profile) *story {
-	s := &story{activity: *c.newActivity(), modules: map[string]*activity{}, known: map[int]moment{}}
+	s := &story{activity: *c.newActivity(), modules: map[string]module{}, known: map[int]moment{}}
 	own := c.newActivity()
 	for rest := profiles; len(rest) > 0; {
 		members := rest[:rest[0].relatives]
@@ -95,14 +88,11 @@ func (c *comparison) storyOf(profiles []*profile) *story {
 		for _, line := range own {
 			clear(line)
 		}
-		module := moduleOf(members[0])
 		for _, p := range members {
 			own.note(p)
 		}
-		if s.modules[module] == nil {
-			s.modules[module] = c.newActivity()
-		}
-		s.modules[module].add(own)
+		name := moduleOf(members[0])
+		s.modules[name] = module{s.modules[name].departures.with(own[departing]), s.modules[name].races.with(own[racing])}
 		s.add(own)
 	}
 	s.common = slices.Concat(s.best(departing), s.best(racing), s.best(healing), []moment{s.moment(c.last)})

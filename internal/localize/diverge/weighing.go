@@ -133,12 +133,9 @@ func (w *weighing) weighDistantRuns(last int) {
 
 func (w *weighing) weighModule() {
 	own := w.story.modules[moduleOf(w.profile)]
-	if own == nil {
-		return
-	}
 	found, t, first := &w.clues, w.t, w.story.first.t
-	found[moduleDeparts] = w.calm * min(1, own[departing].sum(t-1, t+1))
+	found[moduleDeparts] = w.calm * min(1, own.departures.sum(t-1, t+1))
 	found[moduleWritten] = found[moduleDeparts] * bit(w.touched(t, t+soon+1))
-	found[moduleRaces] = w.calm * min(1, own[racing].sum(t, w.end)/2)
-	found[moduleDepartsFirst] = w.calm * min(1, own[departing].sum(first, first+1))
+	found[moduleRaces] = w.calm * min(1, own.races.sum(t, w.end)/2)
+	found[moduleDepartsFirst] = w.calm * min(1, own.departures.sum(first, first+1))
 }
