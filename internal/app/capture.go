@@ -91,7 +91,7 @@ func (b *Setup) Capture(ctx context.Context, opened *Opened, identified trial.Ta
 	if identified.VirtualTime() {
 		clock += ", which passes in seconds on this bus"
 	}
-	log.Info(fmt.Sprintf("capturing finding %d from %v: %d bytes need up to %d trials and %v %s; memory that never changes shortens it",
+	log.Info(fmt.Sprintf("capturing finding %d from %v: %d bytes need about %d trials and %v %s; memory that never changes shortens it",
 		failure.Number, options.Failing, estimate.Bytes, estimate.Passes, estimate.RigTime, clock))
 	folder := filepath.Join(b.Config.Data, "localize")
 	if err := os.MkdirAll(folder, 0o777); err != nil {

@@ -265,6 +265,24 @@ xcp: {singles: 0, before: 50ms, after: 150ms, regions: [{symbol: flash.owner}]}
 	}
 }
 
+// The tasks behind these defects run on through a reset, so a point near the border has no steady verdict.
+func TestAFailureThatDependsOnASlowTaskIsCaptured(t *testing.T) {
+	for fault, failing := range map[string]trial.Point{"slow-poll": at(-2261, -762), "task-race": at(-1606, -1226)} {
+		t.Run(fault, func(t *testing.T) {
+			t.Parallel()
+			options := suppliedRig(t, "sim: {faults: ["+fault+`]}
+xcp: {singles: 0, regions: [{symbol: "active.*"}]}`, &supplied{}, nil)
+			options.Failing = failing
+			set, _ := captureWith(t, options)
+			store, _ := set.Symbols.Named("active.store")
+			finalise, _ := set.Symbols.Named("active.finalise")
+			if differingFrames(set, store.Range)+differingFrames(set, finalise.Range) == 0 || len(set.WithRole(capture.Passing)) < 2 || set.Notes != nil {
+				t.Errorf("%d runs, with the notes %q", len(set.Runs), set.Notes)
+			}
+		})
+	}
+}
+
 func pointWith(start, end int, values map[string]float64) trial.Point {
 	return trial.Point{Start: start, End: end, Params: trial.NewParams(values)}
 }

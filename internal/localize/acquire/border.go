@@ -32,7 +32,7 @@ func distance(a, b trial.Point) int {
 	return max(a.Start-b.Start, b.Start-a.Start, a.End-b.End, b.End-a.End)
 }
 
-// explorer looks for the border of one failure, and plays no point twice.
+// explorer looks for the border of one failure, and remembers the outcome of each point.
 type explorer struct {
 	// judge plays a point.
 	judge func(context.Context, trial.Point) (outcome, error)
@@ -56,6 +56,46 @@ func (e *explorer) at(ctx context.Context, p trial.Point) outcome {
 		return outcome{verdict: trial.Pass}
 	}
 	return e.known[p]
+}
+
+// settle moves a border's points apart, by strides of so many steps, until their outcomes repeat. A slow task
+// that a reset does not restart blurs a border. Where a race decides every trial, the points stay.
+func (e *explorer) settle(ctx context.Context, b border, stride int) border {
+	steps := []trial.Point{b.step}
+	// In a blur, chance has decided which of the two times the last step changed.
+	if way := b.step.Start + b.step.End; way != 0 {
+		steps = append(steps, trial.Point{Start: way, End: way})
+	}
+	for _, step := range steps {
+		if passing, found := e.steady(ctx, b.passing, step, stride); found {
+			b.passing, b.step = passing, step
+			break
+		}
+	}
+	b.failing, _ = e.steady(ctx, b.failing, b.step, -stride)
+	return b
+}
+
+// steady looks for the first point on a line at which the outcome of its start repeats. Without one it returns the start.
+func (e *explorer) steady(ctx context.Context, from, step trial.Point, stride int) (_ trial.Point, found bool) {
+	const strides, repeats = 5, 3
+	want, original := e.at(ctx, from), e.known[from]
+	defer func() { e.known[from] = original }()
+	holds := func(p trial.Point) bool {
+		for range repeats {
+			delete(e.known, p)
+			if e.at(ctx, p) != want {
+				return false
+			}
+		}
+		return true
+	}
+	for i := range strides {
+		if p := moved(from, step, i*stride); holds(p) {
+			return p, true
+		}
+	}
+	return from, false
 }
 
 func (e *explorer) fails(ctx context.Context, p trial.Point) bool {

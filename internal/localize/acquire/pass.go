@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	attempts = 6
+	// A pass is tried so often. A wrong verdict gets more tries, since a race may decide it.
+	attempts, attemptsForVerdict = 6, 24
 	// grid is a multiple of the usual cycles. A pass starts on it, so the restbus repeats too. The crash
 	// comes a multiple of fineGrid later, which the faster cycles divide.
 	grid, fineGrid = time.Second, 100 * time.Millisecond
@@ -25,6 +26,9 @@ const (
 
 // errTooWide means that the ECU cannot send as much as the bus could carry.
 var errTooWide = errors.New("the window is too wide for the ECU")
+
+// errVerdict means that nothing went wrong in a pass, but its verdict is not the run's.
+var errVerdict = errors.New("it had another verdict")
 
 // errLookAlike means that the ECU holds a record of the same drive, so a new one may have gone unseen.
 var errLookAlike = errors.New("its record, if there is one, cannot be told from that of an earlier pass")
@@ -60,7 +64,7 @@ type pass struct {
 
 // play repeats a pass until nothing is lost and the verdict is the run's. It returns the last try, also with an error.
 func (s *Session) play(ctx context.Context, r *run, m measurement) (*pass, error) {
-	lookAlikes := 0
+	faults, lookAlikes := 0, 0
 	for attempt := 1; ; attempt++ {
 		// A pass that is played only for its verdict can get that from another drive.
 		p := &pass{Session: s, run: r, measurement: m, ownDrive: s.varied || lookAlikes > 0 && !m.readsMemory()}
@@ -76,20 +80,39 @@ func (s *Session) play(ctx context.Context, r *run, m measurement) (*pass, error
 			return p, fmt.Errorf("%w: %w", errTooWide, err)
 		case isFinal(err):
 			return p, err
-		case attempt == attempts:
-			return p, fmt.Errorf("%s went wrong %d times in a row: %w", r.name, attempts, err)
 		}
-		if !errors.Is(err, errLookAlike) {
+		lookAlike := errors.Is(err, errLookAlike)
+		if r.request.Control || !lookAlike && !errors.Is(err, errVerdict) {
+			faults++
+		}
+		if faults == attempts || attempt == attemptsForVerdict {
+			return p, fmt.Errorf("%s went wrong %d times in a row: %w", r.name, attempt, err)
+		}
+		if !lookAlike {
 			s.note("%s is played again: %v", r.name, err)
 			continue
 		}
-		// The crash alone always leaves a record. A run near the border may lose one by chance.
-		if lookAlikes++; r.request.Control || lookAlikes == attempts/2 {
-			s.varied = true
-			s.caveat("the ECU's records of the same drive look alike, so each pass gets another drive, and memory that follows it " +
-				"is noise; steps.erase would avoid that")
+		lookAlikes++
+		if err := s.doubtDrive(ctx, r, lookAlikes); err != nil {
+			return p, err
 		}
 	}
+}
+
+// doubtDrive decides whether a run's look-alikes are lost records, or records that the same drive makes equal.
+// Only the crash alone can tell, since it always leaves a record.
+func (s *Session) doubtDrive(ctx context.Context, r *run, lookAlikes int) error {
+	const suspicious = 3
+	switch {
+	case r.request.Control:
+		s.varied = true
+		s.caveat("the ECU's records of the same drive look alike, so each pass gets another drive, and memory that follows it " +
+			"is noise; steps.erase would avoid that")
+	case lookAlikes == suspicious && !s.rechecked:
+		s.rechecked = true
+		return s.checkBench(ctx)
+	}
+	return nil
 }
 
 func isTooWide(err error) bool {
@@ -143,7 +166,7 @@ func (p *pass) perform(ctx context.Context) error {
 	case !p.got.verdict.Decisive() || !p.followed:
 		return errors.New(result.Detail)
 	case !p.run.accepts(p.got):
-		return fmt.Errorf("its verdict was %s (%s)", p.got.verdict, result.Detail)
+		return fmt.Errorf("%w: %s (%s)", errVerdict, p.got.verdict, result.Detail)
 	case p.cells != nil:
 		p.frames, err = cut(p.samples, p.Period, p.origin+p.phase, p.period(p.run.from), p.period(p.run.to), p.hung)
 	}

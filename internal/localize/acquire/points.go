@@ -73,6 +73,9 @@ func (s *Session) choosePoints(ctx context.Context) (points, error) {
 	if further := moved(b.passing, b.step, margin); e.at(ctx, further) == success {
 		b.passing, apart = further, apart+margin
 	}
+	if s.passesLeft() > 0 {
+		b = e.settle(ctx, b, period)
+	}
 	// The last two distances give the same phase of the ECU's task as the failing run has. They show which differences
 	// come from the phase alone.
 	found, inPhase := points{failure: failure, failing: b.failing, byClause: e.byClause}, period-apart%period

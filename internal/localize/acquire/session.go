@@ -16,7 +16,7 @@ import (
 )
 
 // The usual numbers of trials before the first window, and of runs besides the singles.
-const searchTrials, comparedRuns = 28, 11
+const searchTrials, comparedRuns = 34, 11
 
 // Options describe one capture.
 type Options struct {
@@ -77,8 +77,11 @@ type Session struct {
 	offset, delay, longestLead time.Duration
 	slowSetUps                 int
 	// varied is set if each pass needs a different pre-crash drive, and drives counts those that had one.
-	varied  bool
-	drives  uint64
+	varied bool
+	drives uint64
+	// rechecked is set once the need for that has been checked a second time.
+	rechecked bool
+
 	hung    bool
 	total   int
 	caveats []string
