@@ -17,6 +17,7 @@ import (
 
 	"edrbench/internal/can"
 	"edrbench/internal/can/bustest"
+	"edrbench/internal/can/socketcan"
 	"edrbench/internal/report"
 	"edrbench/internal/trial"
 )
@@ -153,13 +154,9 @@ func TestKernelForeignSenderIsRefused(t *testing.T) {
 	}
 }
 
-func TestKernelSecondDaemonIsRefusedAndSIGTERMLeavesRest(t *testing.T) {
-	launchSim(t, "--interface vcan0"+brief)
-	daemon := launch(t, edrbenchCommand(t, strings.Fields("run --seed 2 --data "+t.TempDir()+brief+onVcan0)...), "starting a campaign")
-	launchLine(t, "run --data "+t.TempDir()+brief+onVcan0).expectEnd(t, exitUsage, "another edrbench is using the interface")
-
-	// Only a trivial event holds one acceleration for long.
-	sensor := watch(t, "vcan0", sensorID())
+// awaitTrivialEvent returns early in the next one. Only a trivial event holds one acceleration for long.
+func awaitTrivialEvent(t *testing.T, sensor *socketcan.Conn) {
+	t.Helper()
 	for held, last := 0, (can.Event{}); held < 20; {
 		var event can.Event
 		noError(t, sensor.Receive(sensor.Now()+time.Minute, &event))
@@ -168,6 +165,15 @@ func TestKernelSecondDaemonIsRefusedAndSIGTERMLeavesRest(t *testing.T) {
 		}
 		last = event
 	}
+}
+
+func TestKernelSecondDaemonIsRefusedAndSIGTERMLeavesRest(t *testing.T) {
+	launchSim(t, "--interface vcan0"+brief)
+	daemon := launch(t, edrbenchCommand(t, strings.Fields("run --seed 2 --data "+t.TempDir()+brief+onVcan0)...), "starting a campaign")
+	launchLine(t, "run --data "+t.TempDir()+brief+onVcan0).expectEnd(t, exitUsage, "another edrbench is using the interface")
+
+	sensor := watch(t, "vcan0", sensorID())
+	awaitTrivialEvent(t, sensor)
 	daemon.signal(t, syscall.SIGTERM)
 	frames := framesUntilEnd(t, sensor, daemon)
 	daemon.expectEnd(t, exitInterrupted)
