@@ -125,7 +125,7 @@ linters:
           files: ["**/internal/web/**", "!$test"]
           list-mode: lax
           deny: *project
-          allow: [edrbench/internal/input, edrbench/internal/trial, edrbench/internal/campaign, edrbench/internal/can/canlog, edrbench/internal/config, edrbench/internal/finding, edrbench/internal/localize$, edrbench/internal/report, edrbench/internal/search, edrbench/internal/store, edrbench/internal/suite/failurelist, edrbench/internal/web]
+          allow: [edrbench/internal/input, edrbench/internal/trial, edrbench/internal/campaign, edrbench/internal/can/canlog, edrbench/internal/config, edrbench/internal/edr, edrbench/internal/finding, edrbench/internal/localize$, edrbench/internal/report, edrbench/internal/search, edrbench/internal/store, edrbench/internal/suite/failurelist, edrbench/internal/web]
         sim:
           files: ["**/internal/sim/**", "!$test"]
           list-mode: lax

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"go.uber.org/zap"
 
@@ -30,6 +31,8 @@ type Request struct {
 	// An empty Mode is store.ModeRig.
 	Mode   store.Mode
 	Paused bool
+	// SuiteFile is where the tests of Search.Suite came from, if that is known.
+	SuiteFile *store.File
 	// Conformance is nil for a search.
 	Conformance *store.Conformance
 }
@@ -53,6 +56,11 @@ func (c *Controller) Start(r Request) (Status, error) {
 		plan := c.setup.plan()
 		plan.Name, plan.Search, plan.Budget, plan.Mode = r.Name, r.Search, r.Budget, r.Mode
 		plan.Origin, plan.Conformance = store.OriginRequest, r.Conformance
+		// The daemon's own suite, if it has one, is not this campaign's.
+		plan.Provenance.Files = slices.DeleteFunc(slices.Clone(plan.Provenance.Files), func(f store.File) bool { return f.Role == store.RoleSuite })
+		if r.SuiteFile != nil {
+			plan.Provenance.Files = append(plan.Provenance.Files, *r.SuiteFile)
+		}
 		return c.create(plan, r.Paused)
 	})
 	return c.Status(), err

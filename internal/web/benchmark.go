@@ -37,6 +37,8 @@ type benchmarkView struct {
 	Report *benchmark.Report `json:"report,omitempty"`
 	// Options are those of the latest benchmark or, before the first, the defaults.
 	Options benchmark.Options `json:"options"`
+	// Offered lists the strategies that a benchmark can compare.
+	Offered []string `json:"offered"`
 }
 
 // benchmarkJob is the daemon's one benchmark.
@@ -50,7 +52,9 @@ type benchmarkJob struct {
 func (j *benchmarkJob) snapshot() benchmarkView {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return j.view
+	view := j.view
+	view.Offered = search.Names()
+	return view
 }
 
 func (j *benchmarkJob) start(options benchmark.Options) error {

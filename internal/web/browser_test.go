@@ -79,7 +79,7 @@ func (b *browser) until(format string, arguments ...any) {
 			return
 		}
 		if time.Now().After(deadline) {
-			b.Fatalf("still waiting for %s on:\n%s", condition, run(b, chromedp.Evaluate[string]("document.body.innerText")))
+			b.Fatalf("still waiting for %s on:\n%.2000s", condition, b.text("body"))
 		}
 	}
 }
@@ -89,10 +89,50 @@ func (b *browser) see(selector, text string) {
 	b.until("$(%q)?.innerText.includes(%q)", selector, text)
 }
 
+func (b *browser) text(selector string) string {
+	b.Helper()
+	return run(b, chromedp.Evaluate[string](fmt.Sprintf("document.querySelector(%q).innerText", selector)))
+}
+
+// press waits until a control can be reached, and clicks it in the same step, so that no redrawing can come between.
+// Each click has the count that a browser gives it: 2 for the second of a double click.
+func (b *browser) press(selector, counts string) {
+	b.Helper()
+	b.until(`(control => {
+		if (!control?.checkVisibility() || control.disabled) return false;
+		control.scrollIntoView({block: 'nearest'});
+		const box = control.getClientRects()[0];
+		if (!control.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2))) return false;
+		return %s.map(detail => control.dispatchEvent(new MouseEvent('click', {bubbles: true, cancelable: true, detail})));
+	})($(%q))`, counts, selector)
+}
+
 func (b *browser) click(selector string) {
 	b.Helper()
-	b.until("$(%q)?.checkVisibility() && !$(%[1]q).disabled", selector)
-	run(b, chromedp.Click(chromedp.CSS(selector)))
+	b.press(selector, "[1]")
+}
+
+// doubleClick also adds a third click without a count, as a key gives.
+func (b *browser) doubleClick(selector string) {
+	b.Helper()
+	b.press(selector, "[1, 2, 0]")
+}
+
+// resize returns once the charts have followed.
+func (b *browser) resize(width, height int64) {
+	b.Helper()
+	run(b, chromedp.EmulateViewport(width, height))
+	b.until("innerWidth == %d && [...document.querySelectorAll('.uplot')].every(plot => plot.offsetWidth == plot.parentNode.clientWidth)", width)
+}
+
+// fitsAPhone checks that the page leaves most of a phone's screen to its content, and that nothing spills out of it.
+func (b *browser) fitsAPhone(name string) {
+	b.Helper()
+	b.resize(390, 780)
+	b.until(`$('main').offsetTop < innerHeight / 3 &&
+		[document.documentElement, ...document.querySelectorAll('.card, .scrolls')].every(box => box.scrollWidth <= box.clientWidth + 1)`)
+	b.shoot("phone-"+name, 390, 780)
+	b.resize(1280, 800)
 }
 
 // enter gives a control a value, as typing or choosing does.
@@ -113,8 +153,8 @@ func (b *browser) shoot(name string, width, height int64) {
 	if *shots == "" {
 		return
 	}
-	run(b, chromedp.EmulateViewport(width, height))
-	time.Sleep(400 * time.Millisecond) // for the charts to follow
+	b.resize(width, height)
+	time.Sleep(400 * time.Millisecond) // for the slower panels
 	check(b, os.WriteFile(filepath.Join(*shots, name+".png"), run(b, chromedp.CaptureScreenshot()), 0o644))
 }
 

@@ -4,12 +4,14 @@ import (
 	"net/http"
 
 	"edrbench/internal/report"
+	"edrbench/internal/report/describe"
 	"edrbench/internal/store"
 )
 
 type listedCampaign struct {
 	store.Campaign
 	store.Completeness
+	Description describe.Description `json:"description"`
 }
 
 type campaignList struct {
@@ -24,7 +26,7 @@ func (h *Handler) listCampaigns(*http.Request) (campaignList, error) {
 		if err != nil {
 			return campaignList{}, err
 		}
-		list[i] = listedCampaign{c, overview.Completeness}
+		list[i] = listedCampaign{c, overview.Completeness, overview.Description}
 	}
 	return campaignList{list}, err
 }

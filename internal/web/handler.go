@@ -86,6 +86,7 @@ func (h *Handler) api() http.Handler {
 		"POST /campaigns/check":           answer(h.checkCampaign),
 		"GET /campaigns/{id}":             answerAbout(h, h.showCampaign),
 		"GET /campaigns/{id}/again":       answerAbout(h, h.showRepeat),
+		"GET /campaigns/{id}/rigs":        answerAbout(h, h.listRigs),
 		"GET /campaigns/{id}/map":         answerAbout(h, sinceCycle(h.options.Store.PlotSince)),
 		"GET /campaigns/{id}/sigma":       answerAbout(h, sinceCycle(h.options.Store.SigmasSince)),
 		"GET /campaigns/{id}/findings":    answer(h.showFindings),

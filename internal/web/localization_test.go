@@ -8,7 +8,7 @@ import (
 	"edrbench/internal/localize/localizetest"
 )
 
-// localizedDaemon has a finished campaign 1 whose only finding is localised, with a hostile name for one candidate.
+// localizedDaemon has a finished campaign 1 whose only finding is localised, with a record and a hostile name among its candidates.
 func localizedDaemon(t *testing.T) *testDaemon {
 	d := startDaemon(t, Guard{}, withLongCampaign(t, 1000))
 	d.expect("GET /campaigns/1/findings", "", http.StatusOK, `"localized":[]`)
@@ -18,13 +18,16 @@ func localizedDaemon(t *testing.T) *testDaemon {
 	result, err := localize.Analyse(t.Context(), set, nil)
 	check(t, err)
 	result.Values.Candidates[2].Symbol, result.Grid.Rows[2].Label = hostileName, hostileName
+	record := &result.Values.Candidates[1]
+	member := localize.Candidate{Symbol: "motor.load", Rank: 1, Difference: record.Difference}
+	record.Symbol, record.Members, record.MoreMembers = "motor", []localize.Candidate{member}, 2
 	check(t, localize.SaveResult(d.store.Dir(), result))
 	return d
 }
 
 func TestALocalizationIsServedWithItsFinding(t *testing.T) {
 	d := localizedDaemon(t)
-	d.expect("GET /campaigns/1/findings", "", http.StatusOK, `"localized":[{"finding":1,"symbols":["reverse_goal","coast_timer",`)
+	d.expect("GET /campaigns/1/findings", "", http.StatusOK, `"localized":[{"finding":1,"symbols":["reverse_goal","motor",`)
 	d.expect("GET /campaigns/1/findings/1/localization", "", http.StatusOK, `{"candidates":[{"symbol":"reverse_goal"`)
 	d.expect("GET /campaigns/1/findings/1/localization/picture", "", http.StatusOK, "1. reverse_goal</text>")
 	d.expect("GET /campaigns/1/findings/2/localization/picture", "", http.StatusNotFound, "finding 2")

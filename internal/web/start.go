@@ -55,7 +55,7 @@ func (h *Handler) readProposal(r *http.Request) (p proposal, err error) {
 	if request.Conformance != nil {
 		h.planCheck(&p, *request.Conformance)
 	} else {
-		h.planSearch(&p, base.Search)
+		h.planSearch(&p, base)
 	}
 	if base.ID != 0 {
 		h.compareWithEarlier(&p, base)
@@ -65,11 +65,14 @@ func (h *Handler) readProposal(r *http.Request) (p proposal, err error) {
 }
 
 // planSearch completes a search with what only the bench or the template can give, and checks it.
-func (h *Handler) planSearch(p *proposal, base search.Settings) {
+func (h *Handler) planSearch(p *proposal, base template) {
 	bound := h.options.Setup.Search
 	p.Search.Parameters, p.Search.Episode, p.Search.Path.Graph = bound.Parameters, bound.Episode, bound.Path.Graph
 	if p.Search.Strategy == search.Listed && len(p.Search.Suite.Tests) == 0 {
-		p.Search.Suite = base.Suite
+		p.Search.Suite = base.Search.Suite
+		if i := slices.IndexFunc(base.Provenance.Files, func(f store.File) bool { return f.Role == store.RoleSuite }); i >= 0 {
+			p.SuiteFile = &base.Provenance.Files[i]
+		}
 	}
 	for _, problem := range p.Search.Problems() {
 		problem.Key = "search." + problem.Key

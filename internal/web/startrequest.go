@@ -51,7 +51,7 @@ type template struct {
 
 func (h *Handler) configured() template {
 	setup := h.options.Setup
-	return template{Plan: store.Plan{Mode: store.ModeRig, Budget: setup.Settings.Budget(), Search: setup.Search}}
+	return template{Plan: store.Plan{Mode: store.ModeRig, Budget: setup.Settings.Budget(), Search: setup.Search, Provenance: setup.Provenance}}
 }
 
 // repeatOf is the plan of an earlier campaign, with every failure that was known before its first test.

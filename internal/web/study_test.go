@@ -2,27 +2,35 @@ package web
 
 import (
 	"net/http"
+	"os"
 	"slices"
+	"strconv"
 	"testing"
 
+	"edrbench/internal/app"
 	"edrbench/internal/campaign"
 	"edrbench/internal/search"
 )
 
 // scenarioDaemon has finished a campaign of a shipped scenario.
-func scenarioDaemon(t *testing.T, scenario, strategy, trials string) *testDaemon {
+func scenarioDaemon(t *testing.T, scenario, strategy string, trials int, adjust ...func(*app.Config)) *testDaemon {
 	t.Helper()
-	t.Setenv("EDRBENCH_SCENARIO_NAME", scenario)
-	t.Setenv("EDRBENCH_SEARCH_STRATEGY", strategy)
-	t.Setenv("EDRBENCH_CAMPAIGN_TRIALS", trials)
-	d := startDaemon(t, Guard{})
+	variables := map[string]string{"SCENARIO_NAME": scenario, "SEARCH_STRATEGY": strategy, "CAMPAIGN_TRIALS": strconv.Itoa(trials)}
+	for name, value := range variables {
+		t.Setenv("EDRBENCH_"+name, value)
+	}
+	d := startDaemon(t, Guard{}, adjust...)
+	// A command that the test runs must find its settings in the data folder.
+	for name := range variables {
+		check(t, os.Unsetenv("EDRBENCH_"+name))
+	}
 	d.expect("POST /resume", "", http.StatusOK, "")
 	d.await(campaign.StateFinished)
 	return d
 }
 
 func TestAStressTestHasItsFiguresAndNoMap(t *testing.T) {
-	d := scenarioDaemon(t, "rough-road", search.CEM, "60")
+	d := scenarioDaemon(t, "rough-road", search.CEM, 60)
 	if got, want := fetch[Daemon](d, "/daemon").Strategies, []string{"ast-mcts", "ast-cem", "random"}; !slices.Equal(got, want) {
 		t.Errorf("the console offers %v, want %v", got, want)
 	}
@@ -35,7 +43,7 @@ func TestAStressTestHasItsFiguresAndNoMap(t *testing.T) {
 }
 
 func TestStateCoverageHasItsGraph(t *testing.T) {
-	d := scenarioDaemon(t, "states", search.PathGA, "32")
+	d := scenarioDaemon(t, "states", search.PathGA, 32)
 	if offered := fetch[Daemon](d, "/daemon").Strategies; !slices.Contains(offered, search.PathGA) {
 		t.Errorf("the console offers %v", offered)
 	}

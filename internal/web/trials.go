@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"edrbench/internal/input/suggest"
+	"edrbench/internal/report"
+	"edrbench/internal/report/describe"
 	"edrbench/internal/store"
 	"edrbench/internal/trial"
 )
@@ -52,6 +54,10 @@ type trialDetail struct {
 	// Outcome is the archive's entry for the point, which a person may have turned into a failure.
 	Outcome  *store.Outcome `json:"outcome,omitempty"`
 	Evidence trial.Evidence `json:"evidence"`
+	// Test names what was played.
+	Test     string            `json:"test"`
+	Sent     describe.Stimulus `json:"sent"`
+	Commands report.Commands   `json:"commands"`
 }
 
 func (h *Handler) showTrial(r *http.Request) (detail trialDetail, err error) {
@@ -77,5 +83,7 @@ func (h *Handler) showTrial(r *http.Request) (detail trialDetail, err error) {
 		return detail, err
 	}
 	detail.Evidence, err = st.Evidence(id)
+	detail.Test, detail.Commands = describe.Point(c, detail.Trial), report.CommandsFor(c, detail.Trial)
+	detail.Sent = describe.Sent(c, detail.Trial, detail.Evidence)
 	return detail, err
 }

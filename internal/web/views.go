@@ -44,8 +44,9 @@ func (h *Handler) summary(r *http.Request) (cached[report.Summary], error) {
 type findingsView struct {
 	Revision int `json:"revision"`
 	finding.Report
-	ExampleTrials []int64 `json:"example_trials"`
-	Localized     []lead  `json:"localized"`
+	ExampleTrials []int64              `json:"example_trials"`
+	Localized     []lead               `json:"localized"`
+	Checks        []report.CheckResult `json:"checks"`
 }
 
 func (h *Handler) showFindings(r *http.Request) (findingsView, error) {
@@ -54,7 +55,7 @@ func (h *Handler) showFindings(r *http.Request) (findingsView, error) {
 		return findingsView{}, err
 	}
 	summary := entry.value
-	return findingsView{entry.revision, summary.Report, summary.ExampleTrials, h.leads(summary)}, nil
+	return findingsView{entry.revision, summary.Report, summary.ExampleTrials, h.leads(summary), append([]report.CheckResult{}, summary.Checks...)}, nil
 }
 
 // axis divides a range of one parameter into cells of whole milliseconds.

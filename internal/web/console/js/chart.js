@@ -9,6 +9,11 @@ const LINES = [['#0072b2'], ['#d55e00', [8, 3]], ['#009e73', [2, 3]], ['#cc79a7'
 export const lineStyle = index => ({ stroke: LINES[index % LINES.length][0], dash: LINES[index % LINES.length][1], width: 2 });
 export const pointsIfFew = { show: plot => plot.data[0].length < 30, size: 5 };
 export const fromZero = (_, low, high) => [0, 1.1 * high || 1];
+/** A range that is wider than the data by a share, which leaves room for the marks at its ends. */
+export const padded = share => (_, low, high) => {
+  const room = share * (high - low) || 1;
+  return [low - room, high + room];
+};
 export const stepped = uPlot.paths.stepped({ align: 1 });
 export const WHOLE_STEPS = [0, 1, 2, 3, 4, 5, 6].flatMap(power => [1, 2, 5].map(factor => factor * 10 ** power));
 
@@ -18,31 +23,37 @@ export const axis = (label, more) => ({
   values: (_, ticks) => ticks.map(tick => rounded(tick, 3)), ...more,
 });
 
-/** Gives a plot the size() that fits its element, until that leaves the page. */
+const following = new Set();
+
+/** Gives a plot the size() that fits its element, until it is released. */
 export function followSize(element, plot, size) {
-  const observer = new ResizeObserver(() => requestAnimationFrame(() => {
-    if (!element.isConnected) {
-      observer.disconnect();
-      plot.destroy();
-    } else if (element.clientWidth > 0) {
-      plot.setSize(size());
-    }
-  }));
+  const observer = new ResizeObserver(() => requestAnimationFrame(() => element.clientWidth > 0 && plot.setSize(size())));
   observer.observe(element);
+  following.add({ element, plot, observer });
 }
 
-/** A chart of series over one x axis. Dragging zooms in, and a double click out. */
-export function lineChart({ x, y, series, data, height = 200, yRange, wholeX, bands, legend = true }) {
+/** Frees the plots of pages that were left. The window's listeners would keep them. */
+export function releasePlots() {
+  for (const entry of following) {
+    if (entry.element.isConnected) continue;
+    entry.observer.disconnect();
+    entry.plot.destroy();
+    following.delete(entry);
+  }
+}
+
+/** A chart of series over one x axis. Dragging zooms in, and a double click out. draw paints over the series. */
+export function lineChart({ x, y, series, data, height = 200, xRange, yRange, wholeX, bands, draw, legend = true }) {
   const element = h('div.chart', { role: 'img', 'aria-label': `${y} over ${x}` });
   const value = (_, number) => rounded(number, 3);
   const plot = new uPlot({
     width: 300, height, bands, padding: [8, 16, 0, 0],
     legend: { show: legend, markers: { dash: (chart, index) => chart.series[index].dash ? 'dashed' : 'solid' } },
-    scales: { x: { time: false, range: (_, low, high) => low === high ? [low - 1, high + 1] : [low, high] }, y: yRange ? { range: yRange } : {} },
-    axes: [axis(x, { size: 20, ...wholeX && { incrs: WHOLE_STEPS } }), axis(y, { size: 42, space: 24 })],
-    cursor: { y: false },
+    scales: { x: { time: false, range: xRange ?? ((_, low, high) => low === high ? [low - 1, high + 1] : [low, high]) }, y: yRange ? { range: yRange } : {} },
+    axes: [axis(x, { size: 20, ...wholeX && { incrs: WHOLE_STEPS } }), axis(y, { size: 46, space: 24 })],
+    cursor: { y: false }, hooks: { draw: draw ? [draw] : [] },
     series: [{ label: x, value }, ...series.map(one => ({ value, points: { show: false }, ...one }))],
   }, data ?? [[], ...series.map(() => [])], element);
   followSize(element, plot, () => ({ width: element.clientWidth, height }));
-  return { element, setData: columns => plot.setData(columns) };
+  return { element, plot, setData: columns => plot.setData(columns) };
 }

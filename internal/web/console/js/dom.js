@@ -37,12 +37,27 @@ export const facts = pairs => h('dl.facts', null, terms(pairs));
 export const figures = pairs => h('dl.figures', null, terms(pairs).map(pair => h('div', null, pair)));
 export const settings = pairs => h('dl.settings', null, terms(pairs).map(pair => h(pair[1].textContent.length > 60 ? 'div.long' : 'div', null, pair)));
 
-/** Each column is [heading, cell(row), class]; the class 'n' is for numbers. */
-export function table(columns, rows, rowClass = () => null) {
-  return h('table', null,
+/** A command to copy. One click selects all of it. */
+export const command = text => h('code.command', null, text);
+
+/** A summary that opens. Its content is built when it is first needed. */
+export function disclosure(summary, build) {
+  const element = h('details', null, h('summary', null, summary));
+  element.addEventListener('toggle', () => element.append(h('div.stack', null, build())), { once: true });
+  return element;
+}
+
+/**
+ * Each column is [heading, cell(row), class]. The class 'n' is for numbers, and 'wide' for sentences.
+ * On a phone, a table with a wide column or many columns is shown as one block for each row.
+ */
+export function table(allColumns, rows, rowClass = () => null) {
+  const columns = allColumns.filter(Boolean);
+  const stacks = columns.length > 4 || columns.some(([, , kind]) => kind === 'wide');
+  return h('div.scrolls', null, h(stacks ? 'table.stacks' : 'table', null,
     h('thead', null, h('tr', null, columns.map(([heading, , kind]) => h('th', { class: kind, scope: 'col' }, heading)))),
-    h('tbody', null, rows.map(row =>
-      h('tr', { class: rowClass(row) }, columns.map(([, cell, kind]) => h('td', { class: kind }, cell(row)))))));
+    h('tbody', null, rows.map(row => h('tr', { class: rowClass(row) },
+      columns.map(([heading, cell, kind]) => h('td', { class: kind, 'data-label': heading }, cell(row))))))));
 }
 
 /** A place for the result of an action, next to the control that starts it. */
@@ -52,13 +67,17 @@ export function messageBox() {
     element.className = text ? `message ${tone}` : 'message';
     element.textContent = text ?? '';
   };
-  /** Runs an action and shows the text that it returns, or its error. */
+  let busy = false;
+  /** Runs an action unless one is in progress, and shows the text that it returns, or its error. */
   const attempt = async action => {
+    if (busy) return;
+    busy = true;
     try {
       show(await action());
     } catch (error) {
       show(error.message, 'error');
     }
+    busy = false;
   };
   return { element, show, attempt };
 }

@@ -9,11 +9,16 @@ export const words = code => code.replaceAll('_', ' ');
 /** Starts a text with a capital, unless it starts with a name such as delta_v. */
 export const sentence = text => text.replace(/^[a-z](?![a-z]*_)/, letter => letter.toUpperCase());
 
-const TIMES = ['t_start', 't_end'];
 /** A point's times and further parameters, side by side. */
 export const named = ({ parameters, ...times }) => ({ ...times, ...parameters });
-export const heading = name => TIMES.includes(name) ? `${name} (ms)` : name;
+export const withUnit = (name, unit) => unit ? `${name} (${unit})` : name;
+
+const TIMES = ['t_start', 't_end'];
 export const point = given => Object.entries(named(given)).map(([name, value]) => `${name} ${value}${TIMES.includes(name) ? ' ms' : ''}`).join(', ');
+
+/** A table's columns for the parameters of a run's description. pointOf gives a row's point, if it has one. */
+export const pointColumns = (parameters, pointOf) =>
+  parameters.map(({ name, unit }) => [withUnit(name, unit), row => named(pointOf(row) ?? {})[name] ?? '–', 'n']);
 
 export const runTitle = (id, name) => name ? `Run ${id}: ${name}` : `Run ${id}`;
 
@@ -32,15 +37,14 @@ export function duration(ns) {
 export const bytes = size => size < 1e9 ? `${rounded(size / 1e6, 1)} MB` : `${rounded(size / 1e9, 1)} GB`;
 
 export function bench({ bus, ecu, interface: name }) {
-  const link = { socketcan: `SocketCAN on ${name}`, sim: 'In-process bus', process: 'Process bus', manual: 'Verdicts entered by hand' }[bus];
+  const link = { socketcan: `SocketCAN on ${name}`, sim: 'In-process bus', process: 'Process bus', manual: 'Verdicts entered by hand', log: `Read from ${name}` }[bus];
   return [link ?? 'No ECU has answered yet', ecu].filter(Boolean).join(' · ');
 }
 
-export function ending(reason) {
-  return { stopped: 'stopped', no_more_candidates: 'no untested tuple left' }[reason] ?? `budget of ${reason} reached`;
-}
+/** Tells a run that chooses its tests from one that plays or reads a given list. */
+export const isSearch = description => !['suite', 'conformance', 'log'].includes(description.kind);
 
-export const verdict = name => badge(name, { pass: 'good', fail: 'bad' }[name] ?? 'warn');
+export const verdict = name => badge(words(name), { pass: 'good', fail: 'bad', not_exercised: 'plain' }[name] ?? 'warn');
 
 /** Marks a run that has ended without doing all that was asked of it. */
 export const incomplete = run => run.end_reason && !run.complete ? [' ', badge('incomplete', 'bad')] : [];

@@ -62,6 +62,13 @@ class Archive {
   }
 }
 
+/** A run's archive, for a page that shows more than one run. */
+export async function loadArchive(run) {
+  const archive = new Archive(run);
+  await archive.update(run);
+  return archive;
+}
+
 let latest;
 
 /** The run's archive, up to date. It is kept from page to page. */

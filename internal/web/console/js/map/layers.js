@@ -89,7 +89,7 @@ export function drawFindings(frame, findings) {
     ctx.stroke();
     ctx.setLineDash([]);
     const from = [x(example.t_start), y(example.t_end)], away = 22 * unit;
-    const tag = [from[0] + (from[0] > box.left + box.width - 2 * away ? -away : away), from[1] + away];
+    const tag = [box.left + box.width, box.top + box.height].map((edge, i) => from[i] + (from[i] > edge - 2 * away ? -away : away));
     ctx.beginPath();
     ctx.moveTo(...from);
     ctx.lineTo(...tag);

@@ -7,20 +7,31 @@ import { drawFindings, drawMarks, drawPending, drawPrediction, drawSpace } from 
 
 const NARROWEST_MS = 10;
 const REACH_PX = 12;
+// A window that is no wider has no room for the meaning of an axis.
+const NARROW_PX = 600;
 const PANS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
-/** The zoomable plane of t_start and t_end. It calls onOpen with a trial's id. */
-export function mapPlot({ onOpen }) {
+/** The part of a scene that follows from the run: its space, and what the axes mean. */
+export function stageOf({ search, description }) {
+  const label = name => {
+    const meaning = description.parameters.find(parameter => parameter.name === name)?.meaning;
+    return meaning && innerWidth > NARROW_PX ? `${name} (ms): ${meaning}` : `${name} (ms)`;
+  };
+  return { space: [search.T_Start - search.offset, search.t_0 + search.offset], labels: [label('t_start'), label('t_end')] };
+}
+
+/** The zoomable plane of t_start and t_end. It calls onOpen with a trial's id, and onView with the ranges of a zoom or with null. */
+export function mapPlot({ id, onOpen, onView }) {
   const tooltip = h('div.tooltip', { hidden: true });
   const element = h('div.chart.map-plot', {
-    id: 'map', tabindex: 0, role: 'application', 'aria-label': 'Map of the search space. Plus and minus zoom, arrows pan, 0 shows all.',
+    id, tabindex: 0, role: 'application', 'aria-label': 'Map of the search space. Plus and minus zoom, arrows pan, 0 shows all.',
   });
   let scene = null, whole = [0, 1], view = [whole, whole], pointed = -1;
 
   const plot = new uPlot({
     width: 600, height: 400, padding: [6, 14, 0, 0], legend: { show: false },
     scales: { x: { time: false, range: () => view[0] }, y: { range: () => view[1] } },
-    axes: [axis('t_start (ms; the crash begins at 0)', { size: 22, space: 70, incrs: WHOLE_STEPS }), axis('t_end (ms)', { size: 50, space: 45, incrs: WHOLE_STEPS })],
+    axes: [axis(() => scene?.labels[0] ?? '', { size: 22, space: 70, incrs: WHOLE_STEPS }), axis(() => scene?.labels[1] ?? '', { size: 50, space: 45, incrs: WHOLE_STEPS })],
     series: [{}, { paths: () => null, points: { show: false } }],
     cursor: { x: false, y: false, points: { show: false }, drag: { x: true, y: true, dist: 6, setScale: false }, bind: { dblclick: () => reset } },
     hooks: { draw: [draw], setSelect: [zoomToSelection] },
@@ -50,6 +61,11 @@ export function mapPlot({ onOpen }) {
   }
 
   function setView(ranges) {
+    applyView(ranges);
+    onView(view.every(([low, high]) => high - low >= whole[1] - whole[0]) ? null : view);
+  }
+
+  function applyView(ranges) {
     view = ranges.map(([low, high]) => {
       const width = Math.min(Math.max(high - low, NARROWEST_MS), whole[1] - whole[0]);
       const from = Math.min(Math.max((low + high - width) / 2, whole[0]), whole[1] - width);
@@ -116,6 +132,8 @@ export function mapPlot({ onOpen }) {
 
   return {
     element, reset, zoom,
+    /** Shows these ranges or, without any, the whole space. */
+    look: ranges => applyView(ranges ?? [whole, whole]),
     /** The part of the space that is in view, as [[t_start from, to], [t_end from, to]]. */
     visible: () => view.map(range => range.map(edge => Math.round(Math.min(Math.max(edge, scene.space[0]), scene.space[1])))),
     zoomTo(corners) {
@@ -129,7 +147,7 @@ export function mapPlot({ onOpen }) {
       scene = next;
       if (!isNew) return plot.redraw(false);
       whole = [low - (high - low) / 40, high + (high - low) / 40];
-      reset();
+      applyView([whole, whole]);
     },
   };
 }

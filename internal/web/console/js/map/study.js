@@ -1,9 +1,11 @@
-// What a run has shown besides its findings: stress-test figures, state coverage, a suite's comparison, or the clauses.
+// What a run has shown besides its findings: stress-test figures, state coverage, or a suite's comparison.
 import { url } from '../api.js';
 import { COLOURS, fromZero, lineChart, pointsIfFew, stepped } from '../chart.js';
-import { facts, h, redraw, table } from '../dom.js';
+import { badge, disclosure, facts, figures, h, redraw, table } from '../dom.js';
 import * as format from '../format.js';
 import { link } from '../route.js';
+
+const LISTED_TESTS = 8;
 
 const line = (label, stroke) => ({ label, stroke, width: 1.5, points: pointsIfFew });
 
@@ -23,25 +25,37 @@ function stressCharts() {
   };
 }
 
-const matrix = clauses => table([
-  ['Clause', clause => h('code', { title: `${clause.text} (${clause.cite})` }, clause.id), 'unbroken'],
-  ['Result', clause => format.verdict(clause.result), 'unbroken'],
-  ['Detail', clause => clause.detail, 'wide'],
-  ['Source', clause => clause.source],
-  ['Trials', clause => clause.trials.map(id => [h('a', { href: link(`trial/${id}`) }, id), ' '])],
-], clauses, clause => clause.result === 'fail' && 'failed');
+const STATUSES = { new: 'bad', still_failing: 'warn', fixed: 'good', not_run: 'warn', passing: 'plain' };
+
+function suiteTables(run, { tests }) {
+  const sorted = Object.keys(STATUSES).flatMap(status => tests.filter(test => test.status === status));
+  const listing = some => table([
+    ['Result', test => badge(format.words(test.status), STATUSES[test.status])],
+    ...format.pointColumns(run.description.parameters, test => test.point),
+    ['Expected', test => test.expected ? `${test.expected}${test.known ? '' : ' (predicted)'}` : '–'],
+    ['Now', test => test.status === 'fixed' || test.status === 'passing' ? 'pass' : test.reason || '–'],
+    ['Trial', test => test.trial ? h('a', { href: link(`trial/${test.trial}`, run.id) }, test.trial) : '–', 'n'],
+  ], some);
+  const first = sorted.filter(test => test.status !== 'passing' && test.status !== 'not_run').slice(0, LISTED_TESTS), rest = sorted.slice(first.length);
+  return [
+    figures(Object.keys(STATUSES).map(status => [format.sentence(format.words(status)), format.count(tests.filter(test => test.status === status).length)])),
+    first.length > 0 && listing(first),
+    rest.length > 0 && disclosure(first.length > 0 ? `and ${format.count(rest.length)} more` : 'The tests', () => listing(rest)),
+  ];
+}
 
 export function studyPanel() {
-  const title = h('h1'), figures = h('div'), clauses = h('div', { id: 'clauses' }), stress = stressCharts();
-  const report = h('a.button.push', { target: '_blank' }, 'Report');
+  const title = h('h2'), summary = h('div.stack.tight'), stress = stressCharts();
   const graph = h('img.graph', { alt: "The ECU's states and the changes between them. What is dashed is declared and was not reached." });
+  const element = h('section.card.study', { id: 'study', hidden: true }, title, summary, stress.element, graph);
   return {
-    element: h('section.card.study', { id: 'study', hidden: true }, h('div.row', null, title, report), figures, clauses, stress.element, graph),
-    show(run, study) {
-      title.textContent = study.title;
-      report.href = url(`/campaigns/${run.id}/report`);
-      redraw(figures, study.facts, () => facts(study.facts.map(fact => [fact.name, fact.value])));
-      redraw(clauses, study.clauses ?? [], () => study.clauses ? matrix(study.clauses) : []);
+    element,
+    /** live is false while an earlier cycle is replayed. */
+    show(run, study, live) {
+      element.hidden = !study?.facts.length;
+      if (element.hidden) return;
+      title.textContent = live ? study.title : `${study.title}, as of the latest cycle`;
+      redraw(summary, study.revision, () => study.regression ? suiteTables(run, study.regression) : facts(study.facts.map(fact => [fact.name, fact.value])));
       stress.element.hidden = !study.stress;
       if (study.stress) stress.show(study.stress.series);
       graph.hidden = !study.paths?.states.length;

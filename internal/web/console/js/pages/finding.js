@@ -1,51 +1,46 @@
-// What fault localisation made of one finding.
-import { get, url } from '../api.js';
-import { card, empty, facts, fill, h, table } from '../dom.js';
+import { get } from '../api.js';
+import { empty, facts, fill, h } from '../dom.js';
 import * as format from '../format.js';
+import { localizationCards } from '../localization.js';
+import { doubt, support } from '../map/findings.js';
+import { link } from '../route.js';
+import { replayFact } from '../trial/replay.js';
 
-const LISTED = 10;
-const VERBS = { not_written: 'stays', condition: 'was' };
-
-const difference = ({ difference: d }) =>
-  `${VERBS[d.evidence] ?? 'becomes'} ${d.failing} at ${d.time_ms} ms, ${d.evidence === 'same_value' ? 'as in the passing run' : `passing ${d.passing}`}`;
-
-function methodCard(title, { skipped, moment, sequence, candidates }, rankPrefix, ...columns) {
-  if (skipped) return card(title, empty(`Not used: ${skipped}.`));
-  const more = candidates.length - LISTED;
-  return card(title,
-    facts([
-      ['Time', moment ? `${moment.time_ms} ms (frame ${moment.frame})` : 'none found'],
-      sequence && ['Sequence', `${sequence.function}, ${sequence.number} of ${sequence.of}${sequence.break ? `: ${sequence.break}` : ''}`],
-    ]),
-    candidates.length > 0 && table([
-      ['Rank', c => `${rankPrefix}${c.rank}`, 'n'], ['Symbol', c => h('code', null, c.symbol)], ['Address', c => h('code', null, c.address), 'unbroken'], ...columns,
-    ], candidates.slice(0, LISTED)),
-    more > 0 && h('p.muted.small', null, `and ${more} more`));
+function evidence(finding, trial) {
+  if (trial > 0) return h('a.example', { href: link(`trial/${trial}`) }, `Open trial ${trial}`);
+  if (finding.shape === 'crash_alone') return ["It was found while the ECU's ", h('a', { href: link('ecu') }, 'model'), ' was learnt. The command below shows every sample.'];
+  return 'The failure was entered by hand, so no trial shows it.';
 }
 
-export function findingPage({ id }) {
+function summary(run, { findings, example_trials: trials, checks }, index) {
+  const finding = findings[index], failed = checks.filter(check => check.findings?.includes(finding.id));
+  const meanings = run.description.parameters.filter(({ name }) => name in (finding.bounds ?? {}));
+  return h('section.card', null,
+    h('div.row', null, h('h1', null, `Finding ${finding.id}`), h('code', null, finding.reason), doubt(finding), h('a.push', { href: link('map') }, 'All findings')),
+    h('p', null, format.sentence(finding.rule)),
+    facts([
+      ...meanings.map(({ name, meaning }) => [name, meaning]),
+      failed.length > 0 && ['Failed check', failed.map(check => h('p', null, check.text))], ['Regulation', run.description.regulation],
+      ['Rests on', support(finding)], ['Evidence', evidence(finding, trials[index])],
+      replayFact(finding.replay, run, run.bench),
+    ]));
+}
+
+export function findingPage({ id, run: named }) {
   const element = h('div.stack', { id: 'finding' });
-  let shownRun;
+  let shown;
   return {
     element,
     async update({ run }) {
-      if (!run || run.id === shownRun) return;
-      const path = `/campaigns/${run.id}/findings/${encodeURIComponent(id)}/localization`, result = await get(path);
-      shownRun = run.id;
-      fill(element,
-        h('section.card', null,
-          h('h1', null, `Finding ${id}: where to look`),
-          h('p', null, format.sentence(result.rule)),
-          facts([
-            ['Failing run', `${format.point(result.failing)}; it updates ${format.count(result.updated_addresses)} addresses`],
-            result.neighbour && ['Passing neighbour', format.point(result.neighbour)],
-          ])),
-        h('div.columns', null,
-          methodCard('By values', result.values, '', ['Difference', difference, 'wide']),
-          methodCard('By update patterns', result.patterns, 'R')),
-        card('Memory updates of the failing run',
-          h('img.updates', { src: url(`${path}/picture`), alt: 'The updates over time, with the moment of the fault and the leading candidates' }),
-          result.remarks.map(remark => h('p.muted.small', null, remark))));
+      // A finding's number means nothing in the next run.
+      if (run && !named) return location.replace(link(`finding/${id}`, run.id));
+      if (!run || shown) return;
+      const explained = await get(`/campaigns/${run.id}/findings`), index = explained.findings.findIndex(finding => String(finding.id) === id);
+      const path = `/campaigns/${run.id}/findings/${id}/localization`;
+      const localized = explained.localized.some(lead => String(lead.finding) === id) && await get(path);
+      shown = true;
+      fill(element, index < 0 ? h('section.card', null, empty(`Run ${run.id} has no finding ${id}.`))
+        : [summary(run, explained, index), localized && localizationCards(localized, path)]);
     },
   };
 }

@@ -1,110 +1,86 @@
 import { get, send, url } from '../api.js';
-import { COLOURS, lineChart, stepped } from '../chart.js';
 import { unfinished } from '../controls.js';
 import { confirmed } from '../dialogs.js';
-import { badge, card, empty, facts, fill, h, messageBox, table } from '../dom.js';
+import { command, empty, facts, fill, h, messageBox } from '../dom.js';
 import * as format from '../format.js';
+import { correctPass } from '../map/verdicts.js';
 import { link } from '../route.js';
+import { checkCards } from '../trial/checks.js';
+import { replayFact } from '../trial/replay.js';
+import { sentCard } from '../trial/sent.js';
 
-const MARGIN_MS = 60;
+// The name of a test with more parameters than this, such as a drive, says enough without their meanings.
+const MOST_EXPLAINED = 8;
 
-const shellQuoted = word => /^[\w./:@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-
-function stimulusCharts(steps) {
-  const chart = (title, part) => card(title, lineChart({
-    x: 't (ms)', y: 'acceleration (g)', height: 170,
-    series: [{ label: 'sent', stroke: COLOURS.blue, paths: stepped }], data: [part.map(step => step.t), part.map(step => step.value)],
-  }).element);
-  const from = time => [{ t: time, value: steps.findLast(step => step.t <= time)?.value ?? 0 }, ...steps.filter(step => step.t > time)];
-  const begins = Math.min(0, steps.find(step => step.value !== 0)?.t ?? 0);
-  return h('div.columns', null, chart('Stimulus as sent; the crash begins at 0', from(begins - MARGIN_MS)), chart('Around the crash', from(-2 * MARGIN_MS)));
+function evidence(trial) {
+  const sent = trial.sent.channels.length > 0 && sentCard(trial.sent);
+  if (sent || trial.evidence.checks) return [sent, checkCards(trial.evidence, trial.sent.moments)];
+  return h('section.card', null, empty(trial.bench.bus === 'manual' ? 'The verdict was entered by hand, so there is no evidence.' : 'No stimulus or checks are kept for this trial.'));
 }
 
-const result = check => check.passed ? badge('ok', 'good') : badge('wrong', 'bad');
-
-function seriesCard(check) {
-  const column = read => check.samples.map(read);
-  const marks = (label, colour, size) => ({ label, stroke: colour, paths: () => null, points: { show: true, size, fill: colour, space: 0 } });
-  const limit = label => ({ label, stroke: '#9dbfdd' });
-  const { element } = lineChart({
-    x: 't (ms)', y: check.unit || 'value', height: 170, bands: [{ series: [2, 1], fill: COLOURS.band }],
-    series: [limit('low'), limit('high'), { label: 'expected', stroke: COLOURS.ink, dash: [5, 3] }, marks('recorded', COLOURS.blue, 5), marks('wrong', COLOURS.fail, 9)],
-    data: [column(s => s.t), column(s => s.low), column(s => s.high), column(s => s.expected), column(s => s.recorded), column(s => s.passed ? null : s.recorded)],
-  });
-  return h(check.passed ? 'section.card' : 'section.card.failed', null, h('div.row', null, h('h2', null, check.name), result(check)),
-    !check.passed && h('p.small', null, check.samples.every(s => s.recorded == null) ? 'There is no recorded value to compare.' : check.detail), element);
+function testFacts(trial, { mark, parameters }) {
+  if (!trial.point || !mark || parameters.length > MOST_EXPLAINED) return [['Test', trial.test]];
+  const values = format.named(trial.point);
+  return parameters.map(({ name, unit, meaning }) => [name, [`${values[name]} ${unit ?? ''} `, h('span.muted', null, `· ${meaning}`)]]);
 }
 
-function checksTable(checks) {
-  const single = read => check => check.samples?.length === 1 ? `${read(check.samples[0])} ${check.unit ?? ''}` : '';
-  return table([
-    ['Check', check => check.name], ['Result', result],
-    ['Expected', single(s => format.rounded(s.expected, 1)), 'n'],
-    ['Allowed', single(s => `${format.rounded(s.low, 1)} to ${format.rounded(s.high, 1)}`), 'n'],
-    ['Recorded', single(s => format.rounded(s.recorded, 1)), 'n'],
-    ['Detail', check => check.detail ?? '', 'wide'],
-  ], checks, check => !check.passed && 'failed');
+function summary(trial, run) {
+  const { median_ns: median, p99_ns: p99, max_ns: worst } = trial.send_error, { outcome, commands } = trial;
+  return h('div.columns', null,
+    facts([
+      ...testFacts(trial, run.description),
+      trial.rerun_of && ['Rerun of', h('a', { href: link(`trial/${trial.rerun_of}`) }, `trial ${trial.rerun_of}`)],
+      outcome?.trial === trial.id && outcome.reruns && ['Reruns', `failed again in ${outcome.reproduced ?? 0} of ${outcome.reruns}`],
+    ]),
+    facts([
+      ['Run', [h('a', { href: link('map') }, format.runTitle(run.id, run.name)), ` (${run.description.title})`]],
+      ['When', `${format.isSearch(run.description) ? `cycle ${trial.cycle}, ` : ''}${format.moment(trial.time)}`],
+      trial.rig && ['Rig', `${trial.rig}: ${format.bench(trial.bench)}`],
+      trial.bench.bus === 'socketcan' && ['Send-time error', `median ${format.duration(median)}, p99 ${format.duration(p99)}, worst ${format.duration(worst)}`],
+      replayFact(commands.replay, run, trial.bench),
+      commands.trace && ['Its frames', h('span', { id: 'trace-command' }, command(commands.trace))],
+    ]));
 }
 
-function evidence({ stimulus, checks = [] }) {
-  if (!stimulus && checks.length === 0) return h('section.card', null, empty('No stimulus or checks are kept for this trial.'));
-  const failedFirst = checks.toSorted((a, b) => a.passed - b.passed), isSeries = check => check.samples?.length > 1;
-  const series = passed => h(passed ? 'div.chart-grid' : 'div.chart-grid.stretched', null, checks.filter(check => isSeries(check) && check.passed === passed).map(seriesCard));
-  const wrong = series(false), singles = failedFirst.filter(check => !isSeries(check));
-  return [
-    stimulus && stimulusCharts(stimulus),
-    singles.length > 0 && card('Checks', checksTable(singles)),
-    wrong.hasChildNodes() && wrong,
-    series(true),
-  ];
+async function markAsFailed({ campaign, point }) {
+  const text = `Run ${campaign} will treat ${format.point(point)} as a failure, for good. The trial keeps its verdict.`;
+  if (await confirmed('Mark this pass as failed?', text, 'Mark as failed')) await send('POST', '/failures', { campaign, points: [point] });
 }
 
 export function trialPage({ id }) {
   const element = h('div.stack', { id: 'trial' }), message = messageBox();
-  let trial, data, conformance;
+  let trial, run;
 
-  const mark = h('button.danger', { id: 'mark-failed', onclick: () => message.attempt(async () => {
-    const text = `The search will treat ${format.point(trial.point)} as a failure, for good. The trial keeps its verdict.`;
-    if (!await confirmed('Mark this pass as failed?', text, 'Mark as failed')) return;
-    await send('POST', '/failures', { points: [trial.point] });
+  const load = async () => { trial = await get(`/trials/${encodeURIComponent(id)}`); };
+  const mark = h('button.danger', { id: 'mark-failed', hidden: true, onclick: () => message.attempt(async () => {
+    await (run.mode === 'manual' ? correctPass : markAsFailed)(trial);
     await load();
+    draw();
   }) }, 'Mark as failed');
 
-  async function load() {
-    trial = await get(`/trials/${encodeURIComponent(id)}`);
+  function draw() {
     const trace = (label, kind) => h('a.button', { href: url(`/trials/${trial.id}/trace`, { format: kind }), download: true }, label);
-    const { median_ns: median, p99_ns: p99, max_ns: worst } = trial.send_error, { outcome } = trial;
     fill(element,
       h('section.card', null,
         h('div.row', null, h('h1', null, `Trial ${trial.id}`), format.verdict(trial.verdict), h('code', null, trial.reason), h('span.push'), mark,
           trial.has_trace ? [trace('Trace (candump)', 'candump'), trace('Trace (ASC)', 'asc')] : h('span.muted.small', null, 'No trace is kept')),
         h('p', { id: 'trial-detail' }, format.sentence(trial.detail)),
-        trial.verdict === 'pass' && outcome?.reason === 'reported' &&
-          h('p.message.warning', null, `This pass was marked as failed by hand in cycle ${outcome.cycle}.`),
-        message.element,
-        h('div.columns', null,
-          facts([
-            conformance && trial.point ? ['Conformance test', trial.point.parameters.test] : [trial.point?.parameters ? 'Parameters' : 'Trivial event', trial.point ? format.point(trial.point) : 'none: a control trial plays the crash alone'],
-            ['When', `run ${trial.campaign}, cycle ${trial.cycle}, ${format.moment(trial.time)}`],
-            trial.rig && ['Rig', `${trial.rig}: ${format.bench(trial.bench)}`],
-            trial.rerun_of && ['Rerun of', h('a', { href: link(`trial/${trial.rerun_of}`) }, `trial ${trial.rerun_of}`)],
-            outcome?.trial === trial.id && outcome.reruns && ['Reruns', `failed again in ${outcome.reproduced ?? 0} of ${outcome.reruns}`],
-          ]),
-          trial.bench.bus !== 'manual' && facts([
-            ['Send-time error', `median ${format.duration(median)}, p99 ${format.duration(p99)}, worst ${format.duration(worst)}`],
-            ['Play it again', h('code', null, `edrbench replay ${trial.id} --data ${shellQuoted(data)}`)],
-          ]))),
-      evidence(trial.evidence));
+        trial.verdict === 'pass' && trial.outcome?.reason === 'reported' &&
+          h('p.message.warning', null, `This pass was marked as failed by hand in cycle ${trial.outcome.cycle}.`),
+        message.element, summary(trial, run)),
+      evidence(trial));
   }
 
   return {
     element,
-    async update({ daemon, status, run }) {
-      [data, conformance] = [daemon.data, run?.conformance];
+    async update({ daemon, status, run: shown }) {
       if (!trial) await load();
       // The banners speak of the run in the address, which must be this trial's.
-      if (run?.id !== trial.campaign) location.replace(link(`trial/${trial.id}`, trial.campaign));
-      mark.hidden = Boolean(conformance) || trial.outcome?.verdict !== 'pass' || trial.campaign !== status.campaign || !unfinished(status) || daemon.access === 'read_only';
+      if (shown?.id !== trial.campaign) return location.replace(link(`trial/${trial.id}`, trial.campaign));
+      run = shown;
+      if (!element.hasChildNodes()) draw();
+      const takesFailures = run.mode === 'manual' || !run.conformance && run.id === status.campaign && unfinished(status);
+      mark.hidden = !takesFailures || trial.outcome?.verdict !== 'pass' || daemon.access === 'read_only';
     },
   };
 }

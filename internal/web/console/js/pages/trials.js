@@ -1,46 +1,59 @@
 import { get } from '../api.js';
 import { empty, h, messageBox, redraw, table } from '../dom.js';
 import * as format from '../format.js';
-import { link } from '../route.js';
+import { link, remember } from '../route.js';
 
 const PAGE = 100, MOST_PARAMETERS = 8;
 
 function listing(trials, run) {
   if (trials.length === 0) return empty('No trial matches. Step or resume the run, or loosen the filters.');
-  const all = Object.keys(format.named(trials.find(trial => trial.point)?.point ?? {}));
+  const { mark, parameters: all } = run.description;
   // What does not fit is on the trial's own page: the detail beside further parameters, and a drive's many values.
-  const parameters = all.length > MOST_PARAMETERS || run?.conformance ? [] : all;
+  const parameters = mark && all.length <= MOST_PARAMETERS ? all : [];
   return table([
     ['Trial', trial => h('a', { href: link(`trial/${trial.id}`) }, trial.id), 'n'],
     ['Time', trial => format.moment(trial.time), 'unbroken'],
-    ['Cycle', trial => trial.cycle, 'n'],
-    ['Kind', trial => trial.kind],
-    ...trials.some(trial => trial.rig) ? [['Rig', trial => trial.rig ?? '–', 'unbroken']] : [],
-    ...parameters.map(name => [format.heading(name), trial => format.named(trial.point ?? {})[name] ?? '–', 'n']),
+    format.isSearch(run.description) && ['Cycle', trial => trial.cycle, 'n'],
+    ['Kind', trial => trial.kind === 'search' && !format.isSearch(run.description) ? 'test' : trial.kind],
+    run.rigs && ['Rig', trial => trial.rig ?? '–', 'unbroken'],
+    ...format.pointColumns(parameters, trial => trial.point),
     ['Verdict', trial => format.verdict(trial.verdict)],
     ['Reason', trial => h('code', null, trial.reason), 'unbroken'],
-    ...parameters.length > 2 ? [] : [['Detail', trial => trial.detail, 'wide']],
+    parameters.length <= 2 && ['Detail', trial => trial.detail, 'wide'],
   ], trials);
 }
 
-export function trialsPage() {
+export function trialsPage({ parameters }) {
   // pages holds the id below which each page after the first begins.
-  let run, trials = [], pages = [], loaded;
-  const list = h('div', { id: 'trials' }), message = messageBox();
-  const turn = next => message.attempt(() => {
+  let run, trials = [], pages = parameters.get('pages')?.split('_') ?? [], loaded;
+  const filters = Object.fromEntries(['verdict', 'kind', 'rig'].map(name => [name, parameters.get(name) ?? '']));
+  const list = h('div', { id: 'trials' }), rigFilter = h('span'), message = messageBox();
+
+  function turn(next) {
     pages = next;
-    return load();
-  });
-  const filter = (id, names) => h('select', { id, onchange: () => turn([]) }, h('option', { value: '' }, 'all'), names.map(name => h('option', null, name)));
-  const verdict = filter('verdict', ['pass', 'fail', 'inconclusive', 'error']), kind = filter('kind', ['search', 'outline', 'rerun', 'control']);
-  const newer = h('button', { disabled: true, onclick: () => turn(pages.slice(0, -1)) }, 'Newer');
-  const older = h('button', { disabled: true, onclick: () => turn([...pages, trials.at(-1).id]) }, 'Older');
+    remember({ ...filters, pages: pages.join('_') });
+    load().then(() => message.show(''), error => message.show(error.message, 'error'));
+  }
+
+  function filter(id, label, names) {
+    const oninput = ({ target }) => {
+      filters[id] = target.value;
+      turn([]);
+    };
+    return h('label', null, `${label} `, h('select', { id, oninput },
+      h('option', { value: '' }, 'all'), names.map(name => h('option', { selected: name === filters[id] }, name))));
+  }
+
+  const newer = h('button.repeats', { disabled: true, onclick: () => turn(pages.slice(0, -1)) }, 'Newer');
+  const older = h('button.repeats', { disabled: true, onclick: () => turn([...new Set([...pages, trials.at(-1).id])]) }, 'Older');
+
+  const version = () => JSON.stringify([run?.id, filters, pages, pages.length === 0 && run?.tallies]);
 
   async function load() {
-    const query = { verdict: verdict.value, kind: kind.value, before: pages.at(-1), limit: PAGE + 1 };
-    const wanted = JSON.stringify([run?.id, query, pages.length === 0 && run?.tallies]);
+    const wanted = version();
     if (loaded === wanted) return;
-    const found = run ? (await get(`/campaigns/${run.id}/trials`, query)).trials : [];
+    const found = run ? (await get(`/campaigns/${run.id}/trials`, { ...filters, before: pages.at(-1), limit: PAGE + 1 })).trials : [];
+    if (wanted !== version()) return;
     [loaded, trials] = [wanted, found.slice(0, PAGE)];
     newer.disabled = pages.length === 0;
     older.disabled = found.length <= PAGE;
@@ -49,10 +62,14 @@ export function trialsPage() {
 
   return {
     element: h('section.card', null,
-      h('div.row', null, h('h1', null, 'Trials'), h('label.push', null, 'Verdict ', verdict), h('label', null, 'Kind ', kind), newer, older),
+      h('div.row', null, h('h1', null, 'Trials'), h('span.push'), rigFilter, filter('verdict', 'Verdict', ['pass', 'fail', 'inconclusive', 'error']),
+        filter('kind', 'Kind', ['search', 'outline', 'rerun', 'control']), newer, older),
       message.element, list),
     update(state) {
+      if (run && run.id !== state.run?.id) pages = [];
       run = state.run;
+      const rigs = [...new Set([...run?.description.rigs ?? [], filters.rig].filter(Boolean))];
+      redraw(rigFilter, rigs, () => rigs.length > 0 && filter('rig', 'Rig', rigs));
       return load();
     },
   };
