@@ -3,6 +3,7 @@ package edr
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"edrbench/internal/trial"
 )
@@ -49,22 +50,38 @@ type state struct {
 // Follow runs the detector over accelerations in g, one for each ms from first on. Either axis may be nil.
 // Each pulse may have ended up to uncertainty ms earlier or later.
 func (d Detector) Follow(first int, g trial.Axes[[]float64], uncertainty int) *Activity {
-	a, measures := &Activity{Detector: d, first: first + 1}, make([]measure, max(len(g[trial.X]), len(g[trial.Y])))
-	d.measure(measures, g, uncertainty, math.Max)
-	a.keen = d.run(measures, d.Level.Low, d.Gather.Low, d.Hold.High)
-	d.measure(measures, g, -uncertainty, math.Min)
-	a.dull = d.run(measures, d.Level.High, d.Gather.High, d.Hold.Low)
+	a, w := &Activity{Detector: d, first: first + 1}, workspaces.Get().(*workspace)
+	defer workspaces.Put(w)
+	a.keen = d.run(d.measure(w, g, uncertainty, math.Max), d.Level.Low, d.Gather.Low, d.Hold.High)
+	a.dull = d.run(d.measure(w, g, -uncertainty, math.Min), d.Level.High, d.Gather.High, d.Hold.Low)
 	return a
 }
+
+// workspace holds the buffers of Follow, which would otherwise be half of all that a trial allocates.
+type workspace struct {
+	measures []measure
+	squares  []float64
+	moved    trial.Axes[[]float64]
+	motion   trial.Axes[Motion]
+}
+
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
+// resized gives a buffer a length, without clearing it.
+func resized[T any](buffer []T, length int) []T { return slices.Grow(buffer[:0], length)[:length] }
 
 // measure is what the algorithm compares with its level: to start on either axis, and to stay awake.
 type measure struct{ x, y, stay float64 }
 
-// measure fills in the extreme over the range of filters, for each ms.
-func (d Detector) measure(measures []measure, g trial.Axes[[]float64], moveBy int, extreme func(a, b float64) float64) {
-	moved := moveEnds(g, moveBy)
+// measure gives the extreme over the range of filters, for each ms.
+func (d Detector) measure(w *workspace, g trial.Axes[[]float64], moveBy int, extreme func(a, b float64) float64) []measure {
+	w.measures = resized(w.measures, max(len(g[trial.X]), len(g[trial.Y])))
+	measures, moved := w.measures, w.moveEnds(g, moveBy)
 	for pass, lag := range slices.Compact([]float64{d.Lag.Low, d.Lag.High}) {
-		alongX, alongY := Integrate(0, lowPass(moved[trial.X], lag)), Integrate(0, lowPass(moved[trial.Y], lag))
+		for axis := range w.motion {
+			w.motion[axis].integrate(lowPass(moved[axis], lag))
+		}
+		alongX, alongY := w.motion[trial.X], w.motion[trial.Y]
 		for i := range measures {
 			end := i + 1
 			dx, dy := math.Abs(alongX.Change(end-d.Window, end)), math.Abs(alongY.Change(end-d.Window, end))
@@ -81,6 +98,7 @@ func (d Detector) measure(measures []measure, g trial.Axes[[]float64], moveBy in
 			measures[i] = m
 		}
 	}
+	return measures
 }
 
 func (d Detector) run(measures []measure, level, gather, hold float64) []state {
@@ -113,19 +131,21 @@ func (d Detector) run(measures []measure, level, gather, hold float64) []state {
 }
 
 // moveEnds makes every fall in the size of the acceleration later by some milliseconds, or earlier if they are negative.
-func moveEnds(g trial.Axes[[]float64], by int) trial.Axes[[]float64] {
+func (w *workspace) moveEnds(g trial.Axes[[]float64], by int) trial.Axes[[]float64] {
 	if by == 0 {
 		return g
 	}
 	// A rotating event keeps its size but for rounding, which is no fall.
 	const rounding = 1.04
-	squares := make([]float64, max(len(g[trial.X]), len(g[trial.Y])))
-	for _, samples := range g {
+	w.squares = resized(w.squares, len(w.measures))
+	squares, moved := w.squares, &w.moved
+	clear(squares)
+	for axis, samples := range g {
+		moved[axis] = append(moved[axis][:0], samples...)
 		for i, value := range samples {
 			squares[i] += value * value
 		}
 	}
-	moved := trial.Axes[[]float64]{slices.Clone(g[trial.X]), slices.Clone(g[trial.Y])}
 	for i := range squares {
 		from := i
 		for k := max(i-max(by, 0), 0); k <= min(i-min(by, 0), len(squares)-1); k++ {
@@ -139,12 +159,12 @@ func moveEnds(g trial.Axes[[]float64], by int) trial.Axes[[]float64] {
 			}
 		}
 	}
-	return moved
+	return *moved
 }
 
 // lowPass is a second-order Butterworth filter. It takes its delay out again, since the ECU's record has the same delay.
 func lowPass(g []float64, lag float64) []float64 {
-	if lag == 0 || g == nil {
+	if lag == 0 || len(g) == 0 {
 		return g
 	}
 	const stepsPerMs = 3

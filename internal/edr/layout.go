@@ -1,6 +1,7 @@
 package edr
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -145,17 +146,17 @@ func (l *Layout) Complete(record []byte) (complete bool, why string) {
 }
 
 // Identity is the record without its volatile fields: equal for two readings of the same record.
-func (l *Layout) Identity(record []byte) string {
-	if len(record) < l.Size {
-		return string(record)
-	}
-	stable := slices.Clone(record[:l.Size])
-	for i := range l.Fields {
+func (l *Layout) Identity(record []byte) string { return string(l.identityIn(nil, record)) }
+
+// identityIn overwrites a buffer with a record's Identity.
+func (l *Layout) identityIn(buffer, record []byte) []byte {
+	stable := append(buffer[:0], record[:min(len(record), l.Size)]...)
+	for i := 0; i < len(l.Fields) && len(stable) == l.Size; i++ {
 		if field := &l.Fields[i]; field.Volatile {
 			field.Clear(stable)
 		}
 	}
-	return string(stable)
+	return stable
 }
 
 // NewRecords lists the records of a snapshot that none of some earlier ones holds.
@@ -173,8 +174,19 @@ func (l *Layout) NewRecords(earlier []trial.Snapshot, later *trial.Snapshot) []t
 
 // Holds reports whether a record is in a snapshot.
 func (l *Layout) Holds(snapshot *trial.Snapshot, record []byte) bool {
-	identity := l.Identity(record)
-	return slices.ContainsFunc(snapshot.Slots, func(slot trial.Slot) bool { return slot.Empty == "" && l.Identity(slot.Data) == identity })
+	var identity, other []byte
+	for _, slot := range snapshot.Slots {
+		if slot.Empty != "" {
+			continue
+		}
+		if identity == nil {
+			identity = l.identityIn(nil, record)
+		}
+		if other = l.identityIn(other, slot.Data); bytes.Equal(other, identity) {
+			return true
+		}
+	}
+	return false
 }
 
 // longestEmptyReply is the most bytes that a short "nothing stored" reply is taken to have.

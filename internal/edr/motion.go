@@ -21,11 +21,18 @@ type Motion struct {
 
 // Integrate turns accelerations in g, each lasting one millisecond from first on, into a Motion.
 func Integrate(first int, accelerations []float64) Motion {
-	speeds := make([]float64, len(accelerations)+1)
+	m := Motion{First: first}
+	m.integrate(accelerations)
+	return m
+}
+
+func (m *Motion) integrate(accelerations []float64) {
+	speeds, speed := resized(m.Speeds, len(accelerations)+1), 0.0
 	for i, g := range accelerations {
-		speeds[i+1] = speeds[i] + g*SpeedPerG
+		speeds[i] = speed
+		speed += g * SpeedPerG
 	}
-	return Motion{First: first, Speeds: speeds}
+	speeds[len(accelerations)], m.Speeds = speed, speeds
 }
 
 // Last is the time of the last sample.

@@ -8,17 +8,19 @@ const (
 	polynomialCCITT = 0x1021
 )
 
-// crcTable drives a CRC in a 16-bit register, of which a CRC-8 uses the high byte.
-type crcTable [256]uint16
-
-var (
-	tableJ1850 = newCRCTable(polynomialJ1850 << 8)
-	tableH2F   = newCRCTable(polynomialH2F << 8)
-	tableCCITT = newCRCTable(polynomialCCITT)
+type (
+	crc8Table  [256]byte
+	crc16Table [256]uint16
 )
 
-func newCRCTable(polynomial uint16) *crcTable {
-	var table crcTable
+var (
+	tableJ1850 = newCRC8Table(polynomialJ1850)
+	tableH2F   = newCRC8Table(polynomialH2F)
+	tableCCITT = newCRC16Table(polynomialCCITT)
+)
+
+func newCRC16Table(polynomial uint16) *crc16Table {
+	var table crc16Table
 	for i := range table {
 		register := uint16(i) << 8
 		for range 8 {
@@ -29,7 +31,16 @@ func newCRCTable(polynomial uint16) *crcTable {
 	return &table
 }
 
-func (t *crcTable) crc16(register uint16, parts ...[]byte) uint16 {
+// newCRC8Table takes the high byte of a 16-bit register.
+func newCRC8Table(polynomial byte) *crc8Table {
+	var table crc8Table
+	for i, register := range newCRC16Table(uint16(polynomial) << 8) {
+		table[i] = byte(register >> 8)
+	}
+	return &table
+}
+
+func (t *crc16Table) crc16(register uint16, parts ...[]byte) uint16 {
 	for _, part := range parts {
 		for _, b := range part {
 			register = register<<8 ^ t[byte(register>>8)^b]
@@ -38,6 +49,9 @@ func (t *crcTable) crc16(register uint16, parts ...[]byte) uint16 {
 	return register
 }
 
-func (t *crcTable) crc8(start byte, parts ...[]byte) byte {
-	return byte(t.crc16(uint16(start)<<8, parts...) >> 8)
+func (t *crc8Table) crc8(register byte, data []byte) byte {
+	for _, b := range data {
+		register = t[register^b]
+	}
+	return register
 }

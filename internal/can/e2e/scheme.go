@@ -179,12 +179,12 @@ func (s *Scheme) compute(frame *can.Frame) uint64 {
 	before, after := frame.Data[:s.checksumAt], frame.Data[s.checksumEnd:s.length]
 	switch s.algorithm {
 	case CRC8J1850:
-		return uint64(^tableJ1850.crc8(0xFF, before, after))
+		return uint64(^tableJ1850.crc8(tableJ1850.crc8(0xFF, before), after))
 	case E2EProfile1:
-		return uint64(tableJ1850.crc8(s.profile1Start(frame), before, after))
+		return uint64(tableJ1850.crc8(tableJ1850.crc8(s.profile1Start(frame), before), after))
 	case E2EProfile2:
-		counter := s.counter.Get(frame)
-		return uint64(^tableH2F.crc8(0xFF, before, after, s.dataID[counter:counter+1]))
+		counter, data := s.counter.Get(frame), tableH2F.crc8(tableH2F.crc8(0xFF, before), after)
+		return uint64(^tableH2F.crc8(data, s.dataID[counter:counter+1]))
 	case E2EProfile5:
 		crc := tableCCITT.crc16(0xFFFF, before, after, s.dataID)
 		// The low byte goes first on the wire, however the DBC describes the signal.
@@ -206,7 +206,7 @@ func (s *Scheme) profile1Start(frame *can.Frame) byte {
 		odd := s.counter.Get(frame) % 2
 		return tableJ1850.crc8(0, s.dataID[odd:odd+1])
 	case ModeNibble:
-		return tableJ1850.crc8(0, s.dataID[:1], []byte{0})
+		return tableJ1850.crc8(0, []byte{s.dataID[0], 0})
 	default:
 		return tableJ1850.crc8(0, s.dataID)
 	}

@@ -94,9 +94,12 @@ func (p *Port) enqueue(frame *can.Frame, echo, played bool) {
 		}
 		return
 	}
-	p.queue = append(p.queue, can.Event{Frame: *frame, At: p.network.now, Echo: echo, Played: played})
+	// Filling the event in place spares a copy of the frame.
+	p.queue = append(p.queue, can.Event{})
+	event := &p.queue[len(p.queue)-1]
+	event.Frame, event.At, event.Echo, event.Played = *frame, p.network.now, echo, played
 	if played {
-		p.queue[len(p.queue)-1].Due = p.due
+		event.Due = p.due
 	}
 }
 
