@@ -27,6 +27,8 @@ type plan struct {
 	*search.Draft
 	rng  *rand.Rand
 	fits []*region.Fit
+	// finding is what a test is worth that hits an unseen region.
+	finding float64
 }
 
 // Ask proposes a batch. The test that is likeliest to pass comes last, because its pass shows that the rig worked
@@ -35,6 +37,7 @@ func (s *planar) Ask(n int, pending []trial.Point) search.Batch {
 	m := s.current()
 	draft := s.history.NewDraft(cmp.Or(n, search.BatchSize), pending)
 	p := &plan{planar: s, Draft: draft, rng: rand.New(rand.NewPCG(s.seed, s.cycles)), fits: fitsOf(m)}
+	p.finding = discoveryWorth * chanceOfFailing(p.fits)
 	surveys := s.surveysOf(m)
 	for more := true; more && p.Missing() > 0; {
 		more = p.addConfirmation(m) || p.Slot() == 0 && p.addRoutine(m, surveys) || p.addBest(m, surveys)
@@ -80,6 +83,17 @@ func fitsOf(m *region.Map) []*region.Fit {
 	return fits
 }
 
+// chanceOfFailing is how often a test inside an unseen region fails, if that is as flaky as the known ones.
+func chanceOfFailing(fits []*region.Fit) float64 {
+	chance := 1.0
+	for _, fit := range fits {
+		if fit.Chance < steady {
+			chance -= (1 - fit.Chance) / float64(len(fits))
+		}
+	}
+	return chance
+}
+
 // open reports whether a point may be proposed.
 func (p *plan) open(point trial.Point) bool { return p.space.Contains(point) && p.Open(point) }
 
@@ -93,10 +107,10 @@ func (p *plan) discovery(point trial.Point) float64 {
 	patch := p.explorer.patchChance(point, p.Points)
 	for _, fit := range p.fits {
 		if v := shape.At(point); fit.Likely(v) && fit.Votes(v).Share() > 0.5 {
-			return discoveryWorth * holeShare * patch
+			return p.finding * holeShare * patch
 		}
 	}
-	return discoveryWorth * (patch + p.explorer.bandChance(point, p.Points))
+	return p.finding * (patch + p.explorer.bandChance(point, p.Points))
 }
 
 // addEdgeTest plans the best edge test of one region, drawn from those whose edge is in doubt.
@@ -152,7 +166,7 @@ func (p *plan) bestEdgeTest(surveys []*survey) scored {
 
 // edgeDiscovery is what a test at a region's edge is worth for finding other regions. It counts only if it passes.
 func (p *plan) edgeDiscovery(point trial.Point) float64 {
-	return (1 - chanceIn(p.fits, shape.At(point))) * discoveryWorth * p.explorer.chance(point, p.Points)
+	return (1 - chanceIn(p.fits, shape.At(point))) * p.finding * p.explorer.chance(point, p.Points)
 }
 
 // anyOpen walks the space from a random point to the next open one. If none is open, it returns where it began.
