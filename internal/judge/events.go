@@ -106,12 +106,27 @@ func (s *scene) eventsOf(activity *edr.Activity, early, reached, late, end int) 
 	// A crash that is too soft for the algorithm must still be recorded, from a time that the regulation leaves open.
 	for t := early; t <= late; t++ {
 		if !activity.SurelyAwake(t) {
+			if activity.Kind == edr.WakeUp {
+				// An algorithm that never woke cannot reset, so only the motion ends this event.
+				base.end = max(base.end, s.endOfClearMotion(reached, end))
+			}
 			add(t, activity.SoftZeros(trial.Span{Start: t, End: late + 1}, edr.Millis(s.Rules.Recording.Window)))
 			break
 		}
 	}
 	slices.SortStableFunc(events, func(a, b event) int { return b.wake - a.wake })
 	return events
+}
+
+// endOfClearMotion is when the motion falls to the activation level for a sensor that reads low.
+func (s *scene) endOfClearMotion(from, end int) int {
+	const margin = 1.5
+	x, y, window := s.motion[trial.X], s.motion[trial.Y], edr.Millis(s.Rules.Activation.Window)
+	t := from
+	for t < end && math.Hypot(x.Change(t-window, t), y.Change(t-window, t)) > margin*s.Rules.Activation.DeltaV {
+		t++
+	}
+	return t
 }
 
 // beganAsTrivial reports whether a trivial event ran into the crash. The event then either woke long

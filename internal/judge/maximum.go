@@ -16,8 +16,9 @@ func (c *crashCase) checkMaximum(axis trial.Axis) []trial.Check {
 	span := edr.Millis(c.Rules.Crash.MaxSpan)
 	at := c.timeOfPeak(axis, c.event.zero, span, 0)
 	sample := c.band(axis, c.event.zero, at, field.Value(c.record, 0), field)
+	shortest := min(span, max(c.required(span), c.claimed(axis)))
 	for zero := c.event.zero - c.slack(); zero <= c.event.zero+c.slack(); zero++ {
-		for _, until := range []int{c.required(span), span} {
+		for _, until := range []int{shortest, span} {
 			for _, peak := range c.peaks(axis, zero, until, field.Resolution()) {
 				other := c.band(axis, zero, peak, sample.Recorded, field)
 				sample.Low, sample.High = min(sample.Low, other.Low), max(sample.High, other.High)
@@ -26,6 +27,21 @@ func (c *crashCase) checkMaximum(axis trial.Axis) []trial.Check {
 		}
 	}
 	return []trial.Check{conclude(trial.Check{Name: field.Name, Unit: "km/h", Reason: trial.ReasonDeltaV, Samples: []trial.Sample{sample}})}
+}
+
+// timeOfMax is the layout's field for the time of one axis's maximum, or nil.
+func (s *scene) timeOfMax(axis trial.Axis) *edr.Field {
+	return s.Layout.Find([]string{edr.FieldTimeOfMax, edr.FieldTimeOfMaxY, edr.FieldTimeOfResultant}[axis])
+}
+
+// claimed is how far past time zero the record says that it has looked for the maximum: up to the time that it gives for it.
+func (c *crashCase) claimed(axis trial.Axis) int {
+	if field := c.timeOfMax(axis); field != nil {
+		if at := field.Value(c.record, 0); at != nil {
+			return int(*at-field.Resolution()) - edr.Millis(c.Rules.Crash.TimeOfMaxTolerance)
+		}
+	}
+	return 0
 }
 
 // checkResultant checks the largest resultant, which the record holds squared.
@@ -50,7 +66,7 @@ func checkOne(field *edr.Field, reason trial.Reason, sample trial.Sample) trial.
 // checkTimeOfMax accepts any time at which delta-V is within one step of its maximum: on a flat top,
 // rounding decides which of them an ECU reports. A sharp top leaves only the regulation's accuracy.
 func (c *crashCase) checkTimeOfMax(axis trial.Axis) []trial.Check {
-	field := c.Layout.Find([]string{edr.FieldTimeOfMax, edr.FieldTimeOfMaxY, edr.FieldTimeOfResultant}[axis])
+	field := c.timeOfMax(axis)
 	if field == nil || c.size(axis) == 0 {
 		return nil
 	}

@@ -33,10 +33,13 @@ func (c *Crash) doubt(reason trial.Reason, because string) {
 func Decide(judges []*judge.Judge, recording *trial.Recording) trial.Result {
 	// A wrong algorithm shows as a wrong time zero or delta-V, so any other reason says more.
 	rank := func(r trial.Result) int {
-		if r.Verdict != trial.Fail {
-			return 3
+		switch {
+		case r.Verdict != trial.Fail:
+			return 2
+		case r.Reason == trial.ReasonTimeZero || r.Reason == trial.ReasonDeltaV:
+			return 0
 		}
-		return 1 - slices.Index([]trial.Reason{trial.ReasonTimeZero, trial.ReasonDeltaV}, r.Reason)
+		return 1
 	}
 	var best trial.Result
 	for i, j := range judges {

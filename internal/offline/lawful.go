@@ -23,10 +23,11 @@ func Lawful(j *judge.Judge) []*judge.Judge {
 	}
 	atThreshold, wakeUp := continuous, continuous
 	atThreshold.TimeZero = edr.ThresholdReached
-	wakeUp.Kind, wakeUp.Window, wakeUp.Level, wakeUp.Gather = edr.WakeUp, 1, edr.Range{Low: floor, High: 10}, edr.Range{High: 1}
-	judges := []*judge.Judge{j}
-	for _, detector := range []edr.Detector{continuous, atThreshold, wakeUp} {
-		judges = append(judges, ByModel(j, &edr.Model{Detector: detector}))
+	wakeUp.Kind, wakeUp.Window, wakeUp.Gather = edr.WakeUp, 1, edr.Range{High: 1}
+	judges := []*judge.Judge{j, ByModel(j, &edr.Model{Detector: continuous}), ByModel(j, &edr.Model{Detector: atThreshold})}
+	// One range of all levels would allow a low level's early time zero together with a high level's early end.
+	for _, wakeUp.Level = range []edr.Range{{Low: floor, High: 2}, {Low: 2, High: 3}, {Low: 3, High: 5}, {Low: 5, High: 10}} {
+		judges = append(judges, ByModel(j, &edr.Model{Detector: wakeUp}))
 	}
 	return judges
 }

@@ -274,6 +274,24 @@ func TestASledTestIsAlignedDespiteNoiseOffsetAndTimeBase(t *testing.T) {
 	}
 }
 
+// An unknown ECU may wake early, or end its event early, but not both.
+func TestASledTestFailsARecordOfAWeakerPulse(t *testing.T) {
+	record := fileOf(t, string(play(t, conforming, trial.Point{})[0].result.Evidence.Record))
+	for gain, want := range map[float64]trial.Reason{1: trial.ReasonOK, 1.4: trial.ReasonDeltaV, 1.7: trial.ReasonDeltaV} {
+		table := bytes.NewBufferString("time,acceleration\n")
+		for ms, g := range slices.Concat(make([]float64, 500), apptest.MustCompile(t, "").Stimulus.Pulse, make([]float64, 500)) {
+			fmt.Fprintf(table, "%d,%.3f\n", ms, gain*g)
+		}
+		crashes, err := judged(t, "", func(j *app.Judging) error {
+			_, err := j.Sled(fileOf(t, table.String()), record)
+			return err
+		})
+		if err != nil || crashes[0].Reason != want {
+			t.Errorf("gain %g: %v, %v", gain, reasons(crashes), err)
+		}
+	}
+}
+
 func FuzzLog(f *testing.F) {
 	f.Add("(1.0) can0 7F1#0322FA13\n(1.1) can0 7F9#100962FA13010203\n(1.2) can0 7F9#2104050600000000\n(1.3) can0 7F9#037F2231\n")
 	setup := apptest.MustCompile(f, "")
