@@ -73,7 +73,7 @@ const (
 	erratic
 	// It is left over, but a later departure explains the failure too.
 	outshone
-	// It is in an array. relatives is the logarithm of the number of active elements.
+	// It is in a long array. relatives is the logarithm of the number of active elements.
 	element
 	relatives
 	clueCount

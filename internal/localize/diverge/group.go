@@ -40,6 +40,14 @@ func group(suspects []Suspect) []Candidate {
 		left[s.holder] -= s.chance
 		candidates = append(candidates, Candidate{s.Name, s.Range, []Suspect{s}, s.chance})
 	}
+	// The rest of a record comes after the parts that stand out.
+	ceilings := map[holder]float64{}
+	for i, c := range candidates {
+		if ceiling, has := ceilings[c.Members[0].holder]; has {
+			candidates[i].chance = min(c.chance, ceiling)
+		}
+		ceilings[c.Members[0].holder] = candidates[i].chance
+	}
 	slices.SortStableFunc(candidates, func(a, b Candidate) int { return cmp.Compare(b.chance, a.chance) })
 	return candidates
 }

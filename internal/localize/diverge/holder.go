@@ -1,6 +1,7 @@
 package diverge
 
 import (
+	"maps"
 	"regexp"
 	"strings"
 
@@ -61,18 +62,31 @@ func stepsOf(v *memory.Variable) []int {
 	return append(places, len(name))
 }
 
-// homesOf reads the variables' names, since an A2L file tells the structure in no other way.
-func homesOf(layout *memory.Layout) []home {
-	paths, lengths, latest := make([][]int, len(layout.Variables)), map[string]int{}, map[string]string{}
-	for i := range layout.Variables {
+// arrayLengths counts the captured elements of each array. An object of no known type is an array of bytes, but the
+// padding of a record is not.
+func arrayLengths(layout *memory.Layout, paths [][]int) map[string]int {
+	lengths, latest, records := map[string]int{}, map[string]string{}, map[string]bool{}
+	for i, path := range paths {
 		name := layout.Variables[i].Name
-		paths[i] = stepsOf(&layout.Variables[i])
-		for j, at := range paths[i][:len(paths[i])-1] {
-			if array, index := name[:at], name[at:paths[i][j+1]]; isIndex(index) && latest[array] != index {
-				lengths[array], latest[array] = lengths[array]+1, index
+		for j, at := range path[:len(path)-1] {
+			if outer, step := name[:at], name[at:path[j+1]]; !isIndex(step) {
+				records[outer] = true
+			} else if latest[outer] != step {
+				lengths[outer], latest[outer] = lengths[outer]+1, step
 			}
 		}
 	}
+	maps.DeleteFunc(lengths, func(name string, _ int) bool { return records[name] })
+	return lengths
+}
+
+// homesOf reads the variables' names, since an A2L file tells the structure in no other way.
+func homesOf(layout *memory.Layout) []home {
+	paths := make([][]int, len(layout.Variables))
+	for i := range paths {
+		paths[i] = stepsOf(&layout.Variables[i])
+	}
+	lengths := arrayLengths(layout, paths)
 	homes, open := make([]home, len(layout.Variables)), map[string]holder{}
 	for i, v := range layout.Variables {
 		var name string

@@ -41,3 +41,14 @@ func TestHolders(t *testing.T) {
 		t.Errorf("the record is %v, want %v", got, want)
 	}
 }
+
+func TestPaddingDoesNotMakeARecordAnArray(t *testing.T) {
+	layout := &memory.Layout{}
+	for _, name := range []string{"nvm.head", "nvm+1", "nvm+2", "nvm+3", "nvm+4", "nvm.page", "blob+0", "blob+1", "blob+2", "blob+3"} {
+		at := symbols.Range{Address: symbols.Address(len(layout.Variables)), Size: 1}
+		layout.Variables = append(layout.Variables, memory.Variable{Variable: symbols.Variable{Name: name, Range: at}})
+	}
+	if homes := homesOf(layout); homes[0].array != "" || homes[0].holder.record.Size != 6 || homes[6].array != "blob" {
+		t.Errorf("got %+v", homes)
+	}
+}

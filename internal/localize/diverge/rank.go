@@ -114,18 +114,17 @@ func (q *inquiry) suspects(chances []float64) (suspects []Suspect) {
 	return suspects
 }
 
-// likeliestFrame is the frame with the most belief within two frames of it, and so may lie between two rivals.
-// Only the leading variables have a say, so that the
-// time belongs to the top of the list.
+// likeliestFrame is the frame with the most belief within two frames of it. Only the leading variables have a say, so that
+// the time belongs to the top of the list. The surer the first of them is, the more the very frame counts.
 func (q *inquiry) likeliestFrame(chances []float64, ranking map[*memory.Variable]float64) int {
-	const leadShare, exactness = 0.3, 0.12
-	least := leadShare * slices.Max(slices.Collect(maps.Values(ranking)))
+	const leadingShare = 0.2
+	lead := slices.Max(slices.Collect(maps.Values(ranking)))
 	when, near := make(timeline, q.length), make([]float64, q.length)
 	for i, h := range q.hypotheses {
-		when[h.t] += chances[i] * bit(ranking[h.Variable] >= least)
+		when[h.t] += chances[i] * bit(ranking[h.Variable] >= leadingShare*lead)
 	}
 	for t := range near {
-		near[t] = when.sum(t-2, t+2) + exactness*(when[t]+when.sum(t-1, t+1))
+		near[t] = when.sum(t-2, t+2) + 2*lead*(when[t]+when.sum(t-1, t+1))
 	}
 	return floats.MaxIdx(near)
 }

@@ -112,7 +112,7 @@ func (a *activity) note(p *profile) {
 	// What restless variables and buffers do is more often an accident.
 	const doubtful, fair = 0.3, 0.6
 	trust := 1.0
-	if p.erratic || p.inBuffer() {
+	if p.erratic && p.array != "" || p.inBuffer() {
 		trust = doubtful
 	} else if p.restless {
 		trust = fair

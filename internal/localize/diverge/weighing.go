@@ -20,7 +20,7 @@ func (c *comparison) cluesOf(p *profile, m moment, s *story) clues {
 	w := weighing{profile: p, moment: m, story: s, end: c.length - 1, atLast: bit(m.t == c.last)}
 	w.calm = bit(!p.restless || p.wobbles && p.has(displaced, m.t-1, m.t+1))
 	for _, d := range p.departures {
-		if d.start <= m.t+1 && d.end > m.t && !p.InArray {
+		if d.start <= m.t+1 && d.end > m.t && p.array == "" {
 			w.calm = max(w.calm, d.weight*d.weight)
 		}
 	}
@@ -32,7 +32,7 @@ func (c *comparison) cluesOf(p *profile, m moment, s *story) clues {
 	w.weighDistantRuns(c.last)
 	w.weighModule()
 	found := &w.clues
-	found[restless], found[element] = 1-w.calm, bit(p.InArray)
+	found[restless], found[element] = 1-w.calm, bit(p.array != "")
 	found[erratic] = (1 - w.calm) * bit(p.erratic)
 	found[relatives] = math.Log(float64(p.relatives))
 	return w.clues
