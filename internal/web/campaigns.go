@@ -12,6 +12,7 @@ type listedCampaign struct {
 	store.Campaign
 	store.Completeness
 	Description describe.Description `json:"description"`
+	Judged      int                  `json:"judged"`
 }
 
 type campaignList struct {
@@ -26,7 +27,7 @@ func (h *Handler) listCampaigns(*http.Request) (campaignList, error) {
 		if err != nil {
 			return campaignList{}, err
 		}
-		list[i] = listedCampaign{c, overview.Completeness, overview.Description}
+		list[i] = listedCampaign{c, overview.Completeness, overview.Description, overview.Judged()}
 	}
 	return campaignList{list}, err
 }
@@ -68,6 +69,8 @@ func answerAbout[T any](h *Handler, compute func(*http.Request, store.Campaign) 
 type campaignDetail struct {
 	report.Overview
 	Revision int `json:"revision"`
+	// Judged counts the tests with a verdict. In a log, that includes the crashes without a trivial event.
+	Judged int `json:"judged"`
 }
 
 // revision grows with everything that can change a campaign's map, findings or prediction.
@@ -81,5 +84,5 @@ func revision(c store.Campaign) int {
 
 func (h *Handler) showCampaign(_ *http.Request, c store.Campaign) (campaignDetail, error) {
 	overview, err := report.OverviewOf(h.options.Store, c)
-	return campaignDetail{overview, revision(c)}, err
+	return campaignDetail{overview, revision(c), overview.Judged()}, err
 }

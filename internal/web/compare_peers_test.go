@@ -4,6 +4,7 @@ package web
 
 import (
 	"fmt"
+	"path/filepath"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -11,13 +12,15 @@ import (
 	"edrbench/internal/app"
 )
 
-func TestConsoleComparesTwoRunsAndShowsOneThatWasJudgedAgain(t *testing.T) {
+func TestConsoleComparesTwoRunsAndShowsJudgedOnes(t *testing.T) {
 	const campaign = "run --new --bus sim --strategy boundary --seed 1 --trials 60"
-	data := t.TempDir()
+	data, log := t.TempDir(), filepath.Join(t.TempDir(), "crash.log")
 	for _, line := range []string{
 		campaign + " --fault window:-5010..10:-900..10:no_record --fault window:-5010..-3500:-5010..-3000:delta_v",
 		campaign + " --fault window:-5010..10:-400..10:no_record",
 		"judge --campaign 2",
+		"replay --bus sim --control --trace " + log,
+		"judge " + log,
 	} {
 		shell(t, fmt.Sprintf("edrbench %s --data '%s'", line, data))
 	}
@@ -31,13 +34,13 @@ func TestConsoleComparesTwoRunsAndShowsOneThatWasJudgedAgain(t *testing.T) {
 	b.shoot("compare", 1280, 1000)
 	b.fitsAPhone("compare")
 
-	// Run 4 has tested nothing, so it has fixed nothing.
-	b.enter("#after", "4")
+	// Run 5 has tested nothing, so it has fixed nothing.
+	b.enter("#after", "5")
 	b.see("#comparison h2", "2 not retested")
 	b.click("#comparison a.example")
 	b.see("#trial .badge.bad", "fail")
 	b.until("!history.back()")
-	b.until("$('#after')?.value == 4")
+	b.until("$('#after')?.value == 5")
 
 	b.visit("map?run=3", "edrbench played nothing")
 	b.click(".finding a.details")
@@ -46,4 +49,8 @@ func TestConsoleComparesTwoRunsAndShowsOneThatWasJudgedAgain(t *testing.T) {
 	b.paste("#replay-command", "Verdict: fail (no_record)")
 	b.see("#replay-command", "edrbench judge")
 	b.shoot("log-trial", 1280, 1100)
+
+	// A crash without a trivial event has no place on the map, and still counts.
+	b.visit("map?run=4", "crash.log")
+	b.see("#totals", "Crashes judged\n1\n")
 }

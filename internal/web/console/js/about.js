@@ -16,9 +16,10 @@ const checksTable = (checks, run) => table([
   ['Detail', check => [check.detail, (check.findings ?? []).map(id => [' ', h('a', { href: link(`finding/${id}`, run.id) }, `Finding ${id}`)])], 'wide'],
 ], checks, check => check.result === 'fail' && 'failed');
 
-export function aboutPanel() {
+/** open shows the parameters and the checks at once. */
+export function aboutPanel({ open = false } = {}) {
   const heading = h('div.stack.tight'), summary = h('summary'), tables = h('div.stack');
-  const more = h('details', { id: 'checks', hidden: true }, summary, tables);
+  const more = h('details', { id: 'checks', hidden: true, open }, summary, tables);
   return {
     element: h('section.card', { id: 'about' }, heading, more),
     /** checks has the results of the run's checks, once they are known. */
@@ -31,7 +32,7 @@ export function aboutPanel() {
       ]);
       more.hidden = parameters.length + checks.length === 0;
       const failed = checks.filter(check => check.result === 'fail').length;
-      fill(summary, `Parameters and checks${failed ? `: ${failed} of ${checks.length} checks fail` : ''}`);
+      fill(summary, `${parameters.length > 0 ? 'Parameters and checks' : 'Checks'}${failed ? `: ${failed} of ${checks.length} checks fail` : ''}`);
       redraw(tables, [run.id, run.end_reason, checks], () => [parameters.length > 0 && parametersTable(parameters), checks.length > 0 && checksTable(checks, run)]);
     },
   };

@@ -22,7 +22,7 @@ export function runsTable(shown, status, chosen) {
     ['Started', run => format.moment(run.created), 'unbroken'],
     ['ECU', run => run.bench.simulated ? badge('SIMULATED', 'warn') : run.bench.ecu || (run.mode === 'manual' ? 'verdicts by hand' : '–')],
     ['Strategy', run => format.isSearch(run.description) ? run.search.strategy : '–', 'unbroken'],
-    ['Tests', run => format.count(run.tested), 'n'],
+    ['Tests', run => format.count(run.judged), 'n'],
     ['Failures', run => format.count(run.failures), 'n'],
     ['State', run => run.end_reason ? [run.end_reason === 'stopped' ? 'stopped' : 'finished', format.incomplete(run)] : format.words(status.state)],
     ['', run => h('a', { href: address('map', run) }, 'Results')],

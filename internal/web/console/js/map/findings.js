@@ -10,7 +10,7 @@ export const doubt = finding => finding.unreproduced ? badge('unreproduced', 'wa
 export function support(finding) {
   const { runs, failures } = finding.reproduction;
   return [
-    finding.shape === 'crash_alone' ? 'the other trials leave this check out' : format.counted(finding.failures, 'failure'),
+    finding.shape === 'crash_alone' && !finding.failures ? 'the other trials leave this check out' : format.counted(finding.failures, 'failure'),
     finding.passes_inside && `passes inside: ${finding.passes_inside}`,
     runs && `failed again in ${failures} of ${runs} reruns`,
     ...(finding.rigs ?? []).map(rig => `on ${rig.rig}, ${rig.failures} of ${rig.failures + rig.passes} failed`),

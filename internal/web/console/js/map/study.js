@@ -20,7 +20,10 @@ function stressCharts() {
   return {
     element: h('div.study-charts', null, charts.map(([chart]) => chart.element)),
     show(series) {
-      for (const [chart, ...values] of charts) chart.setData([at => at.episodes, ...values].map(value => series.map(value)));
+      for (const [chart, ...values] of charts) {
+        chart.element.hidden = series.every(at => values[0](at) == null);
+        chart.setData([at => at.episodes, ...values].map(value => series.map(value)));
+      }
     },
   };
 }

@@ -21,7 +21,7 @@ function zoomIn(parameters) {
 
 /** parameters may hold the cycle and the zoom at which the view was left. */
 export function mapView(run, parameters) {
-  const hasMap = Boolean(run.description.mark), searches = format.isSearch(run.description);
+  const hasMap = Boolean(run.description.mark), searches = format.isSearch(run.description), isLog = run.mode === 'log';
   const predicts = hasMap && searches && !run.search.parameters;
   // replayed is the cycle that the slider was moved to, or null to follow the run.
   let replayed = /^\d+$/.test(parameters.get('cycle')) ? Number(parameters.get('cycle')) : null;
@@ -42,7 +42,7 @@ export function mapView(run, parameters) {
   const latest = h('button', { onclick: () => replay(run.cycle) }, 'Latest');
   const pendingKey = h('span', null, '□ proposed');
   const totals = h('section.card', { id: 'totals' }), findings = h('div.stack', { id: 'findings' }), findingsTitle = h('h2');
-  const message = messageBox(), about = aboutPanel(), charts = cycleCharts(), verdicts = verdictPanel(run), study = studyPanel();
+  const message = messageBox(), about = aboutPanel({ open: isLog && !hasMap }), charts = cycleCharts(), verdicts = verdictPanel(run), study = studyPanel();
 
   const space = h('section.card.space', { hidden: !hasMap },
     h('div.row', null, h('p.small.grow', null, run.description.mark),
@@ -88,13 +88,15 @@ export function mapView(run, parameters) {
   }
 
   function paintPanels(cycle, live) {
-    const [passes, failures, added, overridden] = archive.totals(cycle);
+    // A log's crashes need not have a place on the map.
+    const [passes, failures, added, overridden] = isLog ? [run.judged - run.failures, run.failures, 0, 0] : archive.totals(cycle);
     const gap = live && explained?.coverage.trials ? `${format.rounded(explained.coverage.largest_gap.distance_ms, 0)} ms` : '–';
-    const shown = [['Tests run', format.count(passes + failures)], ['Failures found', format.count(failures + overridden)],
+    const shown = [[isLog ? 'Crashes judged' : 'Tests run', format.count(passes + failures)], ['Failures found', format.count(failures + overridden)],
       (added > 0 || hasMap && searches) && ['Added by hand', format.count(added)], hasMap && searches && ['Largest gap', gap]];
     const outlined = cycle === run.cycle && run.outlined > 0
       && `Of these, ${format.counted(run.outlined, 'test')} with ${format.counted(run.outline_failures, 'failure')} came after the search, at the edges.`;
-    redraw(totals, [shown, outlined], () => [figures(shown), outlined && h('p.muted.small', null, outlined)]);
+    redraw(totals, [shown, outlined], () => [figures(shown), outlined && h('p.muted.small', null, outlined),
+      isLog && h('a.small', { href: link('trials') }, 'The evidence of each crash')]);
     findingsTitle.textContent = live && explained?.findings.length ? format.counted(explained.findings.length, 'finding') : 'Findings';
     redraw(findings, [live, run.end_reason, explained?.findings, explained?.localized], () => live
       ? findingsList(run, explained, hasMap && plot.zoomTo)

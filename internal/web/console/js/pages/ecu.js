@@ -3,6 +3,8 @@ import { get } from '../api.js';
 import { card, command, empty, facts, fill, h, settings } from '../dom.js';
 import * as format from '../format.js';
 
+const UNSET = ['', '0', '0s'];
+
 function whyNoModel(run, bench) {
   if (run.mode === 'manual') return 'The verdicts of this run are entered by hand, so no ECU was probed.';
   if (!bench.bus) return 'The model is shown once the ECU has been probed and the first control trial has passed.';
@@ -13,7 +15,7 @@ function whyNoModel(run, bench) {
 }
 
 function ecuCard(run, rig, { bench, model, model_facts: learnt }) {
-  const assumed = (run.provenance.settings ?? []).filter(({ key, value }) => value && /^ecu\.(algorithm|wake_level|reset_time|time_zero)/.test(key));
+  const assumed = (run.provenance.settings ?? []).filter(({ key, value }) => !UNSET.includes(value ?? '') && /^ecu\.(algorithm|wake_level|reset_time|time_zero)/.test(key));
   return card(rig.name ? `The ECU on ${rig.name}` : `The ECU of run ${run.id}`,
     h('p', null, format.bench(bench)),
     model ? [

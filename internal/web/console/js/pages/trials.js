@@ -14,7 +14,7 @@ function listing(trials, run) {
     ['Trial', trial => h('a', { href: link(`trial/${trial.id}`) }, trial.id), 'n'],
     ['Time', trial => format.moment(trial.time), 'unbroken'],
     format.isSearch(run.description) && ['Cycle', trial => trial.cycle, 'n'],
-    ['Kind', trial => trial.kind === 'search' && !format.isSearch(run.description) ? 'test' : trial.kind],
+    run.mode !== 'log' && ['Kind', trial => trial.kind === 'search' && !format.isSearch(run.description) ? 'test' : trial.kind],
     run.rigs && ['Rig', trial => trial.rig ?? '–', 'unbroken'],
     ...format.pointColumns(parameters, trial => trial.point),
     ['Verdict', trial => format.verdict(trial.verdict)],
