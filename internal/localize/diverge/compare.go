@@ -34,13 +34,18 @@ func Compare(ctx context.Context, set *capture.Set, layout *memory.Layout) (Repo
 }
 
 func inquireAll(ctx context.Context, set *capture.Set, layout *memory.Layout) (inquiries []*inquiry, err error) {
-	failing, homes := set.WithRole(capture.Failing), homesOf(layout)
+	// No further failing run is compared once this many values of each run have been, which take a second or two.
+	const enoughWork = 5_000_000
+	failing, homes, work := set.WithRole(capture.Failing), homesOf(layout), 0
 	for _, run := range failing[:min(len(failing), mostFailing)] {
 		q, err := newComparison(set, layout, homes, run).inquire(ctx)
 		if err != nil {
 			return nil, err
 		}
-		inquiries = append(inquiries, q)
+		inquiries, work = append(inquiries, q), work+q.variables*q.length
+		if work >= enoughWork {
+			break
+		}
 	}
 	return inquiries, nil
 }

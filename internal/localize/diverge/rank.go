@@ -23,6 +23,8 @@ type hypothesis struct {
 type inquiry struct {
 	*comparison
 	hypotheses []hypothesis
+	// variables counts those that change or differ.
+	variables int
 	// departs is set if any variable clearly leaves the near runs.
 	departs bool
 }
@@ -33,7 +35,7 @@ func (c *comparison) inquire(ctx context.Context) (*inquiry, error) {
 		return nil, err
 	}
 	s := c.storyOf(profiles)
-	q := &inquiry{comparison: c, departs: slices.Max(s.activity[departing]) >= clearDeparture}
+	q := &inquiry{comparison: c, variables: len(profiles), departs: slices.Max(s.activity[departing]) >= clearDeparture}
 	if !slices.ContainsFunc(profiles, func(p *profile) bool {
 		return p.has(apart, c.idle, c.length) || p.loses(c.idle, c.length) || len(p.unlikeAlone) > 0
 	}) {

@@ -17,7 +17,8 @@ const (
 	// Training takes stepsPerGroup examples for each kind of frame, within these bounds.
 	stepsPerGroup, fewestSteps, mostSteps = 300, 6000, 60_000
 	// mostUpdates bounds the updates that one stage is shown, and so its time, where frames are very busy.
-	mostUpdates = 3_000_000
+	// Above busyFrame updates in a frame the bound is halved, since few such examples are learnt well enough to be skipped.
+	mostUpdates, busyFrame = 2_400_000, 250
 )
 
 // The stages of the classifier.
@@ -146,7 +147,11 @@ func (c *classifier) gather(runs []*recording) *examples {
 
 func (e *examples) steps() int {
 	perFrame := 1 + e.updates/len(e.backgrounds)
-	return min(max(stepsPerGroup*len(e.shown), fewestSteps), mostSteps, mostUpdates/perFrame)
+	affordable := mostUpdates / perFrame
+	if perFrame > busyFrame {
+		affordable /= 2
+	}
+	return min(max(stepsPerGroup*len(e.shown), fewestSteps), mostSteps, affordable)
 }
 
 // draw picks each kind of frame equally often, and lays it over the background of any frame: a few runs
