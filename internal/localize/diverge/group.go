@@ -18,7 +18,8 @@ type Candidate struct {
 }
 
 // A variable is listed by itself if it has standsOut of all belief, or dominates of what is left for its holder.
-const standsOut, dominates = 0.15, 0.65
+// One with evidence that is its own alone needs only notable.
+const standsOut, dominates, notable = 0.15, 0.65, 0.005
 
 // group joins the suspects, which have the likeliest first, by the array or record that holds them.
 func group(suspects []Suspect) []Candidate {
@@ -26,28 +27,29 @@ func group(suspects []Suspect) []Candidate {
 	for _, s := range suspects {
 		left[s.holder] += s.chance
 	}
-	var candidates []Candidate
-	places := map[holder]int{}
+	var alone, joined []Candidate
+	places, ceilings := map[holder]int{}, map[holder]float64{}
 	for _, s := range suspects {
-		if place, listed := places[s.holder]; listed {
-			c := &candidates[place]
+		place, listed := places[s.holder]
+		single := Candidate{s.Name, s.Range, []Suspect{s}, s.chance}
+		switch {
+		case s.brokenCopy && s.chance >= notable || !listed && (s.chance >= standsOut || s.chance >= dominates*left[s.holder]):
+			alone, ceilings[s.holder] = append(alone, single), s.chance
+			left[s.holder] -= s.chance
+		case listed:
+			c := &joined[place]
 			*c = Candidate{s.holder.name, s.holder.span(c.Range, s.Range), append(c.Members, s), c.chance + s.chance}
-			continue
+		default:
+			places[s.holder], joined = len(joined), append(joined, single)
 		}
-		if s.chance < standsOut && s.chance < dominates*left[s.holder] {
-			places[s.holder] = len(candidates)
-		}
-		left[s.holder] -= s.chance
-		candidates = append(candidates, Candidate{s.Name, s.Range, []Suspect{s}, s.chance})
 	}
 	// The rest of a record comes after the parts that stand out.
-	ceilings := map[holder]float64{}
-	for i, c := range candidates {
+	for i, c := range joined {
 		if ceiling, has := ceilings[c.Members[0].holder]; has {
-			candidates[i].chance = min(c.chance, ceiling)
+			joined[i].chance = min(c.chance, ceiling)
 		}
-		ceilings[c.Members[0].holder] = candidates[i].chance
 	}
+	candidates := slices.Concat(alone, joined)
 	slices.SortStableFunc(candidates, func(a, b Candidate) int { return cmp.Compare(b.chance, a.chance) })
 	return candidates
 }

@@ -109,7 +109,7 @@ func (q *inquiry) suspects(chances []float64) (suspects []Suspect) {
 			to++
 		}
 		s := q.suspect(&q.hypotheses[from+floats.MaxIdx(chances[from:to])])
-		s.chance = floats.Sum(chances[from:to])
+		s.chance, s.brokenCopy = floats.Sum(chances[from:to]), q.hypotheses[from].brokenCopy > 0
 		suspects = append(suspects, s)
 	}
 	slices.SortFunc(suspects, func(a, b Suspect) int { return cmp.Or(cmp.Compare(b.chance, a.chance), a.Offset-b.Offset) })

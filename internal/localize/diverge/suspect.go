@@ -36,6 +36,8 @@ type Suspect struct {
 	// chance is its share of the belief, from 0 to 1.
 	chance float64
 	holder holder
+	// brokenCopy is set if it fails to copy another variable, which points to one statement.
+	brokenCopy bool
 }
 
 // suspect words a hypothesis by the plainest thing that an engineer can check in the dumps.
