@@ -152,7 +152,7 @@ func (c *candidates) bounds() (box edr.Detector, misses int) {
 		box.Level = lawful
 	} else {
 		// The sensor's offset wanders with what was played before.
-		box.Level = edr.Range{Low: 0.97 * box.Level.Low, High: 1.03 * box.Level.High}
+		box.Level = edr.Range{Low: 0.96 * box.Level.Low, High: 1.04 * box.Level.High}
 	}
 	return box, first.misses
 }

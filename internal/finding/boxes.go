@@ -25,13 +25,19 @@ func (b boxArea) depth(at *trial.Vector) float64 {
 
 // fitBoxes finds rules that name only the parameters that the verdicts depend on.
 func (v *verdicts) fitBoxes() (drafts []*draft) {
-	rules, loose := boxes.Describe(v.axes, v.tests)
+	steady := v.steady()
+	rules, loose := boxes.Describe(v.axes, v.tests, steady)
 	for _, group := range connected(rules, rulesTouch) {
 		if len(group) == 1 {
 			drafts = append(drafts, v.oneBox(group[0]))
 		} else {
 			drafts = append(drafts, v.severalBoxes(group))
 		}
+	}
+	for _, d := range drafts {
+		const failuresPerPass = 10
+		d.Steady = steady
+		d.Tentative = d.Tentative || steady && failuresPerPass*d.PassesInside > len(d.members)
 	}
 	// Failures without a rule get no bounds, since the verdicts do not show which parameters matter.
 	for _, group := range v.groupLoose(loose) {
@@ -44,6 +50,16 @@ func (v *verdicts) fitBoxes() (drafts []*draft) {
 		drafts = append(drafts, d)
 	}
 	return drafts
+}
+
+// steady reports whether many failures were run again, and each came back.
+func (v *verdicts) steady() bool {
+	const many = 20
+	var all Reproduction
+	for _, rerun := range v.reruns {
+		all.Runs, all.Failures = all.Runs+rerun.Runs, all.Failures+rerun.Failures
+	}
+	return all.Runs >= many && all.Failures == all.Runs
 }
 
 // rulesTouch reports whether two boxes are pieces of one region: they have one reason, lie side by

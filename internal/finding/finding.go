@@ -40,6 +40,8 @@ type Finding struct {
 	Unreproduced bool `json:"unreproduced,omitempty"`
 	// FailureRate is the share of a region's tests that fail, apart from those at a blurred edge. It is 0 without a region.
 	FailureRate float64 `json:"failure_rate,omitempty"`
+	// Steady is set if the campaign's reruns show that passes inside the bounds are no chance. The rule then lacks a condition.
+	Steady bool `json:"-"`
 	// Blur is the width of the zone inside the bounds on the times in which some tests pass, or 0 for a sharp edge.
 	Blur         float64      `json:"blur_ms,omitempty"`
 	Failures     int          `json:"failures"`

@@ -21,6 +21,8 @@ func Rule(f finding.Finding) string {
 	switch {
 	case f.Unreproduced:
 		return unreproducedRule(f)
+	case f.Steady && f.PassesInside > 0 && f.Shape != finding.ShapeIrregular:
+		return fmt.Sprintf("%s, but for %s that a further condition must explain", regionRule(f), english.Plural(f.PassesInside, "pass", "passes"))
 	case f.Blur > sharpMs:
 		return fmt.Sprintf("%s; the edge is blurred over %g ms", regionRule(f), f.Blur)
 	}
@@ -72,7 +74,7 @@ func verb(f finding.Finding) string {
 	}
 	// One pass, or under 5 % of them, does not make a defect intermittent.
 	passes := f.PassesInside + f.Reproduction.Runs - f.Reproduction.Failures
-	if passes > 1 && f.FailureRate > 0 && f.FailureRate < 0.95 {
+	if passes > 1 && !f.Steady && f.FailureRate > 0 && f.FailureRate < 0.95 {
 		verb += " in " + shareWords(f.FailureRate) + " of the tests"
 	}
 	return verb
