@@ -8,7 +8,7 @@ import (
 	"edrbench/internal/trial"
 )
 
-// An idle rig waits for a campaign. An absent one has worked for this campaign, and its worker is not connected now.
+// An idle rig waits for a campaign to start or resume. An absent one has worked for this campaign, and its worker is not connected now.
 const (
 	RigIdle   trial.RigActivity = "idle"
 	RigAbsent trial.RigActivity = "absent"
@@ -70,8 +70,9 @@ func (c *liveCampaign) countForRig(t store.Trial) {
 func (s *Status) addFleet(present []trial.RigState) {
 	byHealth := []trial.BusState{trial.BusActive, trial.BusWarning, trial.BusPassive, trial.BusOff, trial.BusDown}
 	s.Fleet, s.Health.RealTime = true, true
+	noWork := s.State == StateIdle || s.State == StatePaused || s.State == StateFinished || s.Mode == store.ModeManual
 	for _, state := range present {
-		if state.Activity == trial.RigStarting && (s.State == StateIdle || s.State == StateFinished || s.Mode == store.ModeManual) {
+		if state.Activity == trial.RigStarting && noWork {
 			state.Activity = RigIdle
 		}
 		s.Rigs = withRig(s.Rigs, state.Name, func(rig *RigStatus) {

@@ -150,13 +150,13 @@ func (l *Layout) Identity(record []byte) string { return string(l.identityIn(nil
 
 // identityIn overwrites a buffer with a record's Identity.
 func (l *Layout) identityIn(buffer, record []byte) []byte {
-	stable := append(buffer[:0], record[:min(len(record), l.Size)]...)
-	for i := 0; i < len(l.Fields) && len(stable) == l.Size; i++ {
+	buffer = append(buffer[:0], record[:min(len(record), l.Size)]...)
+	for i := 0; i < len(l.Fields) && len(buffer) == l.Size; i++ {
 		if field := &l.Fields[i]; field.Volatile {
-			field.Clear(stable)
+			field.Clear(buffer)
 		}
 	}
-	return stable
+	return buffer
 }
 
 // NewRecords lists the records of a snapshot that none of some earlier ones holds.

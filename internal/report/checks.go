@@ -68,6 +68,9 @@ func (s Summary) furtherFailures(from *store.Store) (map[trial.Reason][]int, err
 	return further, nil
 }
 
+// ofWholeRecords are the reasons of failures that have passed the check for a new, complete record.
+var ofWholeRecords = []trial.Reason{trial.ReasonTimeZero, trial.ReasonDeltaV, trial.ReasonPreCrash, trial.ReasonAcceleration}
+
 func (s Summary) checkResults(verdicts []store.Outcome, made map[trial.Reason][]string, further map[trial.Reason][]int) []CheckResult {
 	var results []CheckResult
 	for _, check := range s.Description.Checks {
@@ -81,12 +84,15 @@ func (s Summary) checkResults(verdicts []store.Outcome, made map[trial.Reason][]
 		}
 		return &results[i]
 	}
-	passes := s.PlainCrashes()
+	passes, wrongRecords := s.PlainCrashes(), 0
 	for _, outcome := range verdicts {
 		if outcome.Failed() {
 			resultFor(outcome.Reason).Failures++
 		} else {
 			passes++
+		}
+		if slices.Contains(ofWholeRecords, outcome.Reason) {
+			wrongRecords++
 		}
 	}
 	for _, f := range s.Findings {
@@ -94,7 +100,10 @@ func (s Summary) checkResults(verdicts []store.Outcome, made map[trial.Reason][]
 		result.Findings = append(result.Findings, f.ID)
 	}
 	for i := range results {
-		r := &results[i]
+		r, passes := &results[i], passes
+		if r.Reasons[0] == trial.ReasonNoRecord {
+			passes += wrongRecords
+		}
 		r.Covers = append([]string{}, made[r.Reasons[0]]...)
 		switch mayLack := r.Needs != "" && len(r.Covers) == 0; {
 		case r.Failures > 0:

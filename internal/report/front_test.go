@@ -141,7 +141,7 @@ func TestOnlyACheckThatWasMadePasses(t *testing.T) {
 }
 
 func TestACheckFailsIfAnExampleFailsItAfterAnother(t *testing.T) {
-	for reason, want := range map[trial.Reason]string{trial.ReasonDeltaV: "delta_v, pre_crash (fail)", trial.ReasonNoRecord: "record (fail)"} {
+	for reason, want := range map[trial.Reason]string{trial.ReasonDeltaV: "delta_v, pre_crash (fail); record (pass)", trial.ReasonNoRecord: "record (fail)"} {
 		if got := checksText(must(Summarize(runKinds()["trivial event"].store(t, reason))).Checks); !strings.HasPrefix(got, want) {
 			t.Errorf("with %s, got %s", reason, got)
 		}
