@@ -36,6 +36,9 @@ func TestRerunsTellASliverFromABlurredEdge(t *testing.T) {
 		}
 		found := Find(domain, outcomes, reruns).Findings[0]
 		exact := found.Bounds["t_start"][1] <= -2999 && found.PassesInside == 0 && found.Blur == 0
+		if reach := found.Bounds["t_start"][1] + found.Uncertainty["t_start"][1]; reach < -2981 {
+			t.Errorf("the uncertainty ends at %g, before the sliver does", reach)
+		}
 		if found.Steady != steady || exact != steady {
 			t.Errorf("with %d of 2 reruns failing, got %+v", reproduced, found)
 		}

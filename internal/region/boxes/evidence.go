@@ -57,7 +57,9 @@ func Describe(axes Axes, tests []Test, steady bool) (found []*Rule, loose []int)
 		m.measure(tests)
 	}
 	if steady {
-		m.sharpen(tests)
+		for _, r := range m.Rules {
+			r.sharpen(tests)
+		}
 	}
 	return m.Rules, m.Loose
 }

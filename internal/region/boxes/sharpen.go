@@ -5,55 +5,73 @@ import (
 	"slices"
 )
 
-// sharpen cuts the zones of mixed verdicts off each rule that is nearly exact without them. Where verdicts are steady,
-// the failures in those zones have another cause, and a pass inside needs a condition that no box can state.
-func (m *Model) sharpen(tests []Test) {
+// sharpen moves a rule's sides in past their zones of mixed verdicts, if it is nearly exact without those. Where verdicts
+// are steady, such a zone and a pass inside both need a condition that no box can state. The rule keeps its members.
+func (r *Rule) sharpen(tests []Test) {
 	const failuresPerPass = 10
-	for _, r := range m.Rules {
-		core, cut := r.core(tests)
-		if len(core.Members) > len(cut) && len(core.Members) >= failuresPerPass*(core.Passes+core.Blurred) {
-			*r, m.Loose = *core, append(m.Loose, cut...)
-		}
-		r.Passes, r.Blurred, r.Edges = r.Passes+r.Blurred, 0, make([][2]Edge, len(r.Box))
+	core, passes := Rule{Reason: r.Reason, Box: slices.Clone(r.Box)}, r.Passes+r.Blurred
+	// A pass in a corner lies in two zones. So the worst zone goes first, and at the end each side is placed again.
+	sides := make([]int, 2*len(r.Box))
+	for i := range sides {
+		sides[i] = i
 	}
-	slices.Sort(m.Loose)
-}
-
-// core returns a rule without its mixed zones, and the failures in those.
-func (r *Rule) core(tests []Test) (core *Rule, cut []int) {
-	core = &Rule{Reason: r.Reason, Box: slices.Clone(r.Box), Members: r.Members, Support: r.Support}
-	for side := range 2 * len(core.Box) {
-		c, mixed := &core.Box[side/2], core.mixedZone(tests, side/2, side%2)
-		var kept, inZone []int
-		for _, i := range core.Members {
-			if c.side(&tests[i].At) == side%2 && c.Depth(&tests[i].At) <= mixed {
-				inZone = append(inZone, i)
-			} else {
-				kept = append(kept, i)
-			}
-		}
-		if len(kept) >= leastFailures {
-			core.Members, cut = kept, append(cut, inZone...)
-			core.tighten(tests)
-		}
+	slices.SortStableFunc(sides, func(a, b int) int { return core.mixedZone(tests, b).gain - core.mixedZone(tests, a).gain })
+	for _, side := range slices.Repeat(sides, 2) {
+		core.placeSide(r, tests, side)
 	}
+	inside := slices.DeleteFunc(slices.Clone(r.Members), func(i int) bool { return !core.Box.Holds(&tests[i].At) })
 	core.survey(tests)
-	return core, cut
+	r.Passes = passes
+	if left := core.Passes + core.Blurred; 2*len(inside) > len(r.Members) && len(inside) >= failuresPerPass*left {
+		r.Box, r.Passes = core.Box, left
+	}
+	r.Blurred, r.Edges = passes-r.Passes, make([][2]Edge, len(r.Box))
 }
 
-// mixedZone is the depth up to which passes are common at one side of a condition, or -1.
-func (r *Rule) mixedZone(tests []Test, condition, side int) float64 {
+// placeSide takes one side of the whole rule, and moves it to the first member behind its mixed zone.
+func (r *Rule) placeSide(whole *Rule, tests []Test, side int) {
+	c := &r.Box[side/2]
+	moveTo := func(other Condition) {
+		if side%2 == 0 {
+			c.Lo = other.Lo
+		} else {
+			c.Hi = other.Hi
+		}
+	}
+	moveTo(whole.Box[side/2])
+	if z := r.mixedZone(tests, side); z.gain > 0 {
+		if behind := slices.DeleteFunc(slices.Clone(whole.Members), func(i int) bool {
+			return z.holds(&tests[i]) || !r.Box.Holds(&tests[i].At)
+		}); len(behind) >= leastFailures {
+			moveTo(Hull(c.Axis, tests, behind))
+		}
+	}
+}
+
+// zone is the part of a box up to a depth from one side. gain is what the rule wins without it.
+type zone struct {
+	*Condition
+	side, gain int
+	depth      float64
+}
+
+func (z zone) holds(test *Test) bool {
+	return z.Condition.side(&test.At) == z.side && z.Depth(&test.At) <= z.depth
+}
+
+// mixedZone is the part of one side's fringe in which passes are common.
+func (r *Rule) mixedZone(tests []Test, side int) zone {
 	const leastPasses, failuresPerPass = 3, 3
-	c := &r.Box[condition]
+	c := &r.Box[side/2]
+	z := zone{Condition: c, side: side % 2, depth: c.fringe()}
 	var near []*Test
 	for i := range tests {
-		test := &tests[i]
-		if r.Box.Holds(&test.At) && c.side(&test.At) == side && c.Depth(&test.At) <= c.fringe() {
-			near = append(near, test)
+		if r.Box.Holds(&tests[i].At) && z.holds(&tests[i]) {
+			near = append(near, &tests[i])
 		}
 	}
 	slices.SortStableFunc(near, func(a, b *Test) int { return cmp.Compare(c.Depth(&a.At), c.Depth(&b.At)) })
-	depth, best, passes, failures := -1.0, 0, 0, 0
+	passes, failures := 0, 0
 	for i, test := range near {
 		if r.explains(test) {
 			failures++
@@ -61,9 +79,9 @@ func (r *Rule) mixedZone(tests []Test, condition, side int) float64 {
 			passes++
 		}
 		last := i+1 == len(near) || c.Depth(&near[i+1].At) > c.Depth(&test.At)
-		if gain := failuresPerPass*passes - failures; last && passes >= leastPasses && gain > best {
-			depth, best = c.Depth(&test.At), gain
+		if gain := failuresPerPass*passes - failures; last && passes >= leastPasses && gain > z.gain {
+			z.depth, z.gain = c.Depth(&test.At), gain
 		}
 	}
-	return depth
+	return z
 }

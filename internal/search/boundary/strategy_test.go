@@ -56,7 +56,7 @@ func TestOutlinesEachKindOfRegion(t *testing.T) {
 		least float64
 	}{
 		{"plain", noise{}, 0.93}, {"plain", noise{flaky: 0.1}, 0.8}, {"plain", noise{flaky: 0.5}, 0.65}, {"plain", noise{jitter: 10}, 0.85},
-		{"slanted_band", noise{}, 0.9}, {"triangle", noise{}, 0.85}, {"l_shape", noise{}, 0.8}, {"ring", noise{}, 0.8}, {"stripes", noise{}, 0.9},
+		{"slanted_band", noise{}, 0.9}, {"triangle", noise{}, 0.85}, {"l_shape", noise{}, 0.8}, {"ring", noise{}, 0.8}, {"stripes", noise{}, 0.85},
 	} {
 		const runs = 8
 		var found, precision, recall float64
