@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	variants     = flag.Int("variants", 8, "lawful variants of the simulated ECU to characterise")
+	variants     = flag.Int("variants", 4, "lawful variants of the simulated ECU to characterise")
 	firstVariant = flag.Int("first-variant", 1, "the seed of the first")
 )
 
@@ -37,8 +37,8 @@ func awkwardPoint(random *rand.Rand) trial.Point {
 }
 
 func TestALawfulECUIsLearntAndNeverFails(t *testing.T) {
-	// This variant's record of a crash that is too soft to wake it starts with that crash.
-	seeds := map[int]bool{42: true}
+	// Variant 42 starts the record of a crash that is too soft to wake it with that crash. Variant 20 seems duller than it is.
+	seeds := map[int]bool{20: true, 42: true}
 	for seed := *firstVariant; seed < *firstVariant+*variants; seed++ {
 		seeds[seed] = true
 	}

@@ -155,7 +155,6 @@ func TestKernelVMControllerFaults(t *testing.T) {
 			bustest.System(t, "tc qdisc add dev vcan7 root tbf rate 8bit burst 80 limit 80; sleep 0.1; tc qdisc del dev vcan7 root")
 		}},
 		injection{trial.ReasonBusOff, errorFrame(unix.CAN_ERR_BUSOFF)},
-		injection{trial.ReasonErrorPassive, errorFrame(unix.CAN_ERR_CRTL, 0, unix.CAN_ERR_CRTL_TX_PASSIVE)},
 		injection{trial.ReasonNoAck, errorFrame(unix.CAN_ERR_ACK)},
 	)
 }

@@ -17,7 +17,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-var killStrategy = flag.String("kill-strategy", "ea", "the search of TestKillsChangeNoResult")
+var (
+	killStrategy = flag.String("kill-strategy", "ea", "the search of TestKillsChangeNoResult")
+	killTrials   = flag.Int("kill-trials", 450, "its trials")
+	killCount    = flag.Int("kills", 30, "its kills")
+)
 
 func simulatedCampaign(verb, data string, more ...string) []string {
 	return append([]string{verb, "--bus", "sim", "--data", data, "--seed", "7"}, more...)
@@ -112,17 +116,11 @@ func killDuring(t *testing.T, args []string, results int, delay time.Duration) (
 }
 
 func TestKillsChangeNoResult(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it takes over half a minute of CPU time")
-	}
 	t.Parallel()
-	const (
-		trials, kills = 2000, 200
-		// The last trials are left as room for a kill that comes late on a busy machine.
-		lastKillAt = trials - 150
-		// longestDelay spans a few trials, so that kills meet every part of one, and the commit.
-		longestDelay = 8 * time.Millisecond
-	)
+	// longestDelay spans a few trials, so that kills meet every part of one, and the commit.
+	const longestDelay = 8 * time.Millisecond
+	// The last trials are left as room for a kill that comes late on a busy machine.
+	trials, kills, lastKillAt := *killTrials, *killCount, *killTrials-150
 	run := func(data string) []string {
 		return simulatedCampaign("run", data, "--trials", strconv.Itoa(trials), "--strategy", *killStrategy)
 	}

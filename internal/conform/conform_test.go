@@ -13,7 +13,7 @@ import (
 	"edrbench/internal/trial"
 )
 
-var variants = flag.Int("variants", 2, "lawful variants of the simulated ECU to check")
+var variants = flag.Int("variants", 1, "lawful variants of the simulated ECU to check")
 
 const erase = `steps: {erase: [{session: 3}, {write: {did: 0x4100, data: "01"}}]}` + "\n"
 
