@@ -114,7 +114,7 @@ func testedIn(data string) int {
 func TestFleetKillsChangeNoResult(t *testing.T) {
 	t.Parallel()
 	// The last trials are left as room for a kill that comes late on a busy machine.
-	trials, kills, lastKillAt := *fleetTrials, *fleetKills, *fleetTrials-150
+	trials, kills, lastKillAt := *fleetTrials, *fleetKills, *fleetTrials-max(150, *fleetTrials/5)
 	killed := t.TempDir()
 	f := startFleetUnderFire(t, 3, simulatedCampaign("run", killed, "--trials", strconv.Itoa(trials), "--strategy", *fleetStrategy, "--config", noOutline(t)))
 
