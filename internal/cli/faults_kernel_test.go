@@ -110,8 +110,8 @@ func (d *disturbed) survive(t *testing.T, injections ...injection) history {
 		if i < 0 {
 			t.Fatalf("fault %d is not on record as %s", n+1, fault.reason)
 		}
-		// One fault may spoil several trials in a row.
-		for rest = rest[i:]; len(rest) > 0 && !rest[0].Verdict.Decisive(); {
+		// One fault may cause several errors in a row. The crash between two faults is decided, or merely late.
+		for rest = rest[i+1:]; len(rest) > 0 && rest[0].Verdict == trial.Error; {
 			rest = rest[1:]
 		}
 	}
@@ -155,6 +155,7 @@ func TestKernelVMControllerFaults(t *testing.T) {
 			bustest.System(t, "tc qdisc add dev vcan7 root tbf rate 8bit burst 80 limit 80; sleep 0.1; tc qdisc del dev vcan7 root")
 		}},
 		injection{trial.ReasonBusOff, errorFrame(unix.CAN_ERR_BUSOFF)},
+		injection{trial.ReasonErrorPassive, errorFrame(unix.CAN_ERR_CRTL, 0, unix.CAN_ERR_CRTL_TX_PASSIVE)},
 		injection{trial.ReasonNoAck, errorFrame(unix.CAN_ERR_ACK)},
 	)
 }

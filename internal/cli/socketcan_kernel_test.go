@@ -92,6 +92,8 @@ func TestKernelReplayMatchesTheInProcessBus(t *testing.T) {
 	}{
 		{-4025, -300, trial.ReasonDeltaV},
 		{-400, -50, trial.ReasonNoRecord},
+		{-2020, -1450, trial.ReasonIncomplete},
+		{-301, -300, trial.ReasonOK},
 		{-120, 5, trial.ReasonMerged},
 	} {
 		expectSameReplay(t, brief, trial.Point{Start: c.start, End: c.end}, c.want)
