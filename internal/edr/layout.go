@@ -174,13 +174,11 @@ func (l *Layout) NewRecords(earlier []trial.Snapshot, later *trial.Snapshot) []t
 
 // Holds reports whether a record is in a snapshot.
 func (l *Layout) Holds(snapshot *trial.Snapshot, record []byte) bool {
-	var identity, other []byte
+	identity := l.identityIn(nil, record)
+	var other []byte
 	for _, slot := range snapshot.Slots {
 		if slot.Empty != "" {
 			continue
-		}
-		if identity == nil {
-			identity = l.identityIn(nil, record)
 		}
 		if other = l.identityIn(other, slot.Data); bytes.Equal(other, identity) {
 			return true

@@ -35,9 +35,8 @@ func (v *verdicts) fitBoxes() (drafts []*draft) {
 		}
 	}
 	for _, d := range drafts {
-		const failuresPerPass = 10
 		d.Steady = steady
-		d.Tentative = d.Tentative || steady && failuresPerPass*d.PassesInside > len(d.members)
+		d.Tentative = d.Tentative || steady && !boxes.NearlyExact(len(d.members), d.PassesInside)
 	}
 	// Failures without a rule get no bounds, since the verdicts do not show which parameters matter.
 	for _, group := range v.groupLoose(loose) {

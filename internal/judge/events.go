@@ -52,7 +52,7 @@ type crash []event
 // findCrashes finds each stretch of motion that reaches the recording level. The regulation fixes that.
 // When its event began is up to the ECU's algorithm.
 func (s *scene) findCrashes() []crash {
-	recording, activation := s.Rules.Recording, s.Rules.Activation
+	recording := s.Rules.Recording
 	activity := s.Rules.Detector().Follow(s.span.Start, s.acceleration, max(s.recording.Uncertainty, 1))
 	x, y := s.motion[trial.X], s.motion[trial.Y]
 	var crashes []crash
@@ -73,9 +73,7 @@ func (s *scene) findCrashes() []crash {
 				early = before
 			}
 		}
-		for window := edr.Millis(activation.Window); math.Hypot(x.Change(t-window, t), y.Change(t-window, t)) > activation.DeltaV; {
-			t++
-		}
+		t = s.endOfMotion(t, s.Rules.Activation.DeltaV)
 		for late < t && strength(late) < latestShare*recording.DeltaV {
 			late++
 		}
@@ -107,8 +105,9 @@ func (s *scene) eventsOf(activity *edr.Activity, early, reached, late, end int) 
 	for t := early; t <= late; t++ {
 		if !activity.SurelyAwake(t) {
 			if activity.Kind == edr.WakeUp {
-				// An algorithm that never woke cannot reset, so only the motion ends this event.
-				base.end = max(base.end, s.endOfClearMotion(reached, end))
+				// An algorithm that never woke cannot reset, so only the motion ends this event: sooner if its sensor reads low.
+				const lowSensorMargin = 1.5
+				base.end = max(base.end, s.endOfMotion(reached, lowSensorMargin*s.Rules.Activation.DeltaV))
 			}
 			add(t, activity.SoftZeros(trial.Span{Start: t, End: late + 1}, edr.Millis(s.Rules.Recording.Window)))
 			break
@@ -118,12 +117,11 @@ func (s *scene) eventsOf(activity *edr.Activity, early, reached, late, end int) 
 	return events
 }
 
-// endOfClearMotion is when the motion falls to the activation level for a sensor that reads low.
-func (s *scene) endOfClearMotion(from, end int) int {
-	const margin = 1.5
+// endOfMotion is when the change of speed within the activation window next falls to a level.
+func (s *scene) endOfMotion(from int, level float64) int {
 	x, y, window := s.motion[trial.X], s.motion[trial.Y], edr.Millis(s.Rules.Activation.Window)
 	t := from
-	for t < end && math.Hypot(x.Change(t-window, t), y.Change(t-window, t)) > margin*s.Rules.Activation.DeltaV {
+	for math.Hypot(x.Change(t-window, t), y.Change(t-window, t)) > level {
 		t++
 	}
 	return t

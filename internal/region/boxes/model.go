@@ -173,9 +173,8 @@ func (c *Condition) stretchOver(fringe []*Test) {
 
 // adoptFringe gives a rule the loose failures in its fringe, unless many failures and few passes have fixed its sides.
 func (m *Model) adoptFringe(r *Rule, tests []Test) {
-	const failuresPerPass = 10
 	r.survey(tests)
-	if len(r.Members) >= max(manyFailures, failuresPerPass*(r.Passes+r.Blurred)) {
+	if len(r.Members) >= manyFailures && NearlyExact(len(r.Members), r.Passes+r.Blurred) {
 		return
 	}
 	m.Loose = slices.DeleteFunc(m.Loose, func(i int) bool {

@@ -5,24 +5,29 @@ import (
 	"slices"
 )
 
+// NearlyExact reports whether a rule has so few passes among its failures that its sides can be trusted.
+func NearlyExact(failures, passes int) bool {
+	const failuresPerPass = 10
+	return failures >= failuresPerPass*passes
+}
+
 // sharpen moves a rule's sides in past their zones of mixed verdicts, if it is nearly exact without those. Where verdicts
 // are steady, such a zone and a pass inside both need a condition that no box can state. The rule keeps its members.
 func (r *Rule) sharpen(tests []Test) {
-	const failuresPerPass = 10
 	core, passes := Rule{Reason: r.Reason, Box: slices.Clone(r.Box)}, r.Passes+r.Blurred
 	// A pass in a corner lies in two zones. So the worst zone goes first, and at the end each side is placed again.
-	sides := make([]int, 2*len(r.Box))
-	for i := range sides {
-		sides[i] = i
+	sides, gains := make([]int, 2*len(r.Box)), make([]int, 2*len(r.Box))
+	for side := range sides {
+		sides[side], gains[side] = side, core.mixedZone(tests, side).gain
 	}
-	slices.SortStableFunc(sides, func(a, b int) int { return core.mixedZone(tests, b).gain - core.mixedZone(tests, a).gain })
+	slices.SortStableFunc(sides, func(a, b int) int { return gains[b] - gains[a] })
 	for _, side := range slices.Repeat(sides, 2) {
 		core.placeSide(r, tests, side)
 	}
 	inside := slices.DeleteFunc(slices.Clone(r.Members), func(i int) bool { return !core.Box.Holds(&tests[i].At) })
 	core.survey(tests)
 	r.Passes = passes
-	if left := core.Passes + core.Blurred; 2*len(inside) > len(r.Members) && len(inside) >= failuresPerPass*left {
+	if left := core.Passes + core.Blurred; 2*len(inside) > len(r.Members) && NearlyExact(len(inside), left) {
 		r.Box, r.Passes = core.Box, left
 	}
 	r.Blurred, r.Edges = passes-r.Passes, make([][2]Edge, len(r.Box))
