@@ -169,13 +169,14 @@ func (j *Judging) Logs(ctx context.Context, paths []string, channel string) erro
 			return fmt.Errorf("%s: %w", path, err)
 		}
 		j.source("log", path, hash.Sum(nil))
+		j.bench.Simulated = j.bench.Simulated || log.OnSimulatedBus()
 	}
 	if log.Accelerations == 0 {
 		return fmt.Errorf("none of the %d frames has the acceleration, %s with the id %v; check --config and --channel",
 			log.Frames, acceleration.Message.Name, acceleration.Message.ID)
 	}
 	j.bench.ECU = cmp.Or(log.ECU(), "unidentified")
-	j.bench.Simulated = strings.Contains(j.bench.ECU, sim.Marker)
+	j.bench.Simulated = j.bench.Simulated || strings.Contains(j.bench.ECU, sim.Marker)
 	return log.Close()
 }
 

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"edrbench/internal/app"
+	"edrbench/internal/store"
 )
 
 // Exit statuses. An error that carries none is taken for bad usage, configuration or input.
@@ -44,6 +46,18 @@ func exitStatus(err error) int {
 
 func rigFault(format string, arguments ...any) error {
 	return &app.RigError{Err: fmt.Errorf(format, arguments...)}
+}
+
+// resultError puts failures before a shortfall, since no further test can undo them.
+func resultError(failed bool, completeness store.Completeness) error {
+	var incomplete error
+	if !completeness.Complete {
+		incomplete = rigFault("incomplete: %s", cmp.Or(completeness.Shortfall, "the campaign is unfinished"))
+	}
+	if failed {
+		return &exitError{exitFindings, errors.Join(errors.New("failures were found"), incomplete)}
+	}
+	return incomplete
 }
 
 // orInterrupted replaces an error that a signal caused.

@@ -43,7 +43,7 @@ func addECUFlags(cmd *cobra.Command) {
 
 func addBenchFlags(cmd *cobra.Command) {
 	addECUFlags(cmd)
-	cmd.Flags().String("bus", string(app.BusAuto), "auto (the named interface, or else the simulated ECU), socketcan or sim (the in-process bus)")
+	cmd.Flags().String("bus", string(app.BusAuto), "auto (the named interface, or else the simulated ECU), socketcan, sim (the in-process bus) or process")
 	complete(cmd, "bus", string(app.BusAuto), string(app.BusSocketCAN), string(app.BusSim), string(app.BusProcess))
 }
 

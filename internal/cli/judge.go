@@ -15,6 +15,7 @@ import (
 	"edrbench/internal/config"
 	"edrbench/internal/input"
 	"edrbench/internal/report"
+	"edrbench/internal/store"
 	"edrbench/internal/trial"
 )
 
@@ -23,7 +24,7 @@ func newJudgeCommand() *cobra.Command {
 	cmd.Args = cobra.ArbitraryArgs
 	cmd.Long = cmd.Short + ".\n\nA log is in the format of candump, Vector ASC, BLF or PEAK TRC. The results are stored as a new campaign.\n\n" +
 		"Exit status: 0 when all is judged, 2 for bad usage or a bad file. Under --fail-on-finding,\n" +
-		"1 if failures were found, and 3 if no crash got a verdict."
+		"1 if failures were found, and 3 if there is no crash or a test got no verdict."
 	flags := cmd.Flags()
 	flags.String("profile", "", "the regulation: a shipped `name` or a file (default gb39732, or the campaign's)")
 	flags.String("name", "", "the new campaign's name")
@@ -84,8 +85,10 @@ type judged struct {
 func judging(feed func(*session, *app.Judging) error) func(*session) error {
 	return func(s *session) error {
 		j, stored, err := s.Judged(version.String(), func(j *app.Judging) error { return feed(s, j) })
+		completeness := stored.Completeness(nil)
 		if errors.Is(err, app.ErrNoCrash) {
 			s.log.Warn(err.Error())
+			completeness = store.Completeness{Shortfall: "no crash was found"}
 		} else if err != nil {
 			return err
 		}
@@ -101,19 +104,19 @@ func judging(feed func(*session, *app.Judging) error) func(*session) error {
 			all.writeTable(out)
 			fmt.Fprintf(out, "\n%d passed, %d failed and %d have no verdict, by %s.\n",
 				counts[trial.Pass], counts[trial.Fail], len(all.Trials)-counts[trial.Pass]-counts[trial.Fail], j.Basis)
+			if !completeness.Complete {
+				fmt.Fprintf(out, "INCOMPLETE: %s.\n", completeness.Shortfall)
+			}
 			for _, defect := range stored.Defects() {
 				fmt.Fprintf(out, "The model lists a defect that is not checked again: %s\n", defect.Detail)
 			}
 			_, err := fmt.Fprintf(out, "Stored as campaign %d in %s, for `edrbench explain` and `edrbench report`.\n", stored.ID, s.Config.Data)
 			return err
 		})
-		switch gate := isOn(s.cmd, "fail-on-finding"); {
-		case gate && counts[trial.Fail]+len(stored.Defects()) > 0:
-			return &exitError{exitFindings, errors.New("failures were found")}
-		case gate && counts[trial.Pass] == 0:
-			return &exitError{exitRigFault, errors.New("incomplete: no crash has a verdict")}
+		if err != nil || !isOn(s.cmd, "fail-on-finding") {
+			return err
 		}
-		return err
+		return resultError(counts[trial.Fail]+len(stored.Defects()) > 0, completeness)
 	}
 }
 

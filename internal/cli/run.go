@@ -151,19 +151,12 @@ func (s *session) withDaemon(setup campaign.Setup, body func(*session, *daemon.D
 	return errors.Join(body(s, d), d.Close())
 }
 
-// findingsError gives the exit status of the campaign's result. Failures come first, since no further test can undo them.
+// findingsError gives the exit status of the campaign's result.
 func findingsError(cmd *cobra.Command, status campaign.Status) error {
 	gate := isOn(cmd, "fail-on-finding")
-	var incomplete error
-	if !status.Complete {
-		incomplete = fmt.Errorf("incomplete: %s", cmp.Or(status.Shortfall, "the campaign is unfinished"))
-	}
-	switch {
-	case gate && status.Failures+status.OutlineFailures+status.Defects > 0:
-		return &exitError{status: exitFindings, err: errors.Join(errors.New("failures were found"), incomplete)}
-	case incomplete == nil, !gate && cmd.Name() == "serve":
+	if !gate && cmd.Name() == "serve" {
 		// A service may be shut down at any time, and that is no error.
 		return nil
 	}
-	return &exitError{status: exitRigFault, err: incomplete}
+	return resultError(gate && status.Failures+status.OutlineFailures+status.Defects > 0, status.Completeness)
 }

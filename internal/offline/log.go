@@ -125,6 +125,9 @@ func key(id can.ID) uint32 {
 // ECU is the identification that the log has shown so far.
 func (l *Log) ECU() string { return strings.Join(l.listener.identity(), ", ") }
 
+// OnSimulatedBus reports whether the latest acceleration came from a trace of a simulated bus.
+func (l *Log) OnSimulatedBus() bool { return l.channel == canlog.SimulatedChannel }
+
 // NextFile lets the next frames continue the log, on channels that may have other names.
 func (l *Log) NextFile() {
 	l.channel = l.Channel

@@ -19,7 +19,7 @@ func (r *Rig) Trace() func(io.Writer) error {
 		return nil
 	}
 	events, epoch := slices.Clone(r.traced.events), time.Now().Add(-r.traced.Now())
-	channel := cmp.Or(r.Bench.Interface, "sim0")
+	channel := cmp.Or(r.Bench.Interface, canlog.SimulatedChannel)
 	return func(w io.Writer) error {
 		slices.SortStableFunc(events, func(a, b can.Event) int { return cmp.Compare(a.At, b.At) })
 		canlog.BlankKeys(events, r.KeyIDs)

@@ -21,6 +21,8 @@ type Import struct {
 	entries []*Entry
 	// concluded has the latest verdict of each point.
 	concluded map[trial.Point]trial.Verdict
+	// undecidedAlone counts the crashes without a trivial event or a verdict. Each is a test of its own.
+	undecidedAlone int
 }
 
 // NewImport starts an import, which must end in Finish or Abandon.
@@ -48,6 +50,9 @@ func (i *Import) Add(run Trial, result trial.Result) error {
 	if !run.Time.IsZero() {
 		entry.Time = run.Time
 	}
+	if run.Kind == KindSearch && run.Point == (trial.Point{}) && !result.Verdict.Decisive() {
+		i.undecidedAlone++
+	}
 	earlier, tested := i.concluded[run.Point]
 	if run.Kind == KindSearch && (!tested || earlier != trial.Fail && earlier != result.Verdict && result.Verdict.Decisive()) {
 		entry.Concludes, i.concluded[run.Point] = true, result.Verdict
@@ -74,9 +79,9 @@ func (i *Import) commit() error {
 // Finish shows the campaign, with its plan and its bench.
 func (i *Import) Finish(plan Plan, bench trial.Target) (Campaign, error) {
 	// A point is not left out if a later attempt at it got a verdict.
-	leftOut := 0
-	for _, verdict := range i.concluded {
-		if !verdict.Decisive() {
+	leftOut := i.undecidedAlone
+	for point, verdict := range i.concluded {
+		if point != (trial.Point{}) && !verdict.Decisive() {
 			leftOut++
 		}
 	}

@@ -19,6 +19,9 @@ const (
 	flagBitRateSwitch = 1
 )
 
+// SimulatedChannel is the channel of a trace from the in-process or the process bus.
+const SimulatedChannel = "sim0"
+
 // WriteLog writes the events as a candump log, each at epoch + At, marked T if it is an echo and R if not.
 func WriteLog(w io.Writer, channel string, epoch time.Time, events []can.Event) error {
 	if channel == "" || strings.ContainsFunc(channel, unicode.IsSpace) {
