@@ -40,7 +40,7 @@ func (l *Learner) ensureCurrent(since time.Time) func(context.Context) error {
 		if err != nil || model == nil || model == confirmed || len(model.Defects) == 0 || model.Learnt.After(since) {
 			return err
 		}
-		result, err := l.playWithEveryCheck(ctx, 0)
+		result, err := l.provokeDefects(ctx, 0)
 		switch {
 		case err != nil:
 			return err
@@ -56,6 +56,17 @@ func (l *Learner) ensureCurrent(since time.Time) func(context.Context) error {
 
 func shows(result trial.Result, defect edr.Defect) bool {
 	return slices.ContainsFunc(result.Evidence.Checks, func(check trial.Check) bool { return check.Name == defect.Check && !check.Passed })
+}
+
+// provokeDefects tries a few drives until the crash alone does not pass, since a defect may show only on some.
+func (l *Learner) provokeDefects(ctx context.Context, variation uint64) (result trial.Result, err error) {
+	const drives = 6
+	for drive := range uint64(drives) {
+		if result, err = l.playWithEveryCheck(ctx, variation+drive); err != nil || result.Verdict != trial.Pass {
+			break
+		}
+	}
+	return result, err
 }
 
 // playWithEveryCheck plays the crash alone, and also makes the checks that the model lists as defects.
@@ -75,13 +86,13 @@ func (l *Learner) playWithEveryCheck(ctx context.Context, variation uint64) (tri
 }
 
 // CrashAlone plays a control trial. If that passes only because it leaves out the ECU's known defects, the result
-// is that of a second trial with every check, and the first is its witness.
+// is that of a later trial with every check, and the first is its witness.
 func (o *Opened) CrashAlone(ctx context.Context, variation uint64) (result trial.Result, witness *trial.Result, err error) {
 	control, _, err := worker.RunSingle(ctx, o, trial.Request{Control: true, Variation: variation})
 	if model := o.Model(); err != nil || control.Verdict != trial.Pass || model == nil || len(model.Defects) == 0 {
 		return control, nil, err
 	}
-	result, err = o.playWithEveryCheck(ctx, variation+1)
+	result, err = o.provokeDefects(ctx, variation+1)
 	return result, &control, err
 }
 

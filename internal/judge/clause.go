@@ -54,6 +54,8 @@ type finding struct {
 	clause string
 	of     *crashCase
 	checks []trial.Check
+	// waived has the failed checks that are known defects.
+	waived []trial.Check
 	// needs says why there are no checks.
 	needs string
 	// doubt is set if the Recording cannot decide the clause, whatever the checks say.
@@ -85,9 +87,15 @@ func (s *scene) waive(f finding) finding {
 		return f
 	}
 	for _, defect := range s.Rules.Model.Defects {
-		if known := func(check trial.Check) bool { return check.Name == defect.Check }; slices.ContainsFunc(f.checks, known) {
-			f.checks, f.doubt, f.needs = slices.DeleteFunc(f.checks, known), nil, "an ECU that passes it with the crash alone"
+		known := func(check trial.Check) bool { return check.Name == defect.Check }
+		i := slices.IndexFunc(f.checks, known)
+		if i < 0 {
+			continue
 		}
+		if !f.checks[i].Passed && f.doubt == nil {
+			f.waived = append(f.waived, f.checks[i])
+		}
+		f.checks, f.doubt, f.needs = slices.DeleteFunc(f.checks, known), nil, "an ECU that passes it with the crash alone"
 	}
 	return f
 }

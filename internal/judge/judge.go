@@ -66,7 +66,7 @@ func (j *Judge) decide(recording *trial.Recording, result *trial.Result) *trial.
 	evidence := &result.Evidence
 	evidence.Clauses, evidence.Record = summarise(findings), cases[len(cases)-1].record
 	for _, f := range findings {
-		evidence.Checks = append(evidence.Checks, f.checks...)
+		evidence.Checks, evidence.Waived = append(evidence.Checks, f.checks...), append(evidence.Waived, f.waived...)
 	}
 	if i := slices.IndexFunc(findings, func(f finding) bool { return f.result() == trial.Fail }); i >= 0 {
 		failed := findings[i].failedCheck()
@@ -86,6 +86,9 @@ func (j *Judge) decide(recording *trial.Recording, result *trial.Result) *trial.
 	case scene.beganAsTrivial(last.event):
 		result.Reason = trial.ReasonMerged
 		result.Detail = fmt.Sprintf("the trivial event and the crash were recorded as one, from %d ms", last.event.zero)
+	}
+	if len(evidence.Waived) > 0 {
+		result.Detail += ", apart from the known defect in " + evidence.Waived[0].Name
 	}
 	return nil
 }

@@ -1,7 +1,9 @@
 package report
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"edrbench/internal/finding"
 	"edrbench/internal/region/shape"
@@ -56,4 +58,30 @@ func depthIn(f finding.Finding, at trial.Vector) float64 {
 		depth = min(depth, c.Depth(&at)/(hi-lo+c.Step))
 	}
 	return max(depth, -1)
+}
+
+// addWaivedExamples gives each defect of the ECU's model the first pass that shows it and has kept its trace.
+func (s *Summary) addWaivedExamples(from *store.Store) error {
+	defects := s.Defects()
+	if len(defects) == 0 {
+		return nil
+	}
+	passes, err := from.Trials(store.Filter{Campaign: s.ID, Verdict: trial.Pass, Traced: true})
+	if err != nil {
+		return err
+	}
+	// The findings of these defects follow each other, in the model's order.
+	first := slices.IndexFunc(s.Findings, func(f finding.Finding) bool { return f.Shape == finding.ShapeCrashAlone })
+	for _, pass := range passes {
+		evidence, err := from.Evidence(pass.ID)
+		if err != nil {
+			return err
+		}
+		for i, defect := range defects {
+			if slices.ContainsFunc(evidence.Waived, func(check trial.Check) bool { return check.Name == defect.Check }) {
+				s.ExampleTrials[first+i] = cmp.Or(s.ExampleTrials[first+i], pass.ID)
+			}
+		}
+	}
+	return nil
 }

@@ -44,7 +44,7 @@ func (r Replay) WriteText(out io.Writer, all bool) {
 	if r.Bench.Bus == trial.BusSocketCAN {
 		fmt.Fprintf(out, "Send-time error: %s\n", SpreadText(r.SendError))
 	}
-	WriteChecks(out, r.Evidence.Checks, all)
+	WriteChecks(out, r.Evidence.AllChecks(), all)
 	writeClauses(out, r.Evidence.Clauses)
 	fmt.Fprintf(out, "\nVerdict: %s (%s): %s\n", r.Verdict, r.Reason, r.Detail)
 	if r.Stored != nil {

@@ -52,6 +52,9 @@ func Write(w io.Writer, from *store.Store, c store.Campaign, format Format) erro
 			if err := errors.Join(trialErr, evidenceErr); err != nil {
 				return err
 			}
+			if found.Shape == finding.ShapeCrashAlone {
+				evidence.Checks = evidence.AllChecks()
+			}
 			f.Witness, f.Evidence = new(summary.show(witness, evidence)), evidence
 		}
 		p.Findings = append(p.Findings, f)

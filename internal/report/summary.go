@@ -84,11 +84,12 @@ func Summarize(from *store.Store, c store.Campaign) (Summary, error) {
 		}
 	}
 	summary := Summary{Overview: overview, Report: found, Study: studyOf(c, archive), ExampleTrials: trials}
+	examplesErr := summary.addWaivedExamples(from)
 	summary.addOffMap(failures)
 	made, madeErr := checksMade(from, c)
 	further, furtherErr := summary.furtherFailures(from)
 	summary.Checks = summary.checkResults(verdicts, made, further)
-	return summary, errors.Join(madeErr, furtherErr)
+	return summary, errors.Join(examplesErr, madeErr, furtherErr)
 }
 
 // WriteJSON writes the findings, the study and the completeness as one object.

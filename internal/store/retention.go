@@ -3,7 +3,6 @@ package store
 import (
 	"errors"
 	"fmt"
-	"math"
 
 	"edrbench/internal/trial"
 )
@@ -53,8 +52,8 @@ func groupOf(t *Entry) traceGroup {
 	attempts := 1
 	switch {
 	case t.Verdict == trial.Pass:
-		// A pass has a trace only if the user asked for every trace.
-		group.name, group.quota = string(trial.Pass), math.MaxInt
+		// A pass has a trace only if it fails a waived check. It may then be the example of that defect.
+		group.name = "waived on " + t.Rig
 		return group
 	case t.Reason == trial.ReasonSilent && t.Stimulated && t.Kind.Proposed():
 		// This may turn out to be a hang. It gets a failure's quota, so that other undecided trials of the hour cannot use it up.
@@ -101,11 +100,11 @@ func (t *tx) addEvidence(e *Entry) {
 				group.campaign, group.name)
 			class, trace = classTraced, e.trace
 		}
-		if given == 0 && e.Kind.Proposed() && e.Verdict == trial.Fail {
+		if given == 0 && (e.Kind.Proposed() && e.Verdict == trial.Fail || e.Verdict == trial.Pass) {
 			class = classFirstExample
 		}
 	}
-	if e.Verdict == trial.Pass {
+	if e.Verdict == trial.Pass && trace == nil {
 		class = classPass
 	}
 	size := int64(len(e.checks) + len(trace))

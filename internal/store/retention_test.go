@@ -74,6 +74,22 @@ func TestTheCapDropsTheLeastValuableFirst(t *testing.T) {
 	}
 }
 
+func TestAPassThatShowsAKnownDefectOutlastsTheOthers(t *testing.T) {
+	f := newFixture(t)
+	result := f.result(trial.Fail)
+	result.Verdict, result.Reason = trial.Pass, trial.ReasonOK
+	for range failureTraces + 1 {
+		ok(t, f.Commit(f.id, 0, []*Entry{must(f.packer.Pack(Trial{Campaign: f.id, Kind: KindControl}, result))}))
+	}
+	f.SetEvidenceCap(f.EvidenceBytes() * recentTrials)
+	for i := range 20 * recentTrials {
+		f.test(at(-3000-i, -1), trial.Pass)
+	}
+	traced := must(f.Trials(Filter{Campaign: f.id, Traced: true}))
+	equal(t, "passes with a trace", len(traced), failureTraces)
+	equal(t, "the next one has evidence", must(f.Trial(traced[failureTraces-1].ID+1)).HasChecks, false)
+}
+
 func TestACapOfZeroKeepsOnlyRecords(t *testing.T) {
 	f := newFixture(t)
 	f.SetEvidenceCap(0)

@@ -87,6 +87,8 @@ type Filter struct {
 	Verdict  trial.Verdict
 	Rig      string
 	Cycle    *int
+	// Traced selects the trials that have kept their trace.
+	Traced bool
 	// Before selects the trials with a lower id. For the next page, pass the last id of this one.
 	Before      int64
 	NewestFirst bool
@@ -106,8 +108,8 @@ func (s *Store) Trials(f Filter) ([]Trial, error) {
 	}
 	return collect(s.readers, trialColumns, selectTrials+`WHERE campaign = ?1 AND id < ?2 AND cycle >= ?3
 		AND cycle <= min(?4, coalesce((SELECT cycle FROM trials WHERE id = ?2 AND campaign = ?1), ?4))
-		AND ?5 IN ('', kind) AND ?6 IN ('', verdict) AND ?8 IN ('', rig) `+order+` LIMIT ?7`,
-		f.Campaign, cmp.Or(f.Before, math.MaxInt64), low, high, f.Kind, f.Verdict, cmp.Or(f.Limit, -1), f.Rig)
+		AND ?5 IN ('', kind) AND ?6 IN ('', verdict) AND ?8 IN ('', rig) AND (NOT ?9 OR length(trace) IS NOT NULL) `+order+` LIMIT ?7`,
+		f.Campaign, cmp.Or(f.Before, math.MaxInt64), low, high, f.Kind, f.Verdict, cmp.Or(f.Limit, -1), f.Rig, f.Traced)
 }
 
 // Tally counts the trials of one kind, verdict and reason, and sums their rig time.

@@ -1,5 +1,7 @@
 package trial
 
+import "slices"
+
 // Evidence is what a verdict rests on.
 type Evidence struct {
 	// Record is the judged record as the ECU sent it.
@@ -8,9 +10,14 @@ type Evidence struct {
 	Stimulus []TimedValue   `json:"stimulus,omitempty"`
 	Clauses  []ClauseResult `json:"clauses,omitempty"`
 	Checks   []Check        `json:"checks,omitempty"`
+	// Waived has the failed checks that the verdict leaves out, because the crash alone is known to fail them.
+	Waived []Check `json:"waived,omitempty"`
 	// Recording is what the judge was given.
 	Recording *Recording `json:"recording,omitempty"`
 }
+
+// AllChecks lists the waived checks, and then the others.
+func (e Evidence) AllChecks() []Check { return slices.Concat(e.Waived, e.Checks) }
 
 // NotExercised is the result of a clause that the Recording does not put to the test. No trial has this verdict.
 const NotExercised Verdict = "not_exercised"

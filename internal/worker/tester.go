@@ -92,7 +92,7 @@ func (t *Tester) RunScript(ctx context.Context, request trial.Request, script tr
 		recording.Fault = t.FullStore(recording, result.Detail)
 		result = t.Judge.Decide(recording)
 	}
-	if result.Verdict != trial.Pass || t.TracePasses {
+	if result.Verdict != trial.Pass || len(result.Evidence.Waived) > 0 || t.TracePasses {
 		result.Trace = t.Rig.Trace()
 	}
 	result.Feedback = t.Scenario.Feedback(result)

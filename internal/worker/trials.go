@@ -17,6 +17,8 @@ const (
 	// errorsWithoutReruns is the number of errors after which a failure is no longer rerun. The reruns
 	// may be what upsets the ECU, and then the failure would never be confirmed.
 	errorsWithoutReruns = 3
+	// mostTracedPasses spares a fleet a trace of every trial, where all passes show a known defect.
+	mostTracedPasses = 5
 )
 
 // attempt takes one step toward the outcome of a job. The campaign hands the job out until it has one.
@@ -139,6 +141,11 @@ func (s *session) play(ctx context.Context, point trial.Point, why purpose, atte
 
 // hold keeps a run for delivery.
 func (s *session) hold(run *trial.Run) {
+	if run.Verdict == trial.Pass && len(run.Evidence.Waived) > 0 {
+		if s.tracedPasses++; s.tracedPasses > mostTracedPasses {
+			run.Trace = nil
+		}
+	}
 	if run.Trace != nil && !run.CountOnly && s.campaign.KeepsTrace(run) {
 		var frames bytes.Buffer
 		if run.Trace(&frames) == nil {

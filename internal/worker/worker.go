@@ -51,6 +51,8 @@ type session struct {
 	// needsControl lasts from a trial that calls for a control trial until one has passed.
 	needsControl bool
 	leftOutInRow int
+	// tracedPasses counts the passes that showed a known defect.
+	tracedPasses int
 }
 
 // Work pulls jobs and delivers their results until the campaign ends. Its error is a *RigError,

@@ -7,9 +7,9 @@ import { link } from '../route.js';
 import { replayFact } from '../trial/replay.js';
 
 function evidence(finding, trial) {
-  if (trial > 0) return h('a.example', { href: link(`trial/${trial}`) }, `Open trial ${trial}`);
-  if (finding.shape === 'crash_alone') return ["It was found while the ECU's ", h('a', { href: link('ecu') }, 'model'), ' was learnt. The command below shows every sample.'];
-  return 'The failure was entered by hand, so no trial shows it.';
+  const example = trial > 0 && h('a.example', { href: link(`trial/${trial}`) }, `Open trial ${trial}`);
+  if (finding.shape !== 'crash_alone' || finding.failures > 0) return example || 'The failure was entered by hand, so no trial shows it.';
+  return [example, " It was found while the ECU's ", h('a', { href: link('ecu') }, 'model'), " was learnt, so the trials' verdicts leave this check out."];
 }
 
 function summary(run, { findings, example_trials: trials, checks }, index) {

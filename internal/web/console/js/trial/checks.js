@@ -59,7 +59,8 @@ const clausesTable = clauses => table([
 ], clauses, clause => clause.result === 'fail' && 'failed');
 
 /** The cards of a trial's checks, with what failed first. moments are those of its stimulus. */
-export function checkCards({ checks = [], clauses = [] }, moments) {
+export function checkCards({ checks: counted = [], waived = [], clauses = [] }, moments) {
+  const checks = [...waived, ...counted];
   const isSeries = check => check.samples?.length > 1, singles = checks.filter(check => !isSeries(check));
   const grid = (selector, passed) => {
     const cards = checks.filter(check => isSeries(check) && check.passed === passed).map(check => seriesCard(check, moments));
