@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/google/renameio/v2"
+
 	"edrbench/internal/input/userfile"
 )
 
@@ -33,13 +35,8 @@ func SaveResult(dataDir string, result Result) error {
 		return err
 	}
 	name := fmt.Sprintf("tuple_%d_%d_%08x.json", result.Failing.Start, result.Failing.End, crc32.ChecksumIEEE([]byte(result.Failing.String())))
-	path := filepath.Join(dir, name)
 	// The console may read at any time, and must never see half a file.
-	partial := fmt.Sprintf("%s.%d", path, os.Getpid())
-	if err := os.WriteFile(partial, text, 0o666); err != nil {
-		return errors.Join(err, os.Remove(partial))
-	}
-	return os.Rename(partial, path)
+	return renameio.WriteFile(filepath.Join(dir, name), text, 0o666)
 }
 
 // Results lists a campaign's results by finding. With an error it still returns those that can be read.
