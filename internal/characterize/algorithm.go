@@ -22,24 +22,33 @@ const (
 	longestGap = 5000
 )
 
+// marker is a rectangle's acceleration in g, and its delta-V in km/h.
+type marker struct{ level, strength float64 }
+
+// firstMarkers are tried in order. Steeper ones are for an algorithm that a gentle one does not wake. Stronger ones
+// are for an ECU whose threshold is too high: that is a defect, and the other clauses can then still be checked.
+func firstMarkers() []marker {
+	return []marker{{5, leastStrength}, {14, leastStrength}, {7, 11.5}, {9, 15}, {12, 20}}
+}
+
 // firstCrash shows that the ECU records at all, how long it takes, and its gain.
 func (s *study) firstCrash(ctx context.Context, c *candidates) error {
 	var seen sighting
-	// Steeper pulses are for an algorithm that a gentle one does not wake. Stronger ones are for an ECU
-	// whose threshold is too high: that is a defect, and the other clauses can then still be checked.
-	for _, try := range []struct{ level, strength float64 }{{5, leastStrength}, {14, leastStrength}, {7, 11.5}, {9, 15}, {12, 20}} {
+	for i, try := range firstMarkers() {
 		if try.strength > s.Strongest {
 			break
 		}
 		var err error
 		s.strength = try.strength
-		if seen, err = s.play(ctx, newProbe(softened(rectangle(try.level, softEdge)), 0, try.level, s.strength).script(), true); err != nil {
+		// The edge counts toward the strength, since later markers have none and must be recorded too.
+		edge := softened(rectangle(try.level, softEdge))
+		if seen, err = s.play(ctx, newProbe(edge, 0, try.level, s.strength-floats.Sum(edge)*edr.SpeedPerG).script(), true); err != nil {
 			return err
 		}
 		if seen.records > 0 {
 			// One step of the record is a tenth of this crash.
 			s.gains = edr.Exactly(0.9 * seen.gain).Join(edr.Exactly(1.1 * seen.gain))
-			s.model.RecordedAt = s.strength
+			s.model.RecordedAt, s.strengthInDoubt = s.strength, i > 0
 			c.observe(seen)
 			return nil
 		}
@@ -95,6 +104,21 @@ func (s *study) levelProbes() (probes []probe) {
 		}
 	}
 	return probes
+}
+
+// confirmStrength plays the marker that the later probes use, and takes a stronger one if that has no record.
+// A filter overshoots, so a steep marker may pass a threshold that a gentler one misses.
+func (s *study) confirmStrength(ctx context.Context) error {
+	if !s.strengthInDoubt {
+		return nil
+	}
+	seen, err := s.play(ctx, s.parted(nil, 0).script(), true)
+	markers := firstMarkers()
+	next := slices.IndexFunc(markers, func(m marker) bool { return m.strength > s.strength && m.strength <= s.Strongest })
+	if err == nil && seen.records == 0 && next >= 0 {
+		s.strength, s.model.RecordedAt = markers[next].strength, markers[next].strength
+	}
+	return err
 }
 
 // fillStore plays on until a record has been overwritten or dropped, which the last probe of a full store shows.

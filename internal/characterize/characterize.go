@@ -35,8 +35,9 @@ type study struct {
 	model edr.Model
 	// gains holds the ECU's gain, once the first record has shown it.
 	gains edr.Range
-	// strength is the delta-V of the markers.
-	strength float64
+	// strength is the delta-V of the markers. It is in doubt if the gentlest marker had no record.
+	strength        float64
+	strengthInDoubt bool
 	// markerZeros holds the time zeros that the record of a marker alone allows.
 	markerZeros []int
 	// edges holds the widths in ms of the markers' falling edges.
@@ -59,6 +60,7 @@ func Run(ctx context.Context, options Options) (*edr.Model, error) {
 	}{
 		{"the write time and the gain", func(ctx context.Context) error { return s.firstCrash(ctx, candidates) }},
 		{"the wake-up level and time zero", func(ctx context.Context) error { return s.findLevel(ctx, candidates) }},
+		{"a crash that is always recorded", s.confirmStrength},
 		{"the record store", s.fillStore},
 		{"the end of an event, and the filter", func(ctx context.Context) error { return s.findHoldAndFilter(ctx, candidates) }},
 		{"the offset removal", s.findOffsetRemoval},

@@ -83,6 +83,33 @@ func TestADefectBehindAWakeUpAlgorithmIsFound(t *testing.T) {
 	}
 }
 
+func TestALostCrashIsNotTakenForItsTrivialEventsRecord(t *testing.T) {
+	for _, algorithm := range []string{"algorithm: continuous", wakesAt2g} {
+		r := apptest.Open(t, "sim: {faults: [\"window:-4000..-3000:-900..-500\"], record_trivial: true, "+algorithm+"}")
+		r.Expect(trial.Point{Start: -3500, End: -700}, trial.ReasonNoRecord)
+		r.Expect(trial.Point{Start: -2000, End: -700}, trial.ReasonOK)
+	}
+}
+
+func TestASlowSecondRecordDoesNotPassForTheNextProbes(t *testing.T) {
+	_, model := learn(t, "profile: r160\nsim: {faults: [none], algorithm: wake_up, wake_level: 2.2, reset_time: 60ms, filter: second_order, filter_hz: 60, "+
+		"offset_time: 20s, record_trivial: true, write_time: 2500ms}")
+	if !model.Hold.Overlaps(edr.Exactly(60)) || !model.RecordsTrivial || model.Unexplained > 0 {
+		t.Errorf("learnt %+v", *model)
+	}
+}
+
+func TestAThresholdALittleTooHighGetsStrongerProbes(t *testing.T) {
+	// The filter lets a steep marker of 8.7 km/h pass the first, but not a gentle one.
+	for _, threshold := range []float64{8.87, 9.4} {
+		_, model := learn(t, fmt.Sprintf("sim: {faults: [none], trigger_at: %g, algorithm: wake_up, wake_level: 2.5, reset_time: 60ms, "+
+			"filter: second_order, filter_hz: 30}", threshold))
+		if model.RecordedAt < threshold {
+			t.Errorf("with a threshold of %g km/h, crashes of %g are taken to be recorded", threshold, model.RecordedAt)
+		}
+	}
+}
+
 func TestWhatTheRegulationFixesIsNeverLearnt(t *testing.T) {
 	r, model := learn(t, "sim: {faults: [short-record]}")
 	if len(model.Defects) == 0 || model.Defects[0].Reason != trial.ReasonPreCrash {

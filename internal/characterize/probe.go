@@ -88,6 +88,10 @@ func (s *study) play(ctx context.Context, script trial.Script, single bool) (sig
 			Actions:   []trial.Action{trial.Read(), trial.Play(script), trial.Poll(t.Patience(s.model.Slots == 0))},
 			Variation: uint64(s.model.Probes),
 		}
+		if single && s.model.Slots > 0 {
+			// The ECU may have seen two events after all. Its second record must not pass for the next probe's.
+			procedure.Actions = append(procedure.Actions, trial.Wait(time.Duration(s.model.WriteTime.High)*time.Millisecond), trial.Read())
+		}
 		recording, err := t.Perform(ctx, procedure, true, nil, func(recording *trial.Recording) bool {
 			return single || len(t.NewRecords(recording)) > 1
 		})

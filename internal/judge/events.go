@@ -16,6 +16,8 @@ type scene struct {
 	span         trial.Span
 	acceleration trial.Axes[[]float64]
 	motion       trial.Axes[edr.Motion]
+	// activity is when the ECU's algorithm is awake.
+	activity *edr.Activity
 }
 
 func (j *Judge) newScene(recording *trial.Recording) *scene {
@@ -34,6 +36,7 @@ func (j *Judge) newScene(recording *trial.Recording) *scene {
 			s.motion[axis] = edr.Integrate(s.span.Start, s.acceleration[axis])
 		}
 	}
+	s.activity = s.Rules.Detector().Follow(s.span.Start, s.acceleration, max(recording.Uncertainty, 1))
 	return s
 }
 
@@ -53,7 +56,6 @@ type crash []event
 // When its event began is up to the ECU's algorithm.
 func (s *scene) findCrashes() []crash {
 	recording := s.Rules.Recording
-	activity := s.Rules.Detector().Follow(s.span.Start, s.acceleration, max(s.recording.Uncertainty, 1))
 	x, y := s.motion[trial.X], s.motion[trial.Y]
 	var crashes []crash
 	lastEnd := s.span.Start
@@ -78,7 +80,7 @@ func (s *scene) findCrashes() []crash {
 			late++
 		}
 		// A crash that may fall into the event of the one before needs no record of its own.
-		found := s.eventsOf(activity, early, reached, late, t)
+		found := s.eventsOf(early, reached, late, t)
 		if len(crashes) == 0 || found[len(found)-1].wake >= lastEnd {
 			crashes = append(crashes, found)
 		}
@@ -87,7 +89,8 @@ func (s *scene) findCrashes() []crash {
 	return crashes
 }
 
-func (s *scene) eventsOf(activity *edr.Activity, early, reached, late, end int) crash {
+func (s *scene) eventsOf(early, reached, late, end int) crash {
+	activity := s.activity
 	if activity.Kind != edr.WakeUp {
 		early, late = reached, reached
 	}

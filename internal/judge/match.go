@@ -159,19 +159,41 @@ func (s *scene) assign(crashes []crash, records []sighting) []*crashCase {
 	}
 	cases := make([]*crashCase, len(crashes))
 	for i, c := range crashes {
-		best := slices.Index(owners, i)
+		best, missing := slices.Index(owners, i), "the ECU stored no new record"
 		for k, candidate := range compared[i] {
-			if owners[k] == free && (best < 0 || candidate.likeness() > compared[i][best].likeness()) {
+			switch {
+			case owners[k] != free || best >= 0 && candidate.likeness() <= compared[i][best].likeness():
+			case candidate.isOfTrivialEvent(c):
+				missing = "the ECU stored a record of the trivial event, but none of the crash"
+			default:
 				best = k
 			}
 		}
 		if best < 0 {
-			cases[i] = s.unusable(c[0], nil, trial.ReasonNoRecord, "the ECU stored no new record")
+			cases[i] = s.unusable(c[0], nil, trial.ReasonNoRecord, missing)
 		} else {
 			cases[i], owners[best] = compared[i][best], i
 		}
 	}
 	return cases
+}
+
+// isOfTrivialEvent reports whether a record that does not suit the crash is that of an event which had ended before
+// it. An ECU that does not record trivial events has no such record: its crash's record starts too early.
+func (c *crashCase) isOfTrivialEvent(events crash) bool {
+	if model := c.Rules.Model; model == nil || !model.RecordsTrivial || !c.complete || c.reason() == trial.ReasonOK {
+		return false
+	}
+	ended := events[len(events)-1].wake - 1
+	for ended >= c.span.Start && !c.activity.MayBeAwake(ended) {
+		ended--
+	}
+	if ended < c.span.Start {
+		return false
+	}
+	s := series{c.Layout.Find(edr.FieldDeltaV).Series(c.record, edr.Millis(c.Rules.Crash.Span)), trial.X}
+	_, misfit := c.bestZero(s, c.span.Start-edr.Millis(c.Rules.Activation.Window), ended)
+	return s.fits(misfit)
 }
 
 // compare holds a record against each event that the ECU may have seen, and keeps the most alike.

@@ -54,7 +54,7 @@ func (c *crashCase) checkTimeZero() []trial.Check {
 		elsewhere, misfit := c.bestZero(s, c.span.Start-edr.Millis(c.Rules.Crash.Span), c.event.end)
 		// A gentle pulse at a wrong gain can look like a trivial event, so that explanation competes too.
 		const anyGain = 1
-		if misfit <= float64(len(s.Times))*step/4 && inside-misfit > max(misfit, step) && misfit < c.misfit(s, expected, anyGain) {
+		if s.fits(misfit) && inside-misfit > max(misfit, step) && misfit < c.misfit(s, expected, anyGain) {
 			zero, check.Passed = elsewhere, false
 			check.Detail = fmt.Sprintf("time zero: the delta-V series fits the stimulus from %d ms, expected %d ± %d ms",
 				zero, expected, slack)
@@ -65,6 +65,12 @@ func (c *crashCase) checkTimeZero() []trial.Check {
 		Recorded: new(float64(zero)), Passed: check.Passed,
 	}}
 	return []trial.Check{check}
+}
+
+// fits reports whether a squared error is no more than half a step for each sample.
+func (s series) fits(misfit float64) bool {
+	step := s.Field.Resolution()
+	return misfit <= float64(len(s.Times))*step*step/4
 }
 
 // showsTrivialEventWell reports whether a learnt ECU's record ends before the crash, and is accurate. A periodic
