@@ -95,6 +95,7 @@ func TestEachDefectFailsItsOwnTopic(t *testing.T) {
 		"high-threshold": "trigger", "late-time-zero": "time_zero", "lateral-sign": "delta_v", "late-maximum": "delta_v",
 		"late-acceleration": "acceleration", "coarse-speed": "pre_crash", "stuck-counter": "counters", "event-gap": "multi_event",
 		"overwrite-newest": "overwrite", "power-loses-record": "power_loss", "overwrite-locked": "locking", "short-record": "format",
+		"stale-readout": "counters", "power-unlocks": "locking",
 	} {
 		t.Run(fault, func(t *testing.T) {
 			t.Parallel()

@@ -25,7 +25,7 @@ func counterTests() []test {
 	return []test{{
 		name: fmt.Sprintf("two crashes with %d power cycles between them", powerCycles), clauses: []string{"counters.at_event", "counters.at_readout"}, power: true,
 		actions: func(p *play) []trial.Action {
-			return slices.Concat(p.crash(p.plainCrash()), slices.Repeat(cutPower(), powerCycles), p.crash(p.plainCrash()))
+			return slices.Concat(p.crash(p.plainCrash()), slices.Repeat(cutPower(), powerCycles), p.crash(p.plainCrash()), []trial.Action{trial.Read()})
 		},
 		check: checkCounters,
 	}}
@@ -42,6 +42,9 @@ func checkCounters(o *outcome) {
 	if o.resetsToRead {
 		resets = float64(len(o.recording.Snapshots))
 	}
+	later := func(before float64) edr.Range {
+		return edr.Range{Low: before + powerCycles - accuracy, High: before + powerCycles + accuracy + resets}
+	}
 	for _, counter := range [][2]string{{"counters.at_event", fieldAtEvent}, {"counters.at_readout", fieldAtReadout}} {
 		id, name := counter[0], counter[1]
 		before := o.value(first, name)
@@ -49,13 +52,29 @@ func checkCounters(o *outcome) {
 			o.expect(id, name, "of the first crash", nil, edr.Range{High: math.MaxUint16})
 			continue
 		}
-		o.expect(id, name, fmt.Sprintf("after %d power cycles", powerCycles), o.value(second, name),
-			edr.Range{Low: *before + powerCycles - accuracy, High: *before + powerCycles + accuracy + resets})
+		o.expect(id, name, fmt.Sprintf("after %d power cycles", powerCycles), o.value(second, name), later(*before))
+	}
+	// A counter that is stored with the record looks right in each new one, but not in the first when it is read again.
+	if before, again := o.value(first, fieldAtReadout), o.readAfterCut(first); before != nil && again != nil {
+		o.expect("counters.at_readout", fieldAtReadout, fmt.Sprintf("of the first crash, %d power cycles later", powerCycles),
+			o.value(again, fieldAtReadout), later(*before))
 	}
 	if atEvent := o.value(second, fieldAtEvent); atEvent != nil {
 		o.expect("counters.at_readout", fieldAtReadout, "in the cycle of the crash", o.value(second, fieldAtReadout),
 			edr.Range{Low: *atEvent - accuracy, High: *atEvent + accuracy + resets})
 	}
+}
+
+// readAfterCut is a record as it was first read after the first power cut, or nil.
+func (o *outcome) readAfterCut(record []byte) []byte {
+	for _, snapshot := range o.recording.Snapshots {
+		for _, slot := range snapshot.Records() {
+			if record != nil && snapshot.Began > o.cutAt() && o.Layout.Identity(slot.Data) == o.Layout.Identity(record) {
+				return slot.Data
+			}
+		}
+	}
+	return nil
 }
 
 // multiEventTests give the crashes' times as shares of the profile's multi-event window.

@@ -48,7 +48,12 @@ func lockingTests() []test {
 			if first {
 				actions = append(actions, lock...)
 			}
-			actions = append(actions, p.fill(min(p.model.Slots, mostSlots)+1)...)
+			actions = append(actions, p.fill(1)...)
+			if p.canCutPower {
+				// A lock that is kept only in RAM ends here.
+				actions = append(append(actions, cutPower()...), trial.Read())
+			}
+			actions = append(actions, p.fill(min(p.model.Slots, mostSlots))...)
 			if second {
 				actions = append(actions, lock...)
 			}

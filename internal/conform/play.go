@@ -56,9 +56,9 @@ type play struct {
 	model     edr.Model
 	variation uint64
 	// patience is how long one record may take.
-	patience               time.Duration
-	canErase, resetsToRead bool
-	canPlay                func(trial.Script) bool
+	patience                            time.Duration
+	canErase, canCutPower, resetsToRead bool
+	canPlay                             func(trial.Script) bool
 	// held is the records in the store. Only a test that locks is told.
 	held []trial.Slot
 }

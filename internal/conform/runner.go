@@ -32,7 +32,7 @@ func (r Runner) Run(ctx context.Context, request trial.Request) (trial.Result, e
 	if !known {
 		return trial.Result{}, fmt.Errorf("%v is no conformance test", request.Point)
 	}
-	if t.power && !r.Rig.Can(trial.ActionPowerOff) {
+	if t.power && !p.canCutPower {
 		t = t.unplayable(needsPower)
 	}
 	// Only the tests that the user allowed to lock may do so, unless the bench file allows it for all.
@@ -77,7 +77,8 @@ func (r Runner) newPlay(variation uint64) *play {
 	}
 	return &play{
 		Bench: r.Catalogue.bench, judge: &strict, model: model, variation: variation,
-		canErase: r.Rig.Can(trial.ActionErase), resetsToRead: len(r.Rig.Readout.Before) > 0, patience: r.Patience(false),
+		canErase: r.Rig.Can(trial.ActionErase), canCutPower: r.Rig.Can(trial.ActionPowerOff),
+		resetsToRead: len(r.Rig.Readout.Before) > 0, patience: r.Patience(false),
 		canPlay: func(script trial.Script) bool { return r.Rig.Stimulus.Prove(script) == nil },
 	}
 }

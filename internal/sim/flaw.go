@@ -11,10 +11,12 @@ const (
 	lateAcceleration
 	coarseSpeed
 	stuckCounter
+	staleReadout
 	eventGap
 	overwriteNewest
 	powerLosesRecord
 	overwriteLocked
+	powerUnlocks
 	shortRecord
 )
 
@@ -30,6 +32,7 @@ func namedFlaws() map[string]flaw {
 		"high-threshold": highThreshold, "late-time-zero": lateTimeZero, "lateral-sign": lateralSign, "late-maximum": lateMaximum,
 		"late-acceleration": lateAcceleration, "coarse-speed": coarseSpeed, "stuck-counter": stuckCounter, "event-gap": eventGap,
 		"overwrite-newest": overwriteNewest, "power-loses-record": powerLosesRecord, "overwrite-locked": overwriteLocked,
+		"stale-readout": staleReadout, "power-unlocks": powerUnlocks,
 		"short-record": shortRecord,
 	}
 }

@@ -32,7 +32,7 @@ type upload struct {
 // readSlot gives the record in a slot, which counts from 0. It may make the reply wait for a write.
 func (e *ECU) readSlot(now time.Duration, slot int) (data []byte, refusal byte) {
 	now = e.ownTime(now)
-	if e.store.writing(now, e.behaviour.WriteTime+taskLag) {
+	if e.store.writing(now) {
 		switch done := e.store.records[0].done; e.behaviour.WhileWriting {
 		case Refuse:
 			return nil, uds.NRCConditionsNotCorrect

@@ -25,7 +25,12 @@ type capture struct {
 
 // write turns a capture into a record and hands it to the store.
 func (e *ECU) write(crash capture) {
-	done := time.Duration(e.tick)*time.Millisecond + e.behaviour.WriteTime
+	// The flash takes one record at a time.
+	begin := time.Duration(e.tick) * time.Millisecond
+	if e.store.writing(begin) {
+		begin = e.store.records[0].done
+	}
+	done := begin + e.behaviour.WriteTime
 	if !crash.complete {
 		done = can.Never
 	}
@@ -163,7 +168,11 @@ func (e *ECU) putPreCrash(p page, rows snapshot) {
 func (e *ECU) readOut(stored slot, now time.Duration) []byte {
 	layout := e.build.Layout
 	p := page{layout, slices.Clone(stored.data)}
-	p.set("power_cycle_at_readout", float64(e.store.powerCycles))
+	powerCycles := e.store.powerCycles
+	if e.store.flaws.has(staleReadout) {
+		powerCycles = stored.powerCycles
+	}
+	p.set("power_cycle_at_readout", float64(powerCycles))
 	switch flag := layout.Find(edr.FieldComplete); {
 	case flag != nil && now >= stored.done:
 		flag.PutRaw(p.data, 0, layout.CompleteValue)

@@ -101,7 +101,7 @@ func (e *ECU) reportStatus() {
 
 func (e *ECU) state() int {
 	r := e.firmware
-	writing := r.tail.used || e.store.writing(time.Duration(e.tick)*time.Millisecond, e.behaviour.WriteTime)
+	writing := r.tail.used || e.store.writing(time.Duration(e.tick)*time.Millisecond)
 	switch onReserve := r.dip.ongoing; {
 	case r.active.triggered:
 		return stateTriggered

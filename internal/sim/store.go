@@ -26,6 +26,8 @@ type slot struct {
 	// done is when the write ends and the record is marked complete.
 	done   time.Duration
 	locked bool
+	// powerCycles is the count when the record was stored.
+	powerCycles int
 }
 
 // add overwrites the oldest record that is not locked, and drops the new one if all are.
@@ -42,6 +44,7 @@ func (s *store) add(record slot) {
 		}
 		s.records = slices.Delete(s.records, victim, victim+1)
 	}
+	record.powerCycles = s.powerCycles
 	s.records = slices.Insert(s.records, 0, record)
 }
 
@@ -65,6 +68,7 @@ func (s *store) outlastCut(now time.Duration) {
 		if record.done != can.Never {
 			s.records[i].done = min(record.done, now)
 		}
+		s.records[i].locked = record.locked && !s.flaws.has(powerUnlocks)
 	}
 	if s.flaws.has(powerLosesRecord) && len(s.records) > 0 && !s.records[0].locked {
 		s.records = s.records[1:]
@@ -72,6 +76,6 @@ func (s *store) outlastCut(now time.Duration) {
 }
 
 // writing reports whether a write is in progress. One that has stalled is not.
-func (s *store) writing(now, writeTime time.Duration) bool {
-	return len(s.records) > 0 && now < s.records[0].done && s.records[0].done-now <= writeTime
+func (s *store) writing(now time.Duration) bool {
+	return len(s.records) > 0 && now < s.records[0].done && s.records[0].done != can.Never
 }
