@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -37,6 +38,23 @@ func (c *crashCase) likeness() int {
 		trial.ReasonNoRecord, trial.ReasonDeltaV, trial.ReasonIncomplete, trial.ReasonTimeZero, trial.ReasonPreCrash,
 		trial.ReasonAcceleration, trial.ReasonOK,
 	}, c.reason())
+}
+
+// isMoreAlike puts a case whose failures are all in doubt before any other that fails, and breaks a tie of likeness by
+// the number of failed clauses. An event that the ECU did not see would bring failures of its own.
+func (c *crashCase) isMoreAlike(than *crashCase) bool {
+	ours, theirs := c.failedClauses(), than.failedClauses()
+	return cmp.Or(min(theirs, 1)-min(ours, 1), c.likeness()-than.likeness(), theirs-ours) > 0
+}
+
+// failedClauses leaves out those that are in doubt.
+func (c *crashCase) failedClauses() (count int) {
+	for _, f := range c.findings {
+		if f.result() == trial.Fail {
+			count++
+		}
+	}
+	return count
 }
 
 // Match is a crash and the record that it was given. Record is nil unless that is complete.
@@ -88,7 +106,6 @@ func (s *scene) match(crashes []crash) []*crashCase {
 			if c.record == nil && 0 < before && before < after && s.mayHideTwin(crashes[i], &snapshots[before-1], &snapshots[after-1], len(fresh)) {
 				c.findings[0].doubt = &trial.Fault{Reason: trial.ReasonLookAlike, Detail: "the record cannot be told from one that the ECU held already"}
 			}
-			c.doubtInherited()
 			c.doubtFailure(snapshots[before:after], group[size-1].event, size-i)
 		}
 		cases, crashes = append(cases, group...), crashes[size:]
@@ -162,7 +179,7 @@ func (s *scene) assign(crashes []crash, records []sighting) []*crashCase {
 		best, missing := slices.Index(owners, i), "the ECU stored no new record"
 		for k, candidate := range compared[i] {
 			switch {
-			case owners[k] != free || best >= 0 && candidate.likeness() <= compared[i][best].likeness():
+			case owners[k] != free || best >= 0 && (owners[best] == i || !candidate.isMoreAlike(compared[i][best])):
 			case candidate.isOfTrivialEvent(c):
 				missing = "the ECU stored a record of the trivial event, but none of the crash"
 			default:
@@ -212,7 +229,7 @@ func (s *scene) compare(c crash, record sighting) *crashCase {
 			switch reason := next.reason(); {
 			case reason == trial.ReasonOK:
 				return &next
-			case best == nil, reason != trial.ReasonTimeZero && (best.reason() == trial.ReasonTimeZero || next.likeness() > best.likeness()):
+			case best == nil, reason != trial.ReasonTimeZero && (best.reason() == trial.ReasonTimeZero || next.isMoreAlike(best)):
 				best = &next
 			}
 		}
@@ -226,6 +243,7 @@ func (c *crashCase) check() {
 	for _, clause := range recordClauses() {
 		c.findings = append(c.findings, c.waive(finding{clause: clause.id, of: c, checks: clause.check(c), needs: clause.needs}))
 	}
+	c.doubtInherited()
 }
 
 // unusable is the case of a crash without a record to compare. Its evidence still shows what was expected.

@@ -1,10 +1,12 @@
 package judge
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"testing"
 
+	"edrbench/internal/edr"
 	"edrbench/internal/trial"
 )
 
@@ -116,5 +118,32 @@ func TestAClauseThatWasNotPutToTheTestIsNoPass(t *testing.T) {
 	}
 	if got := clauseResults(c.rule()); got["record"] != trial.Fail || got["delta_v"] != trial.NotExercised {
 		t.Errorf("without a record: %v", got)
+	}
+}
+
+// This ECU may have slept after the trivial event, so its flat record also suits a time zero late in the crash.
+func TestAWrongSampleOfTheTrialBeforeIsNoFailureUnderAnyTimeZero(t *testing.T) {
+	const start, end = -440, -12
+	c := newCourt(t, 0, 0)
+	c.Rules.Model = &edr.Model{Detector: edr.Detector{
+		Kind: edr.WakeUp, TimeZero: edr.WindowStart, SoftZero: edr.WindowStart, Window: 1,
+		Level: edr.Range{Low: 2.6, High: 3.36}, Hold: edr.Range{Low: 55, High: 64},
+	}}
+	record := c.record(recorder{zero: start, round: math.Round})
+	// The series and its maximum are -1 km/h, and the maximum comes at 30 ms.
+	copy(record[1:27], slices.Repeat([]byte{127 - 1}, 26))
+	record[27] = 12
+	recording := c.recording(record)
+	recording.Acceleration[trial.X] = accelerationOf(func(t float64) float64 {
+		alternating := 0.3*math.Cos(2*math.Pi*(min(max(t, start), end)-start)/12) - 0.3
+		return alternating - 4.5*(1-math.Cos(math.Pi*min(max(t, 0), 120)/120))
+	})
+	recording.RanOn, recording.Played.Start = true, -5800
+	if result := c.Decide(recording); result.Verdict != trial.Pass {
+		t.Fatalf("the right record: %s (%s)", result.Reason, result.Detail)
+	}
+	record[30] = 20
+	if result := c.Decide(recording); result.Reason != trial.ReasonShortLeadIn {
+		t.Errorf("with a wrong first sample: %s (%s)", result.Reason, result.Detail)
 	}
 }
