@@ -90,6 +90,20 @@ func TestLawfulVariantsConform(t *testing.T) {
 	}
 }
 
+func TestASlowFilterStillSeesThePeakOfARebound(t *testing.T) {
+	t.Parallel()
+	const dull = "algorithm: wake_up, wake_level: 3, wake_delta_v: 0.8, reset_time: 60ms, filter: second_order, filter_hz: 40"
+	rows, _ := check(t, "profile: r160\nsim: {faults: [none], trigger_at: 7.6, "+dull+"}", conform.Options{Only: []string{"time_zero", "delta_v"}})
+	for _, row := range rows {
+		if row.Result == trial.Fail || row.Result == trial.Inconclusive {
+			t.Errorf("%s is %s: %s", row.ID, row.Result, row.Detail)
+		}
+	}
+	if passed := topicsWith(rows, trial.Pass); len(passed) != 2 {
+		t.Errorf("only %v pass", passed)
+	}
+}
+
 func TestEachDefectFailsItsOwnTopic(t *testing.T) {
 	for fault, topic := range map[string]string{
 		"high-threshold": "trigger", "late-time-zero": "time_zero", "lateral-sign": "delta_v", "late-maximum": "delta_v",

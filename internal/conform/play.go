@@ -119,4 +119,12 @@ func (p *play) steepTime() int {
 
 func (p *play) steep(d direction) trial.Pulse { return rectangle(d, p.strength(), p.steepTime()) }
 
+// peaked is a share of a steep pulse that will be reversed at once. A filter rounds such a peak off, by about what the
+// pulse gains in half of the filter's delay, so the pulse lasts that much longer.
+func (p *play) peaked(d direction, share float64) trial.Pulse {
+	pulse := rectangle(d, share*p.strength(), p.steepTime())
+	pulse.G = append(pulse.G, slices.Repeat(pulse.G[:1], int(math.Round(p.model.Lag.High/2)))...)
+	return pulse
+}
+
 func script(pulses ...trial.Pulse) trial.Script { return trial.Script{Pulses: pulses} }

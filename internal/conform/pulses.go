@@ -100,14 +100,14 @@ func crashTests() (all []test) {
 	frontal, left := directions()[0], directions()[2]
 	// A rebound makes the maximum sharp, so that its time can be held to a few milliseconds.
 	rebound := func(p *play, d direction, share float64) trial.Pulse {
-		pulse := rectangle(d, share*p.strength(), p.steepTime())
+		pulse := p.peaked(d, share)
 		pulse.G = append(pulse.G, slices.Repeat([]float64{-pulse.G[0]}, len(pulse.G)/2)...)
 		return pulse
 	}
 	// A short pulse looks the same with a late time zero as with a low gain. One that rings on tells the two apart.
 	ringing := func(p *play, d direction) trial.Script {
 		const ringingTime = 100
-		pulse := p.steep(d)
+		pulse := p.peaked(d, 1)
 		for level := -pulse.G[0]; len(pulse.G) < ringingTime; level = -level {
 			pulse.G = append(pulse.G, slices.Repeat([]float64{level}, max(1, p.steepTime()/2))...)
 		}
