@@ -26,17 +26,13 @@ func (b boxArea) depth(at *trial.Vector) float64 {
 // fitBoxes finds rules that name only the parameters that the verdicts depend on.
 func (v *verdicts) fitBoxes() (drafts []*draft) {
 	steady := v.steady()
-	rules, loose := boxes.Describe(v.axes, v.tests, steady)
+	rules, loose := boxes.Describe(v.axes, v.tests)
 	for _, group := range connected(rules, rulesTouch) {
-		if len(group) == 1 {
-			drafts = append(drafts, v.oneBox(group[0]))
-		} else {
-			drafts = append(drafts, v.severalBoxes(group))
+		d := v.regionDraft(group, steady)
+		if d.Steady = steady; steady {
+			d.Tentative, d.Blur, d.Edges = d.Tentative || !boxes.NearlyExact(len(d.members), d.PassesInside), 0, nil
 		}
-	}
-	for _, d := range drafts {
-		d.Steady = steady
-		d.Tentative = d.Tentative || steady && !boxes.NearlyExact(len(d.members), d.PassesInside)
+		drafts = append(drafts, d)
 	}
 	// Failures without a rule get no bounds, since the verdicts do not show which parameters matter.
 	for _, group := range v.groupLoose(loose) {
@@ -49,6 +45,29 @@ func (v *verdicts) fitBoxes() (drafts []*draft) {
 		drafts = append(drafts, d)
 	}
 	return drafts
+}
+
+// regionDraft describes the region that a group of rules covers.
+func (v *verdicts) regionDraft(group []*boxes.Rule, steady bool) *draft {
+	whole := boxes.Join(group)
+	if steady && (len(group) > 1 || whole.Passes+whole.Blurred > boxes.StrayPasses) {
+		if core := boxes.Core(v.axes, v.tests, group); core != nil {
+			return v.coreBox(core, whole)
+		}
+	}
+	if len(group) == 1 {
+		return v.oneBox(group[0])
+	}
+	return v.severalBoxes(group, whole)
+}
+
+// coreBox describes a region that is no box by its core. The uncertainty covers the failures beside that.
+func (v *verdicts) coreBox(core, whole *boxes.Rule) *draft {
+	d := v.oneBox(core)
+	d.Tentative = d.Tentative || !core.Box.Walled(v.tests)
+	d.members, d.FailuresBeside = whole.Members, len(whole.Members)-len(core.Members)
+	d.bound(d.Conditions, v.alternatives(whole.Members, whole.Passes+whole.Blurred, d.Conditions))
+	return d
 }
 
 // steady reports whether many failures were run again, and each came back.
@@ -123,11 +142,9 @@ func (v *verdicts) oneBox(r *boxes.Rule) *draft {
 }
 
 // severalBoxes describes a region by the box around its failures, on the axes that most of its pieces bound.
-func (v *verdicts) severalBoxes(group []*boxes.Rule) *draft {
-	var members []int
-	named, missed, blurred := map[*boxes.Axis]int{}, 0, 0
+func (v *verdicts) severalBoxes(group []*boxes.Rule, whole *boxes.Rule) *draft {
+	members, passes, named := whole.Members, whole.Passes+whole.Blurred, map[*boxes.Axis]int{}
 	for _, r := range group {
-		members, missed, blurred = append(members, r.Members...), missed+r.Passes, blurred+r.Blurred
 		for _, c := range r.Box {
 			named[c.Axis] += len(r.Members)
 		}
@@ -138,7 +155,7 @@ func (v *verdicts) severalBoxes(group []*boxes.Rule) *draft {
 			box = append(box, boxes.Hull(&v.axes[a], v.tests, members))
 		}
 	}
-	d := v.boxDraft(ShapeIrregular, members, box, v.alternatives(members, missed+blurred, box))
-	d.PassesInside, d.FailureRate = missed+blurred, float64(len(members))/float64(len(members)+missed)
+	d := v.boxDraft(ShapeIrregular, members, box, v.alternatives(members, passes, box))
+	d.PassesInside, d.FailureRate = passes, whole.Rate()
 	return d
 }

@@ -43,10 +43,12 @@ type Finding struct {
 	// Steady is set if the campaign's reruns show that passes inside the bounds are no chance. The rule then lacks a condition.
 	Steady bool `json:"-"`
 	// Blur is the width of the zone inside the bounds on the times in which some tests pass, or 0 for a sharp edge.
-	Blur         float64      `json:"blur_ms,omitempty"`
-	Failures     int          `json:"failures"`
-	PassesInside int          `json:"passes_inside"`
-	Reproduction Reproduction `json:"reproduction"`
+	Blur         float64 `json:"blur_ms,omitempty"`
+	Failures     int     `json:"failures"`
+	PassesInside int     `json:"passes_inside"`
+	// FailuresBeside counts those of Failures that lie outside the bounds, in slivers that no box fits.
+	FailuresBeside int          `json:"failures_beside,omitempty"`
+	Reproduction   Reproduction `json:"reproduction"`
 	// Rigs has the verdicts of each rig of a fleet at the failures. OnlyOn names a rig whose failures the others do not have.
 	Rigs   []RigVerdicts `json:"rigs,omitempty"`
 	OnlyOn string        `json:"only_on,omitempty"`

@@ -20,3 +20,10 @@ func TestARuleSaysWhyTestsPassInsideIt(t *testing.T) {
 		}
 	}
 }
+
+func TestEvidenceCountsTheFailuresBesideACore(t *testing.T) {
+	got := evidenceFacts(finding.Finding{Failures: 65, PassesInside: 1, FailuresBeside: 21})[0].Value
+	if want := "65 failures, 1 pass inside; the bounds leave out 21 of the failures, which no box fits"; got != want {
+		t.Errorf("got %q", got)
+	}
+}

@@ -102,6 +102,9 @@ func evidenceFacts(f finding.Finding) []Fact {
 		return []Fact{{"evidence", "it failed twice while the ECU was characterised; the campaign's trials leave this check out"}}
 	}
 	facts := []Fact{{"evidence", english.Plural(f.Failures, "failure", "") + ", " + english.Plural(f.PassesInside, "pass", "passes") + " inside"}}
+	if f.FailuresBeside > 0 {
+		facts[0].Value += fmt.Sprintf("; the bounds leave out %d of the failures, which no box fits", f.FailuresBeside)
+	}
 	if len(f.Bounds) > 0 && f.Shape != finding.ShapeScattered && !f.Unreproduced {
 		facts = append(facts, Fact{"uncertainty", uncertainty(f)})
 	}

@@ -11,6 +11,7 @@ import (
 type Alternatives struct {
 	// Failed is the narrowest box around the failures, with one condition for each axis.
 	Failed Box
+	axes   Axes
 	// plain counts the axes that are no sum.
 	plain, failures int
 	boxes           []alternative
@@ -27,7 +28,7 @@ type alternative struct {
 // NewAlternatives draws boxes around the members. The rule that was fitted to them only guides the
 // draws. flaky is the share of the region's tests that pass. The same arguments give the same result.
 func NewAlternatives(axes Axes, tests []Test, members []int, rule Box, flaky float64) *Alternatives {
-	a := &Alternatives{plain: len(axes.Plain()), failures: len(members)}
+	a := &Alternatives{axes: axes, plain: len(axes.Plain()), failures: len(members)}
 	for i := range axes {
 		a.Failed = append(a.Failed, Hull(&axes[i], tests, members))
 	}
@@ -67,13 +68,7 @@ const acceptedDoubt = 0.05
 // narrower rule.
 func (a *Alternatives) Confirm(rule Box) (Box, bool) {
 	const mostAddedAxes, failuresPerAxis = 2, 4
-	claim := make(Box, len(a.Failed))
-	for i, c := range a.Failed {
-		claim[i] = unbounded(c.Axis)
-		if rule.Index(c.Axis) >= 0 {
-			claim[i] = rule[rule.Index(c.Axis)]
-		}
-	}
+	claim := rule.onAll(a.axes)
 	for addedAxes := 0; ; {
 		doubt, bySide := a.doubt(claim)
 		// One more axis makes a rule harder to read, so it takes more doubt than one more side does.
@@ -146,4 +141,16 @@ func (a *Alternatives) doubt(claim Box) (total float64, bySide []float64) {
 // Index is the place of the condition on an axis, or -1.
 func (b Box) Index(axis *Axis) int {
 	return slices.IndexFunc(b, func(c Condition) bool { return c.Axis == axis })
+}
+
+// onAll is the same box with one condition for each axis.
+func (b Box) onAll(axes Axes) Box {
+	all := make(Box, len(axes))
+	for a := range axes {
+		all[a] = unbounded(&axes[a])
+		if i := b.Index(&axes[a]); i >= 0 {
+			all[a] = b[i]
+		}
+	}
+	return all
 }

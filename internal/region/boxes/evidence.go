@@ -45,8 +45,7 @@ func (e *Evidence) Forget(at trial.Vector) {
 func (e *Evidence) Fit() *Model { return fit(e.axes, e.tests, e.rules, e.budget) }
 
 // Describe fits any number of tests. The rules come from a choice of them, and their edges from all.
-// If verdicts are known to be steady, no edge is blurred.
-func Describe(axes Axes, tests []Test, steady bool) (found []*Rule, loose []int) {
+func Describe(axes Axes, tests []Test) (found []*Rule, loose []int) {
 	const capacity, thinningBudget, budget = 4000, 20_000_000, 300_000_000
 	e := NewEvidence(axes, capacity, thinningBudget)
 	for _, test := range tests {
@@ -55,11 +54,6 @@ func Describe(axes Axes, tests []Test, steady bool) (found []*Rule, loose []int)
 	m := fit(axes, e.tests, e.rules, budget)
 	if len(e.tests) < len(tests) {
 		m.measure(tests)
-	}
-	if steady {
-		for _, r := range m.Rules {
-			r.sharpen(tests)
-		}
 	}
 	return m.Rules, m.Loose
 }

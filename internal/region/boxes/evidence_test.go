@@ -41,7 +41,7 @@ func TestMoreTestsLeaveAnExactRuleAsItIs(t *testing.T) {
 		}
 		for _, more := range []int{0, 600, 4000} {
 			add(more, corner.lo, corner.hi)
-			rules, _ := Describe(axes, tests, false)
+			rules, _ := Describe(axes, tests)
 			if !slices.ContainsFunc(rules, func(r *Rule) bool {
 				return r.Passes+r.Blurred == 0 && slices.Equal(r.Box, Box{{Axis: &axes[a], Lo: 300, Hi: 500}, {Axis: &axes[b], Lo: 200, Hi: 600}})
 			}) {

@@ -59,24 +59,42 @@ func (a *Axis) terms() (u, v int, scale float64) {
 	return 2 * a.First, 2 * a.First, 2
 }
 
-// trimmed is the extent of a box, less a share of its volume at each side.
-func trimmed(box Box, share float64) Box {
-	const tries, enough = 200_000, 4000
-	tight, generator := extent(box), rand.New(rand.NewPCG(1, 1))
-	// Without the categories, which have no sides, more of the random points are inside.
-	ordered := slices.DeleteFunc(slices.Clone(tight), func(c Condition) bool { return c.Nominal })
-	var inside []trial.Vector
-	for try := 0; try < tries && len(inside) < enough; try++ {
+// sample draws points evenly from an extent. It also estimates how many points the extent has.
+func sample(tight Box, generator *rand.Rand) (inside []trial.Vector, volume float64) {
+	const mostTries, enough = 200_000, 4000
+	var dimensions Box
+	var categories [len(trial.Vector{})][]int
+	volume = 1
+	for _, c := range tight {
+		switch {
+		case c.Nominal:
+			dimensions, categories[c.First] = append(dimensions, c), c.Categories()
+			volume *= float64(len(categories[c.First]))
+		case c.Sign == 0:
+			dimensions, volume = append(dimensions, c), volume*((c.Hi-c.Lo)/c.Step+1)
+		}
+	}
+	tries := 0
+	for ; tries < mostTries && len(inside) < enough; tries++ {
 		var at trial.Vector
-		for _, c := range ordered {
-			if c.Sign == 0 {
+		for _, c := range dimensions {
+			if own := categories[c.First]; c.Nominal {
+				at[c.First] = float64(own[generator.IntN(len(own))])
+			} else {
 				at[c.First] = c.Rounded(c.Lo + generator.Float64()*(c.Hi-c.Lo))
 			}
 		}
-		if ordered.Holds(&at) {
+		if tight.Holds(&at) {
 			inside = append(inside, at)
 		}
 	}
+	return inside, volume * float64(len(inside)) / float64(tries)
+}
+
+// trimmed is the extent of a box, less a share of its volume at each side.
+func trimmed(box Box, share float64) Box {
+	tight := extent(box)
+	inside, _ := sample(tight, rand.New(rand.NewPCG(1, 1)))
 	values, skipped := make([]float64, len(inside)), int(share*float64(len(inside)))
 	for i := range tight {
 		c := &tight[i]

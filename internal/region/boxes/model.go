@@ -17,7 +17,7 @@ type Model struct {
 	earlier []*Rule
 }
 
-// Rule is a region of failures. Its box reaches as far as the outermost of them, unless it was sharpened.
+// Rule is a region of failures. Its box reaches as far as the outermost of them.
 type Rule struct {
 	Reason trial.Reason
 	Box    Box

@@ -12,6 +12,7 @@ export function support(finding) {
   return [
     finding.shape === 'crash_alone' && !finding.failures ? 'the other trials leave this check out' : format.counted(finding.failures, 'failure'),
     finding.passes_inside && `passes inside: ${finding.passes_inside}`,
+    finding.failures_beside && `failures beside the bounds: ${finding.failures_beside}`,
     runs && `failed again in ${failures} of ${runs} reruns`,
     ...(finding.rigs ?? []).map(rig => `on ${rig.rig}, ${rig.failures} of ${rig.failures + rig.passes} failed`),
   ].filter(Boolean).join(' · ');
