@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"edrbench/internal/can/canlog"
 	"edrbench/internal/edr"
 	"edrbench/internal/input/userfile"
@@ -147,15 +149,23 @@ func (c *Config) readoutOf(layout *edr.Layout) offline.Readout {
 }
 
 // Logs judges the crashes in some logs, each of which continues the one before unless its times go back.
-func (j *Judging) Logs(ctx context.Context, paths []string, channel string) error {
+func (j *Judging) Logs(ctx context.Context, paths []string, channel string) (err error) {
 	b := j.setup
 	acceleration := b.Stimulus.Wiring.Axes[trial.X]
 	if acceleration == nil {
 		return b.Config.Blame(errors.New("a log is judged by the acceleration in it, which needs injection.mode stream"))
 	}
+	// Each crash is stored on another core, while the next is judged.
+	storing, stopped := errgroup.WithContext(ctx)
+	storing.SetLimit(1)
+	defer func() { err = cmp.Or(err, storing.Wait()) }()
+	add := func(c offline.Crash) error {
+		storing.Go(func() error { return j.add(c) })
+		return context.Cause(stopped)
+	}
 	log := offline.NewLog(offline.Bench{
 		Readout: b.Config.readoutOf(b.Judge.Layout), Stimulus: b.Stimulus, Judge: b.Judge, Judges: j.judges, Channel: channel,
-	}, j.add)
+	}, add)
 	for _, path := range paths {
 		file, err := os.Open(path)
 		if err != nil {

@@ -52,8 +52,8 @@ type state struct {
 func (d Detector) Follow(first int, g trial.Axes[[]float64], uncertainty int) *Activity {
 	a, w := &Activity{Detector: d, first: first + 1}, workspaces.Get().(*workspace)
 	defer workspaces.Put(w)
-	a.keen = d.run(d.measure(w, g, uncertainty, math.Max), d.Level.Low, d.Gather.Low, d.Hold.High)
-	a.dull = d.run(d.measure(w, g, -uncertainty, math.Min), d.Level.High, d.Gather.High, d.Hold.Low)
+	a.keen = d.run(d.measure(w, g, uncertainty, measure.higher), d.Level.Low, d.Gather.Low, d.Hold.High)
+	a.dull = d.run(d.measure(w, g, -uncertainty, measure.lower), d.Level.High, d.Gather.High, d.Hold.Low)
 	return a
 }
 
@@ -73,8 +73,16 @@ func resized[T any](buffer []T, length int) []T { return slices.Grow(buffer[:0],
 // measure is what the algorithm compares with its level: to start on either axis, and to stay awake.
 type measure struct{ x, y, stay float64 }
 
+func (m measure) higher(other measure) measure {
+	return measure{max(m.x, other.x), max(m.y, other.y), max(m.stay, other.stay)}
+}
+
+func (m measure) lower(other measure) measure {
+	return measure{min(m.x, other.x), min(m.y, other.y), min(m.stay, other.stay)}
+}
+
 // measure gives the extreme over the range of filters, for each ms.
-func (d Detector) measure(w *workspace, g trial.Axes[[]float64], moveBy int, extreme func(a, b float64) float64) []measure {
+func (d Detector) measure(w *workspace, g trial.Axes[[]float64], moveBy int, extreme func(a, b measure) measure) []measure {
 	w.measures = resized(w.measures, max(len(g[trial.X]), len(g[trial.Y])))
 	measures, moved := w.measures, w.moveEnds(g, moveBy)
 	for pass, lag := range slices.Compact([]float64{d.Lag.Low, d.Lag.High}) {
@@ -92,8 +100,8 @@ func (d Detector) measure(w *workspace, g trial.Axes[[]float64], moveBy int, ext
 			case dy != 0:
 				m.y, m.stay = math.Abs(alongY.Change(end-lateralWindow, end)), math.Sqrt(dx*dx+dy*dy)
 			}
-			if other := measures[i]; pass > 0 {
-				m = measure{extreme(m.x, other.x), extreme(m.y, other.y), extreme(m.stay, other.stay)}
+			if pass > 0 {
+				m = extreme(m, measures[i])
 			}
 			measures[i] = m
 		}
@@ -146,7 +154,14 @@ func (w *workspace) moveEnds(g trial.Axes[[]float64], by int) trial.Axes[[]float
 			squares[i] += value * value
 		}
 	}
-	for i := range squares {
+	// Most of a Recording is rest, in which nothing falls.
+	lastMotion := math.MinInt
+	for i, square := range squares {
+		if square != 0 {
+			lastMotion = i
+		} else if lastMotion < i-by || by < 0 {
+			continue
+		}
 		from := i
 		for k := max(i-max(by, 0), 0); k <= min(i-min(by, 0), len(squares)-1); k++ {
 			if by > 0 && squares[k] > rounding*squares[from] || by < 0 && rounding*squares[k] < squares[from] {

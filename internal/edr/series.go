@@ -33,9 +33,10 @@ func (f *Field) Series(record []byte, until int) Series {
 // It leaves out what is no error of time: a gain within the range, and an ECU that rounds down or up.
 func (s Series) Misfit(motion Motion, zero int, gains Range) (least, gain float64) {
 	var n, e, r, ee, er, rr float64
+	atZero := motion.At(zero)
 	for i, t := range s.Times {
 		if s.Values[i] != nil {
-			expected, recorded := motion.Change(zero, zero+t), *s.Values[i]
+			expected, recorded := motion.At(zero+t)-atZero, *s.Values[i]
 			n, e, r = n+1, e+expected, r+recorded
 			ee, er, rr = ee+expected*expected, er+expected*recorded, rr+recorded*recorded
 		}

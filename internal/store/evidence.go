@@ -2,12 +2,13 @@ package store
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"time"
+
+	"github.com/klauspost/compress/gzip"
 
 	"edrbench/internal/trial"
 	"edrbench/internal/trial/episode"

@@ -3,13 +3,14 @@ package canlog
 import (
 	"bufio"
 	"bytes"
-	"compress/zlib"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"strconv"
 	"time"
+
+	"github.com/klauspost/compress/zlib"
 
 	"edrbench/internal/can"
 )
