@@ -64,7 +64,7 @@ func mapOf(plane *region.Plane) *region.Map {
 	return m
 }
 
-func (p *plane) fit() (drafts []*draft) {
+func (p *plane) fit() []*draft {
 	const fewTrials = 30
 	verdicts := region.NewPlane(p.domain.Space, p.archive)
 	for point, i := range p.failures {
@@ -74,7 +74,8 @@ func (p *plane) fit() (drafts []*draft) {
 	}
 	m := mapOf(verdicts)
 	var loose []int
-	for _, group := range connected(m.Regions(), p.regionsTouch) {
+	drafts, regions := p.roughBands(m.Regions())
+	for _, group := range connected(regions, p.regionsTouch) {
 		switch r := group[0]; {
 		// Without a pass any shape fits, and a few failures do not show that everything fails.
 		case len(p.passes) == 0 && len(p.failures) < fewTrials, len(group) == 1 && (len(r.Failures) == 1 || r.Form == region.Speck):

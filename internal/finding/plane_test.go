@@ -111,6 +111,31 @@ func TestNamesFormsThatAreNoBox(t *testing.T) {
 	}
 }
 
+// The ECU takes an event for 20 ms long at least, and its filter moves the end of some events by a millisecond.
+func TestABandStaysOneRuleWhereFirmwareBendsItsEdges(t *testing.T) {
+	fails := func(start, end float64) bool {
+		seenEnd := max(end, start+20) + math.Mod(math.Floor(start/700), 2)
+		return seenEnd >= -224 && seenEnd <= -184
+	}
+	for seed := uint64(1); seed <= 4; seed++ {
+		outcomes := searched(seed, 500, failingWhere(fails))
+		for start := -250; start <= -185; start += 4 {
+			outcomes = append(outcomes, failingWhere(fails)(trial.Point{Start: start, End: start + 2}))
+		}
+		found := explained(outcomes)
+		f := found.Findings[0]
+		if bounds := f.Bounds["t_end"]; len(found.Findings) != 1 || f.Shape != finding.ShapeBox || f.Tentative || f.PassesInside > 0 ||
+			math.Abs(bounds[0]+224) > 2 || math.Abs(bounds[1]+184) > 2 || f.FailuresBeside == 0 {
+			t.Errorf("seed %d:\n%s", seed, report.FindingsText(found))
+		}
+		for _, member := range f.Members {
+			if !f.Encloses(trial.Domain{Space: trial.DefaultSpace()}, member) {
+				t.Errorf("seed %d: the uncertainty leaves out %v", seed, member)
+			}
+		}
+	}
+}
+
 func TestSaysHowOftenAFlakyDefectFails(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	found := explained(sampled(3000, failingWhere(func(_, e float64) bool { return e >= -1000 && e <= -700 && rng.IntN(5) > 0 })))

@@ -13,9 +13,6 @@ import (
 	"edrbench/internal/trial"
 )
 
-// sharpMs is a rig's usual timing error. An edge that is known or blurred to that is as good as sharp.
-const sharpMs = 5.0
-
 // Rule says in one sentence where a finding's tests fail.
 func Rule(f finding.Finding) string {
 	switch {
@@ -23,7 +20,7 @@ func Rule(f finding.Finding) string {
 		return unreproducedRule(f)
 	case f.Steady && f.PassesInside > 0 && f.Shape != finding.ShapeIrregular:
 		return fmt.Sprintf("%s, but for %s that a further condition must explain", regionRule(f), english.Plural(f.PassesInside, "pass", "passes"))
-	case f.Blur > sharpMs:
+	case f.Blur > finding.SharpMs:
 		return fmt.Sprintf("%s; the edge is blurred over %g ms", regionRule(f), f.Blur)
 	}
 	return regionRule(f)
@@ -122,7 +119,7 @@ func conditions(f finding.Finding) string {
 // a rig's usual timing error, or by a like share of another axis.
 func condition(f finding.Finding, c boxes.Condition) string {
 	uncertainty, edges := f.Uncertainty[c.Name], f.Edges[c.Name]
-	sharp, about := sharpMs, ""
+	sharp, about := finding.SharpMs, ""
 	if !c.Timed() {
 		sharp = c.Span() / 250
 	}
