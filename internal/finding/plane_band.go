@@ -25,18 +25,42 @@ func (p *plane) roughBands(regions []*region.Region) (drafts []*draft, left []*r
 	left = slices.Clone(regions)
 	moreFailures := func(a, b *region.Region) int { return cmp.Compare(len(b.Failures), len(a.Failures)) }
 	for _, r := range slices.SortedStableFunc(slices.Values(regions), moreFailures) {
-		for _, axis := range []shape.Axis{shape.End, shape.Start} {
-			pieces := p.piecesAlong(r, left, axis)
-			if !slices.Contains(pieces, r) || len(pieces) == 1 && p.isPlainBand(r, axis) {
-				continue
-			}
-			if d := p.roughBand(p.membersOf(pieces...), axis); d != nil {
-				drafts = append(drafts, d)
-				left = slices.DeleteFunc(left, func(other *region.Region) bool { return slices.Contains(pieces, other) })
-			}
+		if !slices.Contains(left, r) {
+			continue
+		}
+		if d, pieces := p.bandThrough(r, left); d != nil {
+			drafts = append(drafts, d)
+			left = slices.DeleteFunc(left, func(other *region.Region) bool { return slices.Contains(pieces, other) })
 		}
 	}
 	return drafts, left
+}
+
+// bandThrough tries r together with all the regions that reach into its range on an axis, and then only with those
+// that lie within it.
+func (p *plane) bandThrough(r *region.Region, regions []*region.Region) (*draft, []*region.Region) {
+	for _, axis := range []shape.Axis{shape.End, shape.Start} {
+		own := p.around(p.membersOf(r), axis)[0]
+		near := func(member int) bool {
+			at := &p.tests[member].At
+			return own.Depth(at) >= -SharpMs || own.Depth(at) >= -shortMs && isShort(at)
+		}
+		reaching := slices.DeleteFunc(slices.Clone(regions), func(other *region.Region) bool {
+			return other.Reason != r.Reason || !slices.ContainsFunc(p.membersOf(other), near)
+		})
+		contained := slices.DeleteFunc(slices.Clone(reaching), func(other *region.Region) bool {
+			return slices.ContainsFunc(p.membersOf(other), func(member int) bool { return !near(member) })
+		})
+		for _, pieces := range [][]*region.Region{reaching, contained} {
+			if len(pieces) == 1 && p.isPlainBand(r, axis) {
+				continue
+			}
+			if d := p.roughBand(p.membersOf(pieces...), axis); d != nil {
+				return d, pieces
+			}
+		}
+	}
+	return nil, nil
 }
 
 // isPlainBand reports whether a region is a band that no short event has widened. Its own fit then tells blur from flakiness.
@@ -53,18 +77,6 @@ func isShort(at *trial.Vector) bool { return at[1]-at[0] <= shortMs }
 
 func (p *plane) within(members []int, box boxes.Box) []int {
 	return slices.DeleteFunc(slices.Clone(members), func(i int) bool { return !box.Holds(&p.tests[i].At) })
-}
-
-// piecesAlong lists the regions of r's reason that lie within its range on an axis, or nearly so.
-func (p *plane) piecesAlong(r *region.Region, regions []*region.Region, axis shape.Axis) []*region.Region {
-	own := p.around(p.membersOf(r), axis)[0]
-	apart := func(member int) bool {
-		at := &p.tests[member].At
-		return own.Depth(at) < -shortMs || own.Depth(at) < -SharpMs && !isShort(at)
-	}
-	return slices.DeleteFunc(slices.Clone(regions), func(other *region.Region) bool {
-		return other.Reason != r.Reason || slices.ContainsFunc(p.membersOf(other), apart)
-	})
 }
 
 // roughBand states the part of a band in which no test passes. The uncertainty covers the other failures.
